@@ -1,0 +1,3 @@
+//! The memwarden command.
+
+fn main() {}
