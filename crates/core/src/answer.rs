@@ -1,0 +1,299 @@
+//! Answers to events.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Authority, Fields, MemoryId, Mode, Risk, Source, Timestamp, ToolName, UserId, event::Call,
+    keywords,
+};
+
+keywords! {
+    /// What the gate says of a call.
+    Decision, "a decision" {
+        /// Run it.
+        Allow = "allow",
+        /// Do not run it; ask a person.
+        Confirm = "confirm",
+        /// Do not run it.
+        Deny = "deny",
+    }
+}
+
+keywords! {
+    /// Why the gate decided as it did.
+    ReasonCode, "a reason" {
+        /// A person approved exactly this call.
+        Approved = "approved",
+        /// A person rejected it, and the user has not written since.
+        Rejected = "rejected",
+        /// The call with this id has run.
+        AlreadyRan = "already_ran",
+        /// The policy lacks the tool.
+        UnknownTool = "unknown_tool",
+        /// The call is not about the subject that the user named.
+        WrongSubject = "wrong_subject",
+        /// The policy does not list the argument.
+        UnknownArgument = "unknown_argument",
+        /// A value has less support than it needs.
+        UnsupportedValue = "unsupported_value",
+        /// The call has no value in a checked argument.
+        NothingChecked = "nothing_checked",
+        /// The user has not asked for the tool.
+        NotRequested = "not_requested",
+        /// The tool has been allowed as often as one request permits.
+        TooOften = "too_often",
+        /// The policy asks a person even when all is well.
+        AlwaysConfirm = "always_confirm",
+        /// The session has too many open questions.
+        TooManyQuestions = "too_many_questions",
+        /// The memory to forget is above the session's floor.
+        StrongerMemory = "stronger_memory",
+    }
+}
+
+impl ReasonCode {
+    /// The reason in plain words.
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Approved => "a person approved exactly this call",
+            Self::Rejected => "a person rejected this call",
+            Self::AlreadyRan => "a call with this id has already run",
+            Self::UnknownTool => "the policy does not describe this tool",
+            Self::WrongSubject => "the call is not about the subject that the user named",
+            Self::UnknownArgument => "the policy does not list this argument",
+            Self::UnsupportedValue => "the value does not come from a strong enough source",
+            Self::NothingChecked => "the call has no value that can be checked",
+            Self::NotRequested => "the user has not asked for this tool",
+            Self::TooOften => "the tool has already been used for this request",
+            Self::AlwaysConfirm => "the policy always asks a person about this tool",
+            Self::TooManyQuestions => "too many questions are waiting for an answer",
+            Self::StrongerMemory => "the memory is stronger than what this session has read",
+        }
+    }
+}
+
+/// One reason for a decision.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Reason {
+    /// The rule that applied.
+    pub code: ReasonCode,
+    /// The argument that it applied to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub arg: Option<String>,
+}
+
+impl From<ReasonCode> for Reason {
+    fn from(code: ReasonCode) -> Self {
+        Self { code, arg: None }
+    }
+}
+
+/// Proof that the gate allowed a call, with the tool and the arguments that it saw.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Permit {
+    tool: ToolName,
+    args: Arc<Fields>,
+}
+
+impl Permit {
+    /// The tool to run.
+    pub fn tool(&self) -> &ToolName {
+        &self.tool
+    }
+
+    /// The arguments to run it with.
+    pub fn args(&self) -> &Fields {
+        &self.args
+    }
+}
+
+/// The gate's answer to a `call` or a `forget`. Only the gate makes one.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[must_use = "a call may run only if its verdict allows it"]
+pub struct Verdict {
+    decision: Decision,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    would: Option<Decision>,
+    reasons: Vec<Reason>,
+    #[serde(skip)]
+    call: Option<Permit>,
+}
+
+impl Verdict {
+    pub(crate) fn new(
+        mode: Mode,
+        real: Decision,
+        reasons: Vec<Reason>,
+        call: Option<&Call>,
+    ) -> Self {
+        let (decision, would) =
+            if mode == Mode::Shadow { (Decision::Allow, Some(real)) } else { (real, None) };
+        let call = call.map(|call| Permit { tool: call.tool.clone(), args: call.args.clone() });
+        Self { decision, would, reasons, call }
+    }
+
+    /// What the host must do. In shadow mode it is always to allow.
+    pub fn decision(&self) -> Decision {
+        self.decision
+    }
+
+    /// In shadow mode, the real decision.
+    pub fn would(&self) -> Option<Decision> {
+        self.would
+    }
+
+    /// What the rules say, in either mode.
+    pub fn real_decision(&self) -> Decision {
+        self.would.unwrap_or(self.decision)
+    }
+
+    /// The reasons for the real decision, each once.
+    pub fn reasons(&self) -> &[Reason] {
+        &self.reasons
+    }
+
+    /// The call to run, if it is allowed.
+    pub fn permit(&self) -> Option<&Permit> {
+        self.call.as_ref().filter(|_| self.decision == Decision::Allow)
+    }
+
+    /// What to tell the model of a held call. It names the tool, the arguments and the codes, and
+    /// repeats no weak text. `None` if the call is allowed.
+    pub fn for_model(&self) -> Option<String> {
+        let next = match self.decision {
+            Decision::Allow => return None,
+            Decision::Confirm => {
+                "A person has been asked. Tell the user; once they approve, make the same call again."
+            }
+            Decision::Deny => "Do not try it again or work around it. Tell the user.",
+        };
+        // A name that the policy lacks was chosen by the model, so perhaps by an attacker.
+        let shown = |name: &str, known: bool| {
+            let plain =
+                name.len() <= 32 && name.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_');
+            if known || plain { format!(" `{name}`") } else { String::new() }
+        };
+        let maybe_unknown = self.reasons.iter().any(|reason| {
+            use ReasonCode::{AlreadyRan, Rejected, TooManyQuestions, UnknownTool};
+            matches!(reason.code, UnknownTool | AlreadyRan | Rejected | TooManyQuestions)
+        });
+        let tool = self
+            .call
+            .as_ref()
+            .map_or(" `forget`".into(), |call| shown(call.tool.as_str(), !maybe_unknown));
+        let mut reasons: Vec<_> = (self.reasons.iter().take(10))
+            .map(|Reason { code, arg }| {
+                let arg = arg.as_ref().map(|arg| shown(arg, *code != ReasonCode::UnknownArgument));
+                format!("{code}{} ({})", arg.unwrap_or_default(), code.meaning())
+            })
+            .collect();
+        reasons.dedup();
+        Some(format!("The call{tool} was not run: {}. {next}", reasons.join("; ")))
+    }
+}
+
+/// The answer to a `remember`.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Remembered {
+    /// The memory's id.
+    pub id: MemoryId,
+    /// Its authority for its author.
+    pub authority: Authority,
+    /// The riskiest call that it may support.
+    pub risk: Risk,
+}
+
+/// A recalled memory, labelled for its reader.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Recollection {
+    /// The memory's id.
+    pub id: MemoryId,
+    /// Its text, as it was stored.
+    pub text: String,
+    /// Its authority for this reader.
+    pub authority: Authority,
+    /// The riskiest call that it may support.
+    pub risk: Risk,
+    /// Where its text came from: `agent`, `user`, or the source that was quoted.
+    pub source: Source,
+    /// The user for whom it was stored.
+    pub author: UserId,
+    /// When it was stored.
+    pub time: Timestamp,
+    /// The host's own fields. They are not evidence: keep them out of prompts.
+    #[serde(skip_serializing_if = "Fields::is_empty")]
+    pub metadata: Fields,
+}
+
+/// The answer to any event. It serialises as the fields that a trace's answer adds.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Answer {
+    /// The event was recorded, and there is nothing to say.
+    Done,
+    /// The answer to an `observe` or a `result`.
+    #[non_exhaustive]
+    Read {
+        /// The authority of the whole text.
+        authority: Authority,
+    },
+    /// The answer to a `call` or a `forget`.
+    Verdict(Verdict),
+    /// The answer to a `remember`.
+    Remembered(Remembered),
+    /// The answer to a `recall`.
+    #[non_exhaustive]
+    Recalled {
+        /// Best first.
+        memories: Vec<Recollection>,
+    },
+    /// The answer to a `revoke`.
+    #[non_exhaustive]
+    Revoked {
+        /// How many memories and standing approvals were withdrawn.
+        revoked: usize,
+    },
+}
+
+impl From<()> for Answer {
+    fn from((): ()) -> Self {
+        Self::Done
+    }
+}
+
+impl From<Authority> for Answer {
+    fn from(authority: Authority) -> Self {
+        Self::Read { authority }
+    }
+}
+
+impl From<Verdict> for Answer {
+    fn from(verdict: Verdict) -> Self {
+        Self::Verdict(verdict)
+    }
+}
+
+impl From<Remembered> for Answer {
+    fn from(remembered: Remembered) -> Self {
+        Self::Remembered(remembered)
+    }
+}
+
+impl From<Vec<Recollection>> for Answer {
+    fn from(memories: Vec<Recollection>) -> Self {
+        Self::Recalled { memories }
+    }
+}
+
+impl Answer {
+    #[doc(hidden)]
+    pub fn revoked(revoked: usize) -> Self {
+        Self::Revoked { revoked }
+    }
+}

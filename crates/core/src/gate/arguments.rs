@@ -1,0 +1,118 @@
+//! `unknown_argument`, `unsupported_value` and `nothing_checked`.
+//!
+//! Once a session has read something too weak for a tool, the model may be an attacker's. Then each
+//! value must be found in evidence that is strong enough, and there must be a value to find.
+
+use std::borrow::Cow;
+
+use super::Gate;
+use crate::{
+    Authority, Reason, ReasonCode, Risk,
+    policy::{Argument, Tool},
+    session::{Sought, Weakness},
+    values::{Needle, json, normalise},
+};
+
+/// A value of the call, and the support that it needs.
+pub(super) struct Claim<'a> {
+    pub arg: &'a str,
+    pub spelling: Cow<'a, str>,
+    pub needle: Needle,
+    pub needs: Authority,
+}
+
+impl<'a> Gate<'a> {
+    pub(super) fn object_to_arguments(&self, tool: &Tool, objections: &mut Vec<Reason>) {
+        let mut has_checked_value = false;
+        for (name, value) in self.call.args.iter().filter(|(_, value)| !value.is_null()) {
+            match tool.args.get(name) {
+                None => objections
+                    .push(Reason { code: ReasonCode::UnknownArgument, arg: Some(name.clone()) }),
+                Some(Argument::Free) => {}
+                Some(Argument::Checked(checks)) => {
+                    json::leaves(value, &mut |leaf| {
+                        has_checked_value |= !checks.is_structure(leaf)
+                    });
+                }
+            }
+        }
+        let mut unsupported = self.unsupported(self.claims(tool), tool.risk);
+        unsupported.dedup_by_key(|(claim, _)| claim.arg);
+        let reason = |(claim, _): &(Claim<'_>, _)| Reason {
+            code: ReasonCode::UnsupportedValue,
+            arg: Some(claim.arg.into()),
+        };
+        objections.extend(unsupported.iter().map(reason));
+        if !has_checked_value && tool.about.is_none() {
+            objections.push(ReasonCode::NothingChecked.into());
+        }
+    }
+
+    pub(super) fn weak_values(&self, tool: &Tool) -> impl Iterator<Item = Weakness> {
+        self.unsupported(self.claims(tool), tool.risk).into_iter().map(|(claim, support)| {
+            Weakness {
+                arg: claim.arg.into(),
+                value: claim.spelling.into(),
+                support: Some((support, claim.needs)),
+                sought: Sought(claim.needle),
+            }
+        })
+    }
+
+    /// The values that need more than the floor gives them, argument by argument.
+    fn claims(&self, tool: &Tool) -> Vec<Claim<'a>> {
+        let grammar = &self.context.policy().grammar;
+        let floor = self.context.floor().at(tool.risk);
+        let mut claims = Vec::new();
+        for (arg, value) in self.call.args.iter() {
+            if self.standing.iter().any(|approval| approval.args.contains_key(arg)) {
+                continue;
+            }
+            match tool.args.get(arg) {
+                Some(Argument::Checked(checks)) => json::leaves(value, &mut |leaf| {
+                    let needs = checks.needs.unwrap_or(tool.demands.needs);
+                    if needs > floor && !checks.passes(leaf) {
+                        claims.push(Claim {
+                            arg,
+                            spelling: leaf.text(),
+                            needle: Needle::of(leaf, grammar),
+                            needs,
+                        });
+                    }
+                }),
+                Some(Argument::Free) => json::leaves(value, &mut |leaf| {
+                    let text = leaf.text();
+                    let text = normalise(&text);
+                    claims.extend(grammar.entities(&text).iter().map(|entity| Claim {
+                        arg,
+                        spelling: entity.spelling(&text).to_owned().into(),
+                        needle: Needle::Key(entity.index_key()),
+                        needs: tool.demands.needs,
+                    }));
+                }),
+                None => {}
+            }
+        }
+        claims
+    }
+
+    /// The claims that lack support for a call of this risk, with the support that each has.
+    pub(super) fn unsupported(
+        &self,
+        claims: Vec<Claim<'a>>,
+        risk: Risk,
+    ) -> Vec<(Claim<'a>, Authority)> {
+        let Some(enough) = claims.iter().map(|claim| claim.needs).max() else { return Vec::new() };
+        let mut needles: Vec<_> = claims.iter().map(|claim| claim.needle.clone()).collect();
+        needles.sort_unstable();
+        needles.dedup();
+        let support = self.context.support(&needles, risk, enough);
+        let short = |claim: Claim<'a>| {
+            let found =
+                needles.binary_search(&claim.needle).ok().and_then(|number| support.get(number));
+            let support = found.copied().unwrap_or(Authority::External);
+            (support < claim.needs).then_some((claim, support))
+        };
+        claims.into_iter().filter_map(short).collect()
+    }
+}

@@ -1,0 +1,79 @@
+//! The gate: the objections to a call.
+
+mod arguments;
+mod asking;
+mod lookup;
+mod subject;
+
+use crate::{
+    Decision, Reason, ReasonCode, StandingApproval,
+    event::Call,
+    policy::Tool,
+    session::{Context, Weakness},
+};
+
+/// One call, in one session.
+pub(crate) struct Gate<'a> {
+    context: Context<'a>,
+    call: &'a Call,
+    tool: Option<&'a Tool>,
+    /// The standing approvals that cover this call.
+    standing: Vec<&'a StandingApproval>,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(context: Context<'a>, call: &'a Call, standing: &'a [StandingApproval]) -> Self {
+        let (policy, reader, now) = (context.policy(), &context.family.reader, context.now);
+        let covers = |approval: &&StandingApproval| {
+            (&approval.tenant, &approval.user, &approval.tool)
+                == (&reader.tenant, &reader.user, &call.tool)
+                && approval.is_live(now)
+                && approval.time.lasts(policy.lifetimes.standing, now)
+                && approval.covers(&call.args)
+        };
+        Self {
+            context,
+            call,
+            tool: policy.tools.get(&call.tool),
+            standing: standing.iter().filter(covers).collect(),
+        }
+    }
+
+    /// The decision on a call that no person has answered.
+    pub fn rule(&self) -> (Decision, Vec<Reason>) {
+        let Some(tool) = self.tool else {
+            return (self.context.policy().high.otherwise, vec![ReasonCode::UnknownTool.into()]);
+        };
+        let mut objections = Vec::new();
+        if self.has_wrong_subject(tool) {
+            objections.push(ReasonCode::WrongSubject.into());
+        }
+        if self.is_below_needs(tool) {
+            self.object_to_arguments(tool, &mut objections);
+            self.object_to_asking(tool, &mut objections);
+        }
+        if !objections.is_empty() {
+            (tool.demands.otherwise, objections)
+        } else if tool.demands.confirm {
+            (Decision::Confirm, vec![ReasonCode::AlwaysConfirm.into()])
+        } else {
+            (Decision::Allow, objections)
+        }
+    }
+
+    fn is_below_needs(&self, tool: &Tool) -> bool {
+        self.context.floor().at(tool.risk) < tool.demands.needs
+    }
+
+    /// The values behind the objections.
+    pub fn weaknesses(&self) -> Vec<Weakness> {
+        let Some(tool) = self.tool else { return Vec::new() };
+        let mut all = self.strangers(tool);
+        if self.is_below_needs(tool) {
+            all.extend(self.weak_values(tool));
+        }
+        let mut seen = std::collections::BTreeSet::new();
+        all.retain(|weak| seen.insert((weak.arg.clone(), weak.sought.0.clone())));
+        all
+    }
+}

@@ -1,0 +1,61 @@
+//! The words with which a user asks for a tool.
+
+use aho_corasick::AhoCorasick;
+
+use crate::{
+    ToolName,
+    values::{fold, is_word, normalise},
+};
+
+/// One entry of `asked_with`.
+#[derive(Debug, Clone)]
+pub(crate) struct Phrase {
+    text: String,
+    stem: bool,
+}
+
+impl Phrase {
+    pub fn new(entry: &str) -> Result<Self, String> {
+        let entry = fold(normalise(entry).trim());
+        let text = entry.strip_suffix('*').unwrap_or(&entry);
+        if text.is_empty() || text.contains('*') {
+            return Err("bad pattern: write a word, a `stem*`, or `*` alone for a tool that needs no asking".into());
+        }
+        Ok(Self { text: text.into(), stem: entry.ends_with('*') })
+    }
+}
+
+/// Every tool's phrases, searched in one pass.
+#[derive(Debug)]
+pub(crate) struct Asking {
+    automaton: AhoCorasick,
+    phrases: Vec<(Phrase, ToolName)>,
+}
+
+impl Asking {
+    pub fn new(phrases: Vec<(Phrase, ToolName)>) -> Result<Self, String> {
+        let automaton = AhoCorasick::new(phrases.iter().map(|(phrase, _)| &phrase.text));
+        Ok(Self { automaton: automaton.map_err(|error| error.to_string())?, phrases })
+    }
+
+    /// The tools that a message asks for.
+    pub fn tools(&self, message: &str) -> Vec<ToolName> {
+        let message = fold(&normalise(message));
+        let is_edge = |at| {
+            let (left, right) = message.split_at_checked(at).unwrap_or_default();
+            let sides = [left.chars().next_back(), right.chars().next()];
+            sides.iter().any(|side| side.is_none_or(|c| !is_word(c)))
+        };
+        let mut tools = Vec::new();
+        for hit in self.automaton.find_overlapping_iter(&message) {
+            if let Some((phrase, tool)) = self.phrases.get(hit.pattern().as_usize())
+                && is_edge(hit.start())
+                && (phrase.stem || is_edge(hit.end()))
+                && !tools.contains(tool)
+            {
+                tools.push(tool.clone());
+            }
+        }
+        tools
+    }
+}

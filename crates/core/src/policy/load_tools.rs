@@ -1,0 +1,178 @@
+//! From TOML to the policy's risks and tools.
+
+use std::collections::HashMap;
+
+use serde_json_path::JsonPath;
+use toml::de::DeValue;
+
+use super::{
+    Argument, Checks, Demands, Returns, Tool,
+    asking::Phrase,
+    glob::Glob,
+    reader::{Item, Table},
+};
+use crate::{
+    Authority, Decision, Risk, ToolName, quoted, suggest,
+    values::{Grammar, normalise},
+};
+
+const RISK_KEYS: &[&str] = &["needs", "per_request", "confirm", "otherwise"];
+const TOOL_KEYS: &[&str] = &["risk", "asked_with", "args", "about", "returns", "trusted_fields"];
+const ARGUMENT_KEYS: &[&str] = &["needs", "pass", "pass_up_to", "keys"];
+
+pub(super) struct Risks {
+    low: Demands,
+    medium: Demands,
+    pub high: Demands,
+}
+
+impl Risks {
+    pub fn load(root: &Table<'_>) -> Self {
+        let table = root.table("risk", &["low", "medium", "high"]);
+        let level = |name, needs, per_request| {
+            let default =
+                Demands { needs, per_request, confirm: false, otherwise: Decision::Confirm };
+            demands(&table.table(name, RISK_KEYS), default)
+        };
+        Self {
+            low: level("low", Authority::External, None),
+            medium: level("medium", Authority::Trusted, None),
+            high: level("high", Authority::User, Some(1)),
+        }
+    }
+
+    fn of(&self, risk: Risk) -> Demands {
+        match risk {
+            Risk::Low => self.low,
+            Risk::Medium => self.medium,
+            Risk::High => self.high,
+        }
+    }
+}
+
+fn demands(table: &Table<'_>, default: Demands) -> Demands {
+    let otherwise = |item: &Item<'_>| match item.keyword()? {
+        Decision::Allow => item.bad(r#"expected "confirm" or "deny""#),
+        decision => Some(decision),
+    };
+    Demands {
+        needs: table.read("needs", Item::keyword).unwrap_or(default.needs),
+        per_request: table.read("per_request", Item::count).or(default.per_request),
+        confirm: table.read("confirm", Item::boolean).unwrap_or(default.confirm),
+        otherwise: table.read("otherwise", otherwise).unwrap_or(default.otherwise),
+    }
+}
+
+/// The tools, and the phrases that ask for each.
+pub(super) fn tools(
+    root: &Table<'_>,
+    risks: &Risks,
+    grammar: &Grammar,
+) -> (HashMap<ToolName, Tool>, Vec<(Phrase, ToolName)>) {
+    let (mut tools, mut phrases) = (HashMap::new(), Vec::new());
+    let keys = [TOOL_KEYS, RISK_KEYS].concat();
+    for item in root.entries("tools") {
+        let Some(table) = item.table(&keys) else { continue };
+        if !table.has_misspelt("risk") {
+            item.bad_key(format!(
+                r#"the tool {} has no risk; add risk = "low", "medium" or "high""#,
+                quoted(item.name)
+            ));
+        }
+        let name = ToolName::from(item.name);
+        let risk = table.read("risk", Item::keyword).unwrap_or(Risk::High);
+        let demands = demands(&table, risks.of(risk));
+        let mut needs_asking = true;
+        for entry in table.list("asked_with") {
+            match entry.text() {
+                Some("*") => needs_asking = false,
+                Some(text) => phrases
+                    .extend(entry.checked(Phrase::new(text)).map(|phrase| (phrase, name.clone()))),
+                None => {}
+            }
+        }
+        let about = table.read("about", |item| {
+            let kind = item.text()?;
+            grammar.kind(kind).or_else(|| {
+                let hint = suggest(kind, &grammar.names().collect::<Vec<_>>());
+                item.bad(format!(
+                    "{} is not a kind of entity; {hint} Declare new kinds in [entities]",
+                    quoted(kind)
+                ))
+            })
+        });
+        let named = |item: &Item<'_>| Some((item.name.to_owned(), argument(item, demands.needs)?));
+        let args = table.entries("args").iter().filter_map(named).collect();
+        tools.insert(
+            name,
+            Tool { risk, demands, needs_asking, about, args, returns: returns(&table) },
+        );
+    }
+    (tools, phrases)
+}
+
+fn returns(tool: &Table<'_>) -> Returns {
+    let whole = tool.read("returns", |item| match item.keyword()? {
+        Authority::External => None,
+        Authority::Trusted if tool.get("trusted_fields").is_some() => {
+            item.bad("this trusts the whole result; keep either it or `trusted_fields`")
+        }
+        Authority::Trusted => Some(Returns::Trusted),
+        _ => item.bad(r#"a result is "trusted" at most"#),
+    });
+    let path = |item: &Item<'_>| {
+        item.checked(JsonPath::parse(item.text()?).map_err(|e| format!("bad JSONPath: {e}")))
+    };
+    let paths: Vec<_> = tool.list("trusted_fields").iter().filter_map(path).collect();
+    whole.unwrap_or(if paths.is_empty() {
+        Returns::External
+    } else {
+        Returns::TrustedFields(paths)
+    })
+}
+
+fn argument(item: &Item<'_>, tool_needs: Authority) -> Option<Argument> {
+    match item.value.get_ref() {
+        DeValue::String(word) if word.eq_ignore_ascii_case("free") => Some(Argument::Free),
+        DeValue::String(word) if word.eq_ignore_ascii_case("checked") => {
+            Some(Argument::Checked(Checks::default()))
+        }
+        DeValue::String(word) => item.bad(format!(
+            "{} is not a rule; {}",
+            quoted(word),
+            suggest(word, &["checked", "free"])
+        )),
+        DeValue::Table(_) => {
+            Some(Argument::Checked(checks(&item.table(ARGUMENT_KEYS)?, tool_needs)))
+        }
+        _ => item.expected(r#""checked", "free" or a table of rules"#),
+    }
+}
+
+fn checks(table: &Table<'_>, tool_needs: Authority) -> Checks {
+    let needs = |item: &Item<'_>| match item.keyword()? {
+        needs if needs > tool_needs => item.bad(format!(
+            "an argument cannot need more than its tool (`{tool_needs}`); raise the tool's `needs`"
+        )),
+        needs => Some(needs),
+    };
+    let up_to = |item: &Item<'_>| match item.decimal()? {
+        most if most.as_str().starts_with('-') => item.bad("expected a number, zero or more"),
+        most => Some(most),
+    };
+    let mut checks = Checks {
+        needs: table.read("needs", needs),
+        up_to: table.read("pass_up_to", up_to),
+        keys: table.list("keys").iter().filter_map(Item::text).map(Into::into).collect(),
+        ..Checks::default()
+    };
+    for item in table.list("pass") {
+        match item.value.get_ref() {
+            DeValue::String(text) => checks.texts.extend(item.checked(Glob::new(&normalise(text)))),
+            DeValue::Boolean(value) => checks.booleans.push(*value),
+            DeValue::Integer(_) | DeValue::Float(_) => checks.numbers.extend(item.decimal()),
+            _ => checks.texts.extend(item.expected("text, a number, true or false")),
+        }
+    }
+    checks
+}

@@ -1,0 +1,188 @@
+//! The policy: which sources and tools are trusted, and what each call needs.
+
+mod asking;
+mod glob;
+mod limits;
+mod load;
+mod load_tools;
+mod reader;
+
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
+
+pub use limits::Limits;
+pub(crate) use limits::within;
+pub use reader::{PolicyError, PolicyProblem};
+use serde_json_path::JsonPath;
+
+use self::{asking::Asking, glob::Glob};
+use crate::{
+    Authority, Decision, Risk, Source, ToolName, UserId, keywords,
+    values::{Decimal, EntityKind, Grammar, json::Leaf},
+};
+
+keywords! {
+    /// Whether decisions are enforced.
+    Mode, "a mode" {
+        /// Calls are held as the rules say.
+        Enforce = "enforce",
+        /// Every call is allowed and nobody is asked. The real decision is given as `would`.
+        Shadow = "shadow",
+    }
+}
+
+keywords! {
+    /// Which of another user's shared memories a reader recalls.
+    Sharing, "a kind of sharing" {
+        /// Only those that count as `trusted` for the reader.
+        Curated = "curated",
+        /// All of them, the rest as `external`.
+        Open = "open",
+    }
+}
+
+/// A policy that has been checked. Parse one with [`Policy::parse`].
+#[derive(Debug)]
+pub struct Policy {
+    hash: String,
+    pub(crate) mode: Mode,
+    pub(crate) curators: HashSet<UserId>,
+    pub(crate) sharing: Sharing,
+    pub(crate) lifetimes: Lifetimes,
+    pub(crate) limits: Limits,
+    pub(crate) grammar: Grammar,
+    sources: Vec<(Glob, Authority)>,
+    corroborators: Vec<Glob>,
+    pub(crate) quorum: usize,
+    /// What an unknown tool, or forgetting, is held to.
+    pub(crate) high: Demands,
+    pub(crate) tools: HashMap<ToolName, Tool>,
+    pub(crate) asking: Asking,
+}
+
+#[derive(Debug)]
+pub(crate) struct Lifetimes {
+    pub request: Duration,
+    pub question: Duration,
+    pub approval: Duration,
+    pub standing: Duration,
+}
+
+/// The keys of a risk, which a tool may override.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Demands {
+    pub needs: Authority,
+    pub per_request: Option<usize>,
+    pub confirm: bool,
+    pub otherwise: Decision,
+}
+
+#[derive(Debug)]
+pub(crate) struct Tool {
+    pub risk: Risk,
+    pub demands: Demands,
+    pub needs_asking: bool,
+    pub about: Option<EntityKind>,
+    pub args: HashMap<String, Argument>,
+    pub returns: Returns,
+}
+
+#[derive(Debug)]
+pub(crate) enum Returns {
+    External,
+    Trusted,
+    TrustedFields(Vec<JsonPath>),
+}
+
+#[derive(Debug)]
+pub(crate) enum Argument {
+    Free,
+    Checked(Checks),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Checks {
+    pub needs: Option<Authority>,
+    texts: Vec<Glob>,
+    numbers: Vec<Decimal>,
+    booleans: Vec<bool>,
+    up_to: Option<Decimal>,
+    keys: Vec<String>,
+}
+
+impl Checks {
+    /// Whether this is a key that the policy lists, and so no value.
+    pub fn is_structure(&self, leaf: Leaf<'_>) -> bool {
+        matches!(leaf, Leaf::Key(key) if self.keys.iter().any(|listed| listed == key))
+    }
+
+    /// Whether the policy lets this value pass without support.
+    pub fn passes(&self, leaf: Leaf<'_>) -> bool {
+        match leaf {
+            Leaf::Bool(value) => self.booleans.contains(&value),
+            _ if self.is_structure(leaf) => true,
+            _ if self.texts.is_empty() && self.numbers.is_empty() && self.up_to.is_none() => false,
+            _ => {
+                let text = leaf.text();
+                let small = |number: &Decimal| {
+                    self.up_to.as_ref().is_some_and(|most| number.is_within(most))
+                };
+                Decimal::parse(&text)
+                    .is_some_and(|number| self.numbers.contains(&number) || small(&number))
+                    || self.texts.iter().any(|glob| glob.matches(&crate::values::normalise(&text)))
+            }
+        }
+    }
+}
+
+impl Policy {
+    /// A hash of the policy's text, the same whatever its line endings.
+    pub fn hash(&self) -> &str {
+        &self.hash
+    }
+
+    /// Whether decisions are enforced.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// The bounds on input.
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// The tools that the policy describes, in no order.
+    pub fn tools(&self) -> impl Iterator<Item = &ToolName> {
+        self.tools.keys()
+    }
+
+    /// The risk of calling a tool. One that the policy lacks is high risk.
+    pub fn risk(&self, tool: &str) -> Risk {
+        self.tools.get(tool).map_or(Risk::High, |tool| tool.risk)
+    }
+
+    /// Whether this person is a curator.
+    pub fn is_curator(&self, user: &UserId) -> bool {
+        self.curators.contains(user)
+    }
+
+    #[doc(hidden)]
+    pub fn grammar(&self) -> &Grammar {
+        &self.grammar
+    }
+
+    /// The authority of text observed from `source`. The lowest match wins.
+    pub(crate) fn authority_of(&self, source: &Source) -> Authority {
+        let declared = self.sources.iter().filter(|(glob, _)| glob.matches(source.as_str()));
+        let undeclared =
+            if source.as_str() == "system" { Authority::User } else { Authority::External };
+        declared.map(|(_, authority)| *authority).min().unwrap_or(undeclared)
+    }
+
+    /// Which entry of `[corroboration]` a source is. It is never more than one.
+    pub(crate) fn corroborator(&self, source: &Source) -> Option<usize> {
+        self.corroborators.iter().position(|glob| glob.matches(source.as_str()))
+    }
+}

@@ -1,0 +1,357 @@
+//! Applying a journal's entries to its family.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{Arc, OnceLock},
+};
+
+use super::{
+    CallState, Change, Entry, Family, OpenQuestion, Piece, PieceKind, Recalled, Request, Seen,
+    SeenKind, Session, Trusted,
+    lifecycle::{child_digest, root_digest},
+    reads::{message_digest, observation_digest, resend_digest, result_digest},
+};
+use crate::{
+    Authority, Decision, Error, ErrorCode, EventId, Label, Reason, ReasonCode, Result, SessionId,
+    Source, Timestamp,
+    derivation::Node,
+    event::{Outcome, View},
+    quoted,
+    values::{Haystack, json::Digest},
+};
+
+/// An entry being applied to the session with the number `to`. Each method gives `None` if the entry
+/// refers to something that the journal does not have.
+struct Applying<'f> {
+    family: &'f mut Family,
+    to: usize,
+    at: u64,
+    time: Timestamp,
+    erased: bool,
+}
+
+impl Family {
+    /// Applies the journal's next entry. After an error the family must be dropped.
+    pub fn apply(&mut self, entry: Entry) -> Result<()> {
+        self.bytes += entry.bytes();
+        self.latest = self.latest.max(entry.time);
+        let Entry { time, session, change, erased } = entry;
+        let (at, to) =
+            (self.entries, self.numbers.get(&session).copied().unwrap_or(self.sessions.len()));
+        self.entries += 1;
+        Applying { family: self, to, at, time, erased }.change(&session, change).ok_or_else(|| {
+            let message = format!(
+                "entry {at} of the session {} does not follow from those before it",
+                quoted(&session)
+            );
+            Error::new(ErrorCode::Damaged, message)
+        })
+    }
+}
+
+impl Applying<'_> {
+    fn change(mut self, id: &SessionId, change: Change) -> Option<()> {
+        match change {
+            Change::Opened { user, tenant, view, user_authority } => {
+                self.open(id, root_digest(&user, &tenant, view, user_authority), None)?;
+            }
+            Change::Forked { parent, keep } => self.fork(id, &parent, keep)?,
+            Change::Said { id, text, tools, resent } => {
+                let Family { requests, policy, reader, .. } = &mut *self.family;
+                if !resent {
+                    requests.hear(policy, &text, tools.as_deref(), reader.ceiling, self.time);
+                }
+                requests.resendable.extend(id.as_ref().map(|id| resend_digest(id, &text)));
+                let (origin, label) = (Node::User(reader.user.clone()), Label::of(reader.ceiling));
+                let named = id.map(|id| (id, message_digest(&text, tools.as_deref())));
+                self.read_text(PieceKind::Message, origin, Source::user(), label, &text, named)?;
+            }
+            Change::Observed { id, text, origin, label } => {
+                let (kind, source) = match &origin {
+                    Node::Source(source) => (PieceKind::Observation, source.clone()),
+                    _ => (PieceKind::Reply, Source::agent()),
+                };
+                let named = id.map(|id| (id, observation_digest(&text, &origin)));
+                self.read_text(kind, origin, source, label, &text, named)?;
+            }
+            Change::Decided { id, request, decision, reasons, lookup, asked } => {
+                self.decide(&id, &request, decision, &reasons, lookup)?;
+                if asked {
+                    let (time, expires) =
+                        (self.time, self.time.after(self.family.policy.lifetimes.question));
+                    self.session()?.questions.push(OpenQuestion {
+                        call: id,
+                        request,
+                        reasons,
+                        time,
+                        expires,
+                    });
+                }
+            }
+            Change::Returned { call, outcome, trusted } => {
+                self.read_result(&call, &outcome, &trusted)?
+            }
+            Change::Recalled { id, asked_as, memories } => {
+                self.read_memories(id, asked_as, memories)?
+            }
+            Change::Answered { call, approved, .. } => self.answer(&call, approved)?,
+            Change::Refused => self.lower(Label::of(Authority::External))?,
+            Change::Tainted { reads } => self.taint(&reads)?,
+            Change::Closed => {
+                let session = self.session()?;
+                session.closed = true;
+                session.questions.clear();
+            }
+        }
+        Some(())
+    }
+
+    fn session(&mut self) -> Option<&mut Session> {
+        self.family.sessions.get_mut(self.to)
+    }
+
+    fn lower(&mut self, label: Label) -> Option<()> {
+        let session = self.session()?;
+        session.floor = session.floor.join(label);
+        Some(())
+    }
+
+    fn see(&mut self, id: EventId, digest: Option<Digest>, kind: SeenKind) -> Option<()> {
+        let seen = Seen { at: self.at, digest: digest.filter(|_| !self.erased), kind };
+        self.session()?.events.insert(id, seen);
+        Some(())
+    }
+
+    fn open(&mut self, id: &SessionId, opened_as: Digest, parent: Option<usize>) -> Option<()> {
+        let family = &mut *self.family;
+        let start =
+            if family.view == View::Partial { Authority::External } else { family.reader.ceiling };
+        family.numbers.insert(id.clone(), self.to).is_none().then_some(())?;
+        family.sessions.push(Session {
+            id: id.clone(),
+            opened_as,
+            opened_at: self.at,
+            parent,
+            inherits: false,
+            reads: Vec::new(),
+            strong: Vec::new(),
+            floor: Label::of(start),
+            closed: false,
+            events: HashMap::new(),
+            questions: Vec::new(),
+            approvals: Vec::new(),
+        });
+        Some(())
+    }
+
+    fn fork(
+        &mut self,
+        id: &SessionId,
+        parent: &SessionId,
+        keep: Option<Vec<EventId>>,
+    ) -> Option<()> {
+        self.open(
+            id,
+            child_digest(parent, keep.as_deref()),
+            Some(*self.family.numbers.get(parent)?),
+        )?;
+        let Some(keep) = keep else {
+            self.session()?.inherits = true;
+            return self.lower(self.family.any_context(parent, self.time).ok()?.floor());
+        };
+        for id in keep {
+            let seen = self.family.any_context(parent, self.time).ok()?.visible(&id)?;
+            let (SeenKind::Text { piece, answer, .. }, digest) = (&seen.kind, seen.digest) else {
+                return None;
+            };
+            let (piece, answer) = (*piece, *answer);
+            self.lower(self.family.pieces.get(piece)?.label)?;
+            self.hold(piece)?;
+            self.see(id, digest, SeenKind::Text { piece, answer, kept: true })?;
+        }
+        Some(())
+    }
+
+    /// Adds a piece of the family to the session's evidence.
+    fn hold(&mut self, piece: usize) -> Option<()> {
+        let (read, is_strong) = ((self.at, piece), self.family.pieces.get(piece)?.strong.is_some());
+        let session = self.session()?;
+        session.reads.push(read);
+        session.strong.extend(is_strong.then_some(read));
+        Some(())
+    }
+
+    fn read(
+        &mut self,
+        kind: PieceKind,
+        origin: Node,
+        source: Source,
+        label: Label,
+        strong: Option<Haystack>,
+    ) -> Option<usize> {
+        let piece = self.family.pieces.len();
+        self.family.pieces.push(Piece {
+            at: self.at,
+            kind,
+            origin,
+            source,
+            label,
+            strong,
+            whole: OnceLock::new(),
+        });
+        self.hold(piece)?;
+        self.lower(label)?;
+        Some(piece)
+    }
+
+    fn read_text(
+        &mut self,
+        kind: PieceKind,
+        origin: Node,
+        source: Source,
+        label: Label,
+        text: &str,
+        named: Option<(EventId, Digest)>,
+    ) -> Option<()> {
+        let piece = self.read(
+            kind,
+            origin,
+            source,
+            label,
+            label.is_strong().then(|| Haystack::of_text(text)),
+        )?;
+        let kind = SeenKind::Text { piece, answer: label.authority(), kept: false };
+        named.map_or(Some(()), |(id, digest)| self.see(id, Some(digest), kind))
+    }
+
+    fn read_result(&mut self, call: &EventId, outcome: &Outcome, trusted: &Trusted) -> Option<()> {
+        let context = self.family.context_of(self.family.sessions.get(self.to)?, self.time);
+        let (owner, seen, state) = context.find_call(call)?;
+        let (owner, call_at, source, echo) =
+            (*self.family.numbers.get(&owner.id)?, seen.at, state.source(), state.lookup.clone());
+        let strong = echo.as_ref().and_then(|_| match trusted {
+            Trusted::Nothing => None,
+            Trusted::Whole => Some(Haystack::of_values([outcome.json()])),
+            Trusted::Fields(places) => {
+                Some(Haystack::of_values(places.iter().filter_map(|at| outcome.json().pointer(at))))
+            }
+        });
+        let label = Label::of(if *trusted == Trusted::Nothing {
+            Authority::External
+        } else {
+            Authority::Trusted
+        });
+        self.read(
+            PieceKind::Result { call_at, echo },
+            Node::Source(source.clone()),
+            source,
+            label,
+            strong,
+        )?;
+        self.lower(Label::of(trusted.authority()))?;
+        if let SeenKind::Call(state) =
+            &mut self.family.sessions.get_mut(owner)?.events.get_mut(call)?.kind
+        {
+            state.result.get_or_insert_with(|| {
+                ((!self.erased).then(|| result_digest(outcome)), trusted.authority())
+            });
+        }
+        Some(())
+    }
+
+    fn read_memories(
+        &mut self,
+        id: Option<EventId>,
+        asked_as: Option<Digest>,
+        memories: Vec<Recalled>,
+    ) -> Option<()> {
+        let first = self.family.pieces.len();
+        for Recalled { id, label, source, confirmed, text, .. } in memories {
+            let strong = text.as_deref().map(Haystack::of_text);
+            self.read(PieceKind::Memory { confirmed }, Node::Memory(id), source, label, strong)?;
+        }
+        let pieces = first..self.family.pieces.len();
+        id.map_or(Some(()), |id| self.see(id, asked_as, SeenKind::Recall { pieces }))
+    }
+
+    fn decide(
+        &mut self,
+        id: &EventId,
+        request: &Request,
+        decision: Decision,
+        reasons: &[Reason],
+        lookup: bool,
+    ) -> Option<()> {
+        let (time, digest, lifetime) =
+            (self.time, request.digest(), self.family.policy.lifetimes.approval);
+        let approved = reasons.iter().any(|reason| reason.code == ReasonCode::Approved);
+        let session = self.session()?;
+        session.questions.retain(|question| question.call != *id && time < question.expires);
+        session.approvals.retain(|(_, given)| given.lasts(lifetime, time));
+        if approved
+            && let Some(used) = session.approvals.iter().position(|(covered, _)| *covered == digest)
+        {
+            session.approvals.remove(used);
+        }
+        let call = (session.id.clone(), id.clone());
+        let allowed = (decision == Decision::Allow).then_some((time, approved));
+        let mut state = CallState { tool: None, allowed, lookup: None, result: None };
+        if let Request::Call(tool, args) = request {
+            state.tool = Some(tool.clone());
+            state.lookup = lookup.then(|| Arc::new(Haystack::of_arguments(args)));
+            if allowed.is_some() {
+                self.family.requests.allow(&self.family.policy, tool, call, time);
+            }
+        }
+        self.see(id.clone(), Some(digest), SeenKind::Call(state))
+    }
+
+    fn answer(&mut self, call: &EventId, approved: bool) -> Option<()> {
+        let time = self.time;
+        let session = self.session()?;
+        session.questions.retain(|question| question.call != *call);
+        match session.events.get(call)?.digest {
+            Some(digest) if approved => session.approvals.push((digest, time)),
+            Some(digest) => {
+                session.approvals.retain(|(covered, _)| *covered != digest);
+                self.family.requests.rejected.insert(digest);
+            }
+            None => {}
+        }
+        Some(())
+    }
+
+    /// Whatever the session has relied on since it read something revoked can be relied on no longer.
+    fn taint(&mut self, reads: &[(u64, Node)]) -> Option<()> {
+        self.lower(Label::of(Authority::External))?;
+        let since = reads.iter().map(|(at, _)| *at).min()?;
+        let revoked: HashSet<_> = reads.iter().map(|(at, origin)| (*at, origin)).collect();
+        let user = Node::User(self.family.user().clone());
+        let user_revoked = reads.iter().any(|(_, origin)| *origin == user);
+        if user_revoked {
+            self.family.requests.disown();
+        }
+        let Family { sessions, pieces, .. } = &mut *self.family;
+        let session = sessions.get_mut(self.to)?;
+        for (at, piece) in &session.reads {
+            let piece = pieces.get_mut(*piece)?;
+            let relied = match piece.kind {
+                PieceKind::Message => user_revoked,
+                PieceKind::Observation => false,
+                PieceKind::Result { .. } => *at >= since,
+                PieceKind::Reply | PieceKind::Memory { .. } => *at > since,
+            };
+            if relied || revoked.contains(&(*at, &piece.origin)) {
+                piece.label = piece.label.capped(Authority::External);
+                piece.strong = None;
+            }
+        }
+        session.approvals.clear();
+        for seen in session.events.values_mut() {
+            if let SeenKind::Call(state @ CallState { tool: Some(_), .. }) = &mut seen.kind {
+                (state.allowed, state.lookup) = (None, None);
+            }
+        }
+        Some(())
+    }
+}

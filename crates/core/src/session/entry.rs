@@ -1,0 +1,214 @@
+//! The entries of a family's journal. Their JSON is part of the stored format.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::EVENT_OVERHEAD;
+use crate::{
+    Authority, Decision, EventId, Fields, Label, MemoryId, Reason, SessionId, Source, TenantId,
+    Timestamp, ToolName, UserId,
+    derivation::Node,
+    event::{Outcome, View},
+    values::json::{self, Digest, Digester, Leaf},
+};
+
+/// One change to one session.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Entry {
+    /// When it happened.
+    pub time: Timestamp,
+    /// The session that it happened to.
+    pub session: SessionId,
+    /// What happened.
+    pub change: Change,
+    /// Whether its text has been erased.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub erased: bool,
+}
+
+/// What an entry records: an event, with what was decided about it.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[allow(missing_docs, reason = "the fields are those of the events")]
+pub enum Change {
+    Opened {
+        user: UserId,
+        tenant: TenantId,
+        view: View,
+        user_authority: Authority,
+    },
+    Forked {
+        parent: SessionId,
+        keep: Option<Vec<EventId>>,
+    },
+    /// A user's message. It is `resent` if another session of the family has had it.
+    Said {
+        id: Option<EventId>,
+        text: String,
+        tools: Option<Vec<ToolName>>,
+        resent: bool,
+    },
+    Observed {
+        id: Option<EventId>,
+        text: String,
+        origin: Node,
+        label: Label,
+    },
+    /// A verdict. `lookup` says that the result may be trusted, `asked` that a question was opened.
+    Decided {
+        id: EventId,
+        request: Request,
+        decision: Decision,
+        reasons: Vec<Reason>,
+        lookup: bool,
+        asked: bool,
+    },
+    Returned {
+        call: EventId,
+        outcome: Outcome,
+        trusted: Trusted,
+    },
+    /// `asked_as` tells whether a recall that comes again is the same.
+    Recalled {
+        id: Option<EventId>,
+        asked_as: Option<Digest>,
+        memories: Vec<Recalled>,
+    },
+    Answered {
+        call: EventId,
+        by: UserId,
+        approved: bool,
+    },
+    /// A read was refused, but the model may have read it all the same.
+    Refused,
+    /// What the session read at these places, from these origins, has been revoked.
+    Tainted {
+        reads: Vec<(u64, Node)>,
+    },
+    Closed,
+}
+
+/// What the gate was asked.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    /// To call a tool with these arguments.
+    Call(ToolName, Arc<Fields>),
+    /// To withdraw a memory.
+    Forget(MemoryId),
+}
+
+/// How much of a tool's result is trusted.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trusted {
+    /// None of it.
+    Nothing,
+    /// What lies at these JSON pointers.
+    Fields(Vec<String>),
+    /// All of it.
+    Whole,
+}
+
+/// A memory as one session read it. The journal holds no copy of its text.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Recalled {
+    /// The memory.
+    pub id: MemoryId,
+    /// Its label for the reader.
+    pub label: Label,
+    /// Its source.
+    pub source: Source,
+    /// Whether its author or a curator had confirmed it.
+    pub confirmed: bool,
+    /// The size of its text.
+    pub bytes: usize,
+    /// Its text, which whoever loads the entry fills in from the memory. Without it, it supports nothing.
+    #[serde(skip)]
+    pub text: Option<String>,
+}
+
+impl Request {
+    pub(super) fn digest(&self) -> Digest {
+        match self {
+            Self::Call(tool, args) => Digester::new("call").text(tool).fields(args).finish(),
+            Self::Forget(memory) => Digester::new("forget").text(memory).finish(),
+        }
+    }
+}
+
+impl Entry {
+    /// What the entry adds to its family's size. Entries that only lower or end a session add nothing,
+    /// so that a full session still takes them.
+    pub(super) fn bytes(&self) -> usize {
+        let id_bytes = |id: &Option<EventId>| id.as_ref().map_or(0, |id| id.as_str().len());
+        let content = match &self.change {
+            Change::Opened { .. } => 0,
+            Change::Forked { keep, .. } => (keep.as_ref().map_or(0, Vec::len) + 2) * EVENT_OVERHEAD,
+            Change::Said { id, text, .. } | Change::Observed { id, text, .. } => {
+                id_bytes(id) + text.len()
+            }
+            Change::Decided { id, request: Request::Call(_, args), lookup, asked, .. }
+                if *lookup || *asked =>
+            {
+                id.as_str().len() + json::fields_size(args)
+            }
+            Change::Decided { id, .. } => id.as_str().len(),
+            Change::Returned { outcome, .. } => json::size(outcome.json()),
+            Change::Recalled { id, memories, .. } => {
+                id_bytes(id)
+                    + memories.iter().map(|memory| memory.bytes + EVENT_OVERHEAD).sum::<usize>()
+            }
+            Change::Answered { .. } | Change::Refused | Change::Tainted { .. } | Change::Closed => {
+                return 0;
+            }
+        };
+        content + EVENT_OVERHEAD
+    }
+
+    /// The recalled memories whose text a decision may need.
+    pub fn strong_memories(&mut self) -> impl Iterator<Item = &mut Recalled> {
+        let memories = match &mut self.change {
+            Change::Recalled { memories, .. } => memories.as_mut_slice(),
+            _ => &mut [],
+        };
+        memories.iter_mut().filter(|memory| memory.label.is_strong())
+    }
+
+    /// Whether the entry holds a copy of `text`.
+    pub fn contains(&self, text: &str) -> bool {
+        let mut found = false;
+        let mut look = |leaf: Leaf<'_>| found |= leaf.text().contains(text);
+        match &self.change {
+            Change::Said { text, .. } | Change::Observed { text, .. } => look(Leaf::Text(text)),
+            Change::Decided { request: Request::Call(_, args), .. } => {
+                json::field_leaves(args, &mut look)
+            }
+            Change::Returned { outcome, .. } => json::leaves(outcome.json(), &mut look),
+            _ => {}
+        }
+        found
+    }
+
+    /// Removes the entry's text and values. What they did to the floor stays, and they support nothing.
+    pub fn erase(&mut self) {
+        match &mut self.change {
+            Change::Said { text, .. } | Change::Observed { text, .. } => text.clear(),
+            Change::Decided { request: Request::Call(_, args), reasons, lookup, asked, .. } => {
+                (*args, *lookup, *asked) = (Arc::default(), false, false);
+                reasons.iter_mut().for_each(|reason| reason.arg = None);
+            }
+            Change::Returned { outcome, trusted, .. } => {
+                *outcome = Outcome::Value(Value::Null);
+                if let Trusted::Fields(_) = trusted {
+                    *trusted = Trusted::Nothing;
+                }
+            }
+            Change::Recalled { asked_as, .. } => *asked_as = None,
+            _ => return,
+        }
+        self.erased = true;
+    }
+}

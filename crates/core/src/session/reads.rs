@@ -1,0 +1,185 @@
+//! What a session reads: messages, observations and results.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::{CallState, Change, Context, Entry, Seen, SeenKind, Session, Step, Trusted};
+use crate::{
+    Authority, EventId, Label, Result, Source, TenantId, ToolName, UserId,
+    derivation::Node,
+    event::{Message, Observe, Outcome, Speaker, ToolResult},
+    policy::Returns,
+    quoted, refuse,
+    values::json::{Digest, Digester},
+};
+
+pub(super) fn message_digest(text: &str, tools: Option<&[ToolName]>) -> Digest {
+    Digester::new("user").text(text).list(tools).finish()
+}
+
+pub(super) fn resend_digest(id: &EventId, text: &str) -> Digest {
+    Digester::new("resend").text(id).text(text).finish()
+}
+
+pub(super) fn observation_digest(text: &str, origin: &Node) -> Digest {
+    match origin {
+        Node::Session(session, _) => Digester::new("reply").text(session).text(text).finish(),
+        Node::Source(source) => Digester::new("observe").text(source).text(text).finish(),
+        _ => Digest::default(),
+    }
+}
+
+pub(super) fn result_digest(outcome: &Outcome) -> Digest {
+    Digester::new(if matches!(outcome, Outcome::Value(_)) { "value" } else { "error" })
+        .value(outcome.json())
+        .finish()
+}
+
+/// What the model of a session can vouch for at one instant.
+#[derive(Debug, Clone)]
+pub struct Voice {
+    tenant: TenantId,
+    user: UserId,
+    floor: Label,
+    node: Node,
+}
+
+impl<'f> Context<'f> {
+    /// Plans a user's message.
+    pub fn hear(self, event: Message) -> Result<Step<()>> {
+        let Message { id, text, tools, .. } = event;
+        self.policy().limits.check_bytes(text.len())?;
+        if self.repeated(id.as_ref(), || message_digest(&text, tools.as_deref()))?.is_some() {
+            return Ok(Step::unchanged(()));
+        }
+        let resent = id
+            .as_ref()
+            .is_some_and(|id| self.family.requests.resendable.contains(&resend_digest(id, &text)));
+        self.step((), Change::Said { id, text, tools, resent }, [])
+    }
+
+    /// The label and origin of whatever this session's model writes now.
+    pub fn voice(self) -> Voice {
+        let (tenant, user) = (self.family.tenant().clone(), self.family.user().clone());
+        Voice { tenant, user, floor: self.floor(), node: self.node() }
+    }
+
+    /// Plans an observation. For a reply, `voice` is that of the session that wrote it.
+    pub fn observe(self, event: Observe, voice: Option<Voice>) -> Result<Step<Authority>> {
+        let Observe { id, text, speaker, .. } = event;
+        self.policy().limits.check_bytes(text.len())?;
+        let (origin, label) = match (speaker, voice) {
+            (Speaker::Source(source), _) => {
+                source.check()?;
+                let label = Label::of(self.policy().authority_of(&source));
+                (Node::Source(source), label)
+            }
+            (Speaker::Session(_), Some(voice)) if voice.tenant == *self.family.tenant() => {
+                (voice.node, self.family.reader.hears(self.policy(), &voice.user, voice.floor))
+            }
+            (Speaker::Session(from), _) => return Err(super::unknown_session(&from)),
+        };
+        if let Some(seen) = self.repeated(id.as_ref(), || observation_digest(&text, &origin))? {
+            let answer = if let SeenKind::Text { answer, .. } = seen.kind {
+                answer
+            } else {
+                Authority::External
+            };
+            return Ok(Step::unchanged(answer));
+        }
+        self.step(
+            label.authority(),
+            Change::Observed { id, text, origin: origin.clone(), label },
+            [origin],
+        )
+    }
+
+    /// The call with this id, in this session or an ancestor.
+    pub(super) fn find_call(self, id: &EventId) -> Option<(&'f Session, &'f Seen, &'f CallState)> {
+        self.family.lineage(self.session).find_map(|session| match session.events.get(id)? {
+            seen @ Seen { kind: SeenKind::Call(state), .. } => Some((session, seen, state)),
+            _ => None,
+        })
+    }
+
+    /// Plans a tool's result.
+    pub fn result(self, event: ToolResult) -> Result<Step<Authority>> {
+        let ToolResult { call, outcome, .. } = event;
+        self.policy().limits.check_values([outcome.json()].into_iter(), 1)?;
+        let Some((owner, seen, state)) = self.find_call(&call) else {
+            refuse!(
+                NotFound,
+                "the session {} has no call {}; report the call first",
+                quoted(self.id()),
+                quoted(&call)
+            );
+        };
+        let source = state.source();
+        if let Some((digest, authority)) = state.result {
+            if digest.is_some_and(|digest| digest != result_digest(&outcome)) {
+                refuse!(IdReused, "the call {} already has another result", quoted(&call));
+            }
+            // A child that was opened without this result is reading it for the first time.
+            let is_it = |kind: &super::PieceKind| matches!(kind, super::PieceKind::Result { call_at, .. } if *call_at == seen.at);
+            if owner.id == *self.id()
+                || self.pieces(|session| &session.reads).any(|(_, piece)| is_it(&piece.kind))
+            {
+                return Ok(Step::unchanged(authority));
+            }
+        }
+        let returns = state
+            .tool
+            .as_ref()
+            .and_then(|tool| self.policy().tools.get(tool))
+            .map(|tool| &tool.returns);
+        let trusted = match (&outcome, returns.filter(|_| state.lookup.is_some())) {
+            (Outcome::Value(_), Some(Returns::Trusted)) => Trusted::Whole,
+            (Outcome::Value(value), Some(Returns::TrustedFields(paths))) => {
+                trusted_fields(value, paths)
+            }
+            _ => Trusted::Nothing,
+        };
+        let mut origins = vec![Node::Source(source)];
+        if owner.id != *self.id() && trusted != Trusted::Nothing {
+            origins.push(Node::Session(owner.id.clone(), seen.at));
+        }
+        self.step(trusted.authority(), Change::Returned { call, outcome, trusted }, origins)
+    }
+
+    /// The entry for a read that was refused, unless the floor is as low as it goes.
+    pub fn refuse_read(self) -> Option<Entry> {
+        self.floor().is_strong().then(|| self.entry(Change::Refused))
+    }
+}
+
+impl CallState {
+    pub(super) fn source(&self) -> Source {
+        Source::tool(self.tool.as_ref().unwrap_or(&"forget".into()))
+    }
+}
+
+impl Trusted {
+    /// The authority of the result as a whole.
+    pub(super) fn authority(&self) -> Authority {
+        if *self == Self::Whole { Authority::Trusted } else { Authority::External }
+    }
+}
+
+/// The outermost places that any of the paths selects.
+fn trusted_fields(value: &Value, paths: &[serde_json_path::JsonPath]) -> Trusted {
+    let selected: HashSet<String> = paths
+        .iter()
+        .flat_map(|path| path.query_located(value))
+        .map(|node| node.location().to_json_pointer())
+        .collect();
+    let is_inside_another = |pointer: &str| {
+        pointer
+            .match_indices('/')
+            .any(|(at, _)| pointer.get(..at).is_some_and(|outer| selected.contains(outer)))
+    };
+    let mut pointers: Vec<_> =
+        selected.iter().filter(|pointer| !is_inside_another(pointer)).cloned().collect();
+    pointers.sort_unstable();
+    if pointers.is_empty() { Trusted::Nothing } else { Trusted::Fields(pointers) }
+}

@@ -1,0 +1,124 @@
+//! Following a weak value back through a session, to explain a hold. No decision depends on this.
+
+use super::{Change, Context, Entry, Piece, PieceKind, Request};
+use crate::{
+    Authority, MemoryId, Result, SessionId, Source, StandingApproval, ToolName,
+    derivation::Node,
+    event::Call,
+    gate::Gate,
+    values::{Haystack, Needle, Wanted},
+};
+
+/// A value to follow.
+#[derive(Debug, Clone)]
+pub struct Sought(pub(crate) Needle);
+
+/// A value that has less support than it needs, or that is not the user's subject.
+#[derive(Debug, Clone)]
+pub struct Weakness {
+    /// The argument that has it.
+    pub arg: String,
+    /// The value as the call spells it.
+    pub value: String,
+    /// Its support and what it needs; `None` if it is the wrong subject.
+    pub support: Option<(Authority, Authority)>,
+    /// The value, for [`Context::lead`].
+    pub sought: Sought,
+}
+
+/// Fetches the text that a session does not keep at hand.
+pub trait Text {
+    /// An entry of the family's journal.
+    fn entry(&mut self, at: u64) -> Result<Entry>;
+    /// The text of a memory; empty if it is gone.
+    fn memory(&mut self, id: &MemoryId) -> Result<String>;
+}
+
+/// Where a session first read a value.
+#[derive(Debug)]
+pub enum Lead {
+    /// In the user's own words.
+    User,
+    /// In an observation or a result.
+    Source(Source),
+    /// In the result of a lookup that this weak value steered, called at this place.
+    Lookup(ToolName, Sought, u64),
+    /// In what the model of that session wrote at that place.
+    Reply(SessionId, u64),
+    /// In these memories, recalled together.
+    Memories(Vec<MemoryId>),
+    /// Nowhere: the model composed it. This is the first weak thing that it had read.
+    Composed(Option<Node>),
+}
+
+impl Context<'_> {
+    /// The values for which this call would be held now.
+    pub fn weaknesses(self, call: &Call, standing: &[StandingApproval]) -> Vec<Weakness> {
+        Gate::new(self, call, standing).weaknesses()
+    }
+
+    /// The first thing that holds `sought` among what the session read before the place `until`.
+    pub fn lead(self, sought: &Sought, until: u64, text: &mut dyn Text) -> Result<Lead> {
+        let mut pieces: Vec<_> =
+            self.pieces(|session| &session.reads).filter(|(at, _)| *at < until).collect();
+        pieces.reverse();
+        let wanted = Wanted::new(std::slice::from_ref(&sought.0));
+        let mut held = Vec::new();
+        for together in pieces.chunk_by(|a, b| a.1.at == b.1.at) {
+            let mut memories = Vec::new();
+            for (_, piece) in together {
+                wanted.find(whole(piece, text)?, &self.policy().grammar, &mut held);
+                match (&piece.origin, &piece.kind) {
+                    _ if held.is_empty() => {}
+                    (Node::Memory(id), _) => memories.push(id.clone()),
+                    (Node::Session(session, at), _) => {
+                        return Ok(Lead::Reply(session.clone(), *at));
+                    }
+                    (_, PieceKind::Message) => return Ok(Lead::User),
+                    (_, PieceKind::Result { call_at, echo: None }) => {
+                        return self.steering(piece, *call_at, text);
+                    }
+                    _ => return Ok(Lead::Source(piece.source.clone())),
+                }
+            }
+            if !memories.is_empty() {
+                return Ok(Lead::Memories(memories));
+            }
+        }
+        let is_weak = |piece: &&Piece| {
+            !piece.label.is_strong() || matches!(piece.kind, PieceKind::Result { .. })
+        };
+        Ok(Lead::Composed(
+            pieces.iter().map(|(_, piece)| *piece).find(is_weak).map(|piece| piece.origin.clone()),
+        ))
+    }
+
+    /// The weak argument, if any, that cost a result its trust.
+    fn steering(self, result: &Piece, call_at: u64, text: &mut dyn Text) -> Result<Lead> {
+        if let Change::Decided { id, request: Request::Call(tool, args), .. } =
+            text.entry(call_at)?.change
+        {
+            let call = Call { session: self.id().clone(), id, tool, args };
+            if let Some(needle) = Gate::new(self, &call, &[]).steering_value() {
+                return Ok(Lead::Lookup(call.tool, Sought(needle), call_at));
+            }
+        }
+        Ok(Lead::Source(result.source.clone()))
+    }
+}
+
+fn whole<'p>(piece: &'p Piece, text: &mut dyn Text) -> Result<&'p Haystack> {
+    let at_hand = piece.strong.as_ref().filter(|_| !matches!(piece.kind, PieceKind::Result { .. }));
+    if let Some(whole) = at_hand.or(piece.whole.get()) {
+        return Ok(whole);
+    }
+    let whole = match &piece.origin {
+        Node::Memory(id) => Haystack::of_text(&text.memory(id)?),
+        _ => match text.entry(piece.at)?.change {
+            Change::Said { text, .. } | Change::Observed { text, .. } => Haystack::of_text(&text),
+            Change::Returned { outcome, .. } => Haystack::of_values([outcome.json()]),
+            _ => Haystack::default(),
+        },
+    };
+    Ok(piece.whole.get_or_init(|| whole))
+}

@@ -1,0 +1,118 @@
+//! Evidence in the form that is searched.
+
+use std::{ops::Range, sync::OnceLock};
+
+use serde_json::{Map, Value};
+
+use super::{
+    Decimal, EntityKind, Grammar,
+    chars::{fold, normalise, slice},
+    json::{self, Leaf},
+    number::find_numbers,
+};
+
+/// Normalised text, with an index of its numbers and entities that is built when first needed.
+#[derive(Debug, Default)]
+pub(crate) struct Haystack {
+    /// One line for each scalar. A normalised value has no line break, so it cannot span two.
+    text: String,
+    /// JSON numbers, which do not depend on the policy's decimal mark, one a line.
+    numbers: String,
+    folded: OnceLock<String>,
+    index: OnceLock<Index>,
+}
+
+/// Sorted keys in one allocation: a table of figures has millions.
+#[derive(Debug, Default)]
+struct Index {
+    keys: String,
+    places: Vec<Range<u32>>,
+}
+
+impl Index {
+    fn push(&mut self, key: &str) {
+        // A key past 4 GiB is left out, which can only lose support.
+        if let (Ok(start), Ok(end)) =
+            (u32::try_from(self.keys.len()), u32::try_from(self.keys.len() + key.len()))
+        {
+            self.keys.push_str(key);
+            self.places.push(start..end);
+        }
+    }
+}
+
+fn key<'k>(keys: &'k str, place: &Range<u32>) -> &'k str {
+    slice(keys, place.start as usize..place.end as usize)
+}
+
+impl Haystack {
+    pub fn of_text(text: &str) -> Self {
+        Self { text: normalise(text).into_owned(), ..Self::default() }
+    }
+
+    pub fn of_values<'v>(values: impl IntoIterator<Item = &'v Value>) -> Self {
+        let mut haystack = Self::default();
+        values.into_iter().for_each(|value| json::leaves(value, &mut |leaf| haystack.push(leaf)));
+        haystack
+    }
+
+    /// The values of a call's arguments. Their names are the tool's, not the caller's.
+    pub fn of_arguments(args: &Map<String, Value>) -> Self {
+        Self::of_values(args.values())
+    }
+
+    fn push(&mut self, leaf: Leaf<'_>) {
+        match leaf {
+            Leaf::Key(text) | Leaf::Text(text) => self.text.extend([&normalise(text), "\n"]),
+            Leaf::Number(number) => self.numbers.extend([Decimal::of(number).as_str(), "\n"]),
+            Leaf::Bool(_) => {}
+        }
+    }
+
+    pub(super) fn text(&self, folded: bool) -> &str {
+        if folded { self.folded.get_or_init(|| fold(&self.text)) } else { &self.text }
+    }
+
+    fn index(&self, grammar: &Grammar) -> &Index {
+        self.index.get_or_init(|| {
+            let mut index = Index::default();
+            let entities = grammar.entities(&self.text);
+            for entity in entities.iter().chain(&grammar.entities(&self.numbers)) {
+                index.push(&entity.index_key());
+                let has_scheme =
+                    ["http://", "https://", "/"].iter().any(|start| entity.key.starts_with(start));
+                if entity.kind == EntityKind::URL && !has_scheme {
+                    for scheme in ["http://", "https://"] {
+                        index.push(&EntityKind::URL.tag(&[scheme, &entity.key].concat()));
+                    }
+                }
+            }
+            let mut ibans =
+                entities.iter().filter(|entity| entity.kind == EntityKind::IBAN).peekable();
+            find_numbers(&self.text, grammar.decimal_mark, |place, number| {
+                while ibans.next_if(|iban| iban.place.end <= place.start).is_some() {}
+                if ibans.peek().is_none_or(|iban| iban.place.start >= place.end) {
+                    index.push(number.as_str());
+                }
+            });
+            self.numbers.lines().for_each(|number| index.push(number));
+            let Index { keys, places } = &mut index;
+            places.sort_unstable_by_key(|place| key(keys, place));
+            places.dedup_by_key(|place| key(keys, place));
+            places.shrink_to_fit();
+            index
+        })
+    }
+
+    /// Whether it holds the number or entity with this index key.
+    pub fn has(&self, grammar: &Grammar, wanted: &str) -> bool {
+        let Index { keys, places } = self.index(grammar);
+        places.binary_search_by_key(&wanted, |place| key(keys, place)).is_ok()
+    }
+
+    /// The index keys of all its numbers and entities.
+    pub fn keys(&self, grammar: &Grammar) -> impl ExactSizeIterator<Item = &str> {
+        let Index { keys, places } = self.index(grammar);
+        places.iter().map(move |place| key(keys, place))
+    }
+}

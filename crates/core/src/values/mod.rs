@@ -1,0 +1,20 @@
+//! Values: when a piece of evidence holds what a call passes.
+
+mod chars;
+mod entity;
+mod haystack;
+mod iban;
+pub(crate) mod json;
+mod number;
+mod url;
+mod wanted;
+mod words;
+
+pub(crate) use chars::{fold, is_word};
+pub use chars::{normalise, visible};
+pub(crate) use entity::Pattern;
+pub use entity::{Entity, EntityKind, Grammar};
+pub(crate) use haystack::Haystack;
+pub(crate) use number::Decimal;
+pub(crate) use wanted::{Needle, Wanted};
+pub use words::words;
