@@ -1,0 +1,5 @@
+//! The analysis, checked against real SQLite.
+#![cfg(test)]
+
+mod confinement;
+mod parsing;
