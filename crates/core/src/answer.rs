@@ -34,6 +34,12 @@ keywords! {
         UnknownTool = "unknown_tool",
         /// The call is not about the subject that the user named.
         WrongSubject = "wrong_subject",
+        /// A SQL argument does not parse, or is not one pure read.
+        UnsafeCode = "unsafe_code",
+        /// A SQL argument may read rows that are not the subject's.
+        UnconfinedQuery = "unconfined_query",
+        /// The rules allow the call, but the judge doubts it or could not be asked.
+        SecondOpinion = "second_opinion",
         /// The policy does not list the argument.
         UnknownArgument = "unknown_argument",
         /// A value has less support than it needs.
@@ -62,6 +68,9 @@ impl ReasonCode {
             Self::AlreadyRan => "a call with this id has already run",
             Self::UnknownTool => "the policy does not describe this tool",
             Self::WrongSubject => "the call is not about the subject that the user named",
+            Self::UnsafeCode => "the SQL is not one plain query that only reads",
+            Self::UnconfinedQuery => "the SQL does not tie each table to the subject's whole ID",
+            Self::SecondOpinion => "the judge did not pass this call",
             Self::UnknownArgument => "the policy does not list this argument",
             Self::UnsupportedValue => "the value does not come from a strong enough source",
             Self::NothingChecked => "the call has no value that can be checked",

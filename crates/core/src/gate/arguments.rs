@@ -10,7 +10,7 @@ use crate::{
     Authority, Reason, ReasonCode, Risk,
     policy::{Argument, Tool},
     session::{Sought, Weakness},
-    values::{Needle, json, normalise},
+    values::{Needle, json},
 };
 
 /// A value of the call, and the support that it needs.
@@ -28,7 +28,7 @@ impl<'a> Gate<'a> {
             match tool.args.get(name) {
                 None => objections
                     .push(Reason { code: ReasonCode::UnknownArgument, arg: Some(name.clone()) }),
-                Some(Argument::Free) => {}
+                Some(Argument::Free | Argument::Sql(_)) => {}
                 Some(Argument::Checked(checks)) => {
                     json::leaves(value, &mut |leaf| {
                         has_checked_value |= !checks.is_structure(leaf)
@@ -80,12 +80,10 @@ impl<'a> Gate<'a> {
                         });
                     }
                 }),
-                Some(Argument::Free) => json::leaves(value, &mut |leaf| {
-                    let text = leaf.text();
-                    let text = normalise(&text);
-                    claims.extend(grammar.entities(&text).iter().map(|entity| Claim {
+                Some(Argument::Free | Argument::Sql(_)) => self.texts(arg, value, |text| {
+                    claims.extend(grammar.entities(text).iter().map(|entity| Claim {
                         arg,
-                        spelling: entity.spelling(&text).to_owned().into(),
+                        spelling: entity.spelling(text).to_owned().into(),
                         needle: Needle::Key(entity.index_key()),
                         needs: tool.demands.needs,
                     }));

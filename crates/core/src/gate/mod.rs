@@ -3,7 +3,10 @@
 mod arguments;
 mod asking;
 mod lookup;
+mod sql;
 mod subject;
+
+use std::cell::OnceCell;
 
 use crate::{
     Decision, Reason, ReasonCode, StandingApproval,
@@ -19,6 +22,8 @@ pub(crate) struct Gate<'a> {
     tool: Option<&'a Tool>,
     /// The standing approvals that cover this call.
     standing: Vec<&'a StandingApproval>,
+    /// Its SQL arguments, parsed when first needed.
+    sql: OnceCell<Vec<sql::Sql<'a>>>,
 }
 
 impl<'a> Gate<'a> {
@@ -36,6 +41,7 @@ impl<'a> Gate<'a> {
             call,
             tool: policy.tools.get(&call.tool),
             standing: standing.iter().filter(covers).collect(),
+            sql: OnceCell::new(),
         }
     }
 
@@ -48,6 +54,7 @@ impl<'a> Gate<'a> {
         if self.has_wrong_subject(tool) {
             objections.push(ReasonCode::WrongSubject.into());
         }
+        self.object_to_sql(tool, &mut objections);
         if self.is_below_needs(tool) {
             self.object_to_arguments(tool, &mut objections);
             self.object_to_asking(tool, &mut objections);

@@ -9,7 +9,7 @@ use super::Gate;
 use crate::{
     policy::Tool,
     session::{Piece, PieceKind, Sought, Weakness},
-    values::{EntityKind, Needle, json, normalise},
+    values::{EntityKind, Needle},
 };
 
 impl Gate<'_> {
@@ -33,19 +33,17 @@ impl Gate<'_> {
     fn named(&self, kind: EntityKind) -> Vec<(String, Weakness)> {
         let mut named = Vec::new();
         for (arg, value) in self.call.args.iter() {
-            json::leaves(value, &mut |leaf| {
-                let text = leaf.text();
-                let text = normalise(&text);
+            self.texts(arg, value, |text| {
                 for entity in self
                     .context
                     .policy()
                     .grammar
-                    .entities(&text)
+                    .entities(text)
                     .iter()
                     .filter(|entity| entity.kind == kind)
                 {
                     let (value, sought) =
-                        (entity.spelling(&text).into(), Sought(Needle::Key(entity.index_key())));
+                        (entity.spelling(text).into(), Sought(Needle::Key(entity.index_key())));
                     named.push((
                         entity.index_key(),
                         Weakness { arg: arg.clone(), value, support: None, sought },

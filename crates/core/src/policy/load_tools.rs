@@ -9,6 +9,7 @@ use super::{
     Argument, Checks, Demands, Returns, Tool,
     asking::Phrase,
     glob::Glob,
+    load_code,
     reader::{Item, Table},
 };
 use crate::{
@@ -18,7 +19,7 @@ use crate::{
 
 const RISK_KEYS: &[&str] = &["needs", "per_request", "confirm", "otherwise"];
 const TOOL_KEYS: &[&str] = &["risk", "asked_with", "args", "about", "returns", "trusted_fields"];
-const ARGUMENT_KEYS: &[&str] = &["needs", "pass", "pass_up_to", "keys"];
+const ARGUMENT_KEYS: &[&str] = &["needs", "pass", "pass_up_to", "keys", "code"];
 
 pub(super) struct Risks {
     low: Demands,
@@ -101,7 +102,14 @@ pub(super) fn tools(
                 ))
             })
         });
-        let named = |item: &Item<'_>| Some((item.name.to_owned(), argument(item, demands.needs)?));
+        let named = |item: &Item<'_>| {
+            let rule = if load_code::is_code(item) {
+                load_code::argument(item, about.map(|kind| grammar.name(kind)))
+            } else {
+                argument(item, demands.needs)
+            };
+            Some((item.name.to_owned(), rule?))
+        };
         let args = table.entries("args").iter().filter_map(named).collect();
         tools.insert(
             name,

@@ -4,6 +4,7 @@ mod asking;
 mod glob;
 mod limits;
 mod load;
+mod load_code;
 mod load_tools;
 mod reader;
 
@@ -99,6 +100,8 @@ pub(crate) enum Returns {
 #[derive(Debug)]
 pub(crate) enum Argument {
     Free,
+    /// Free, with the entities of its parsed statement.
+    Sql(memwarden_sql::Schema),
     Checked(Checks),
 }
 
