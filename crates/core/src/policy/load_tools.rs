@@ -128,8 +128,12 @@ fn returns(tool: &Table<'_>) -> Returns {
         Authority::Trusted => Some(Returns::Trusted),
         _ => item.bad(r#"a result is "trusted" at most"#),
     });
-    let path = |item: &Item<'_>| {
-        item.checked(JsonPath::parse(item.text()?).map_err(|e| format!("bad JSONPath: {e}")))
+    let path = |item: &Item<'_>| match item.text()? {
+        // The parser recurses and backtracks at each of these, without a bound of its own.
+        path if path.matches(['(', '?']).count() > 12 => {
+            item.bad("bad JSONPath: it has more than 12 filters and parentheses")
+        }
+        path => item.checked(JsonPath::parse(path).map_err(|e| format!("bad JSONPath: {e}"))),
     };
     let paths: Vec<_> = tool.list("trusted_fields").iter().filter_map(path).collect();
     whole.unwrap_or(if paths.is_empty() {
