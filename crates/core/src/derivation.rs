@@ -26,6 +26,34 @@ pub enum Node {
     Standing(String),
 }
 
+impl Node {
+    /// The stored kind of a source.
+    pub const SOURCE: u8 = 1;
+
+    /// Its kind, name and place, as a store keeps them.
+    pub fn parts(&self) -> (u8, &str, u64) {
+        match self {
+            Self::User(user) => (0, user.as_str(), 0),
+            Self::Source(source) => (Self::SOURCE, source.as_str(), 0),
+            Self::Memory(memory) => (2, memory.as_str(), 0),
+            Self::Session(session, at) => (3, session.as_str(), *at),
+            Self::Standing(standing) => (4, standing, 0),
+        }
+    }
+
+    /// The node with these [`Node::parts`].
+    pub fn from_parts(kind: u8, name: &str, at: u64) -> Option<Self> {
+        Some(match kind {
+            0 => Self::User(name.into()),
+            Self::SOURCE => Self::Source(name.into()),
+            2 => Self::Memory(name.into()),
+            3 => Self::Session(name.into(), at),
+            4 => Self::Standing(name.into()),
+            _ => return None,
+        })
+    }
+}
+
 /// `heir` derives from `origin`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Edge {

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// A stored memory. Its authority for a given reader comes with a recall.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Memory {
     /// Its id, unique in the tenant.
@@ -39,23 +39,23 @@ pub struct Memory {
     /// Who may recall it.
     pub scope: Scope,
     /// The host's own fields.
-    #[serde(skip_serializing_if = "Fields::is_empty")]
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
     pub metadata: Fields,
     /// The instant from which it is no longer recalled.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expires: Option<Timestamp>,
     /// The event that stored it, if a session did.
     #[serde(skip)]
     #[doc(hidden)]
     pub written: Option<Written>,
     /// Who has confirmed it.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub confirmed_by: Vec<UserId>,
     /// The withdrawals that apply to it. It is recalled only while there are none.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub withdrawn_by: Vec<u64>,
     /// Whether it has been erased for good.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub erased: bool,
 }
 

@@ -177,10 +177,10 @@ impl Entry {
         memories.iter_mut().filter(|memory| memory.label.is_strong())
     }
 
-    /// Whether the entry holds a copy of `text`.
-    pub fn contains(&self, text: &str) -> bool {
+    /// Whether any text of the entry passes `test`.
+    pub fn has_text(&self, test: impl Fn(&str) -> bool) -> bool {
         let mut found = false;
-        let mut look = |leaf: Leaf<'_>| found |= leaf.text().contains(text);
+        let mut look = |leaf: Leaf<'_>| found = found || test(&leaf.text());
         match &self.change {
             Change::Said { text, .. } | Change::Observed { text, .. } => look(Leaf::Text(text)),
             Change::Decided { request: Request::Call(_, args), .. } => {
