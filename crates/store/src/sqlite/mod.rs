@@ -1,0 +1,161 @@
+//! The embedded store.
+
+mod checkpoints;
+mod columns;
+mod index;
+mod open;
+mod read;
+mod search;
+mod write;
+
+use std::{
+    fs::OpenOptions,
+    ops::Deref,
+    path::{Path, PathBuf},
+};
+
+use memwarden_core::{Error, ErrorCode, Result, refuse};
+pub use open::SqliteOptions;
+use parking_lot::{Mutex, MutexGuard};
+use rusqlite::Connection;
+
+use self::checkpoints::Checkpoints;
+use crate::{Batch, Lock, Read, Store, Transaction};
+
+/// A SQLite database, in a file or in memory. It has one writer at a time, so every lock is the same.
+#[derive(Debug)]
+pub struct Sqlite {
+    // First, so that its thread has ended when the last connection closes and folds the log in.
+    file: Option<File>,
+    writer: Mutex<Connection>,
+}
+
+#[derive(Debug)]
+struct File {
+    path: PathBuf,
+    /// The write-ahead log, unless every commit syncs it.
+    unsynced_log: Option<PathBuf>,
+    readers: Vec<Mutex<Connection>>,
+    checkpoints: Checkpoints,
+}
+
+/// A connection inside a transaction, which is rolled back unless it was committed.
+struct Held<'s> {
+    file: Option<&'s File>,
+    connection: MutexGuard<'s, Connection>,
+}
+
+fn fault(error: rusqlite::Error) -> Error {
+    Error::new(ErrorCode::Store, format!("the store failed: {error}"))
+}
+
+impl Deref for Held<'_> {
+    type Target = Connection;
+
+    fn deref(&self) -> &Connection {
+        &self.connection
+    }
+}
+
+impl Held<'_> {
+    fn run(&self, statement: &str) -> Result<()> {
+        self.prepare_cached(statement)
+            .and_then(|mut statement| statement.execute([]))
+            .map(drop)
+            .map_err(fault)
+    }
+}
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        // If this fails, so does the connection's next BEGIN, which reports it.
+        if !self.is_autocommit() {
+            let _ = self.run("ROLLBACK");
+        }
+    }
+}
+
+impl Store for Sqlite {
+    fn begin(&self, _: Lock<'_>) -> Result<Box<dyn Transaction + '_>> {
+        let held = Held { file: self.file.as_ref(), connection: self.writer.lock() };
+        held.run("BEGIN IMMEDIATE")?;
+        Ok(Box::new(held))
+    }
+
+    fn snapshot(&self) -> Result<Box<dyn Read + '_>> {
+        let readers = self.file.as_ref().map_or(&[][..], |file| &file.readers);
+        let idle = readers.iter().find_map(Mutex::try_lock);
+        let connection = idle.unwrap_or_else(|| readers.last().unwrap_or(&self.writer).lock());
+        let held = Held { file: self.file.as_ref(), connection };
+        held.run("BEGIN")?;
+        Ok(Box::new(held))
+    }
+
+    fn numbers_densely(&self) -> bool {
+        true
+    }
+
+    fn purge(&self) -> Result<()> {
+        let writer = self.writer.lock();
+        writer.execute_batch("VACUUM").map_err(fault)?;
+        if self.file.is_some() {
+            let truncate = "PRAGMA wal_checkpoint(TRUNCATE)";
+            if open::patiently(|| {
+                writer
+                    .query_row(truncate, [], |row| row.get::<_, bool>(0))
+                    .and_then(open::unless_busy)
+            })
+            .is_err()
+            {
+                refuse!(
+                    Store,
+                    "another process is reading the store, so its log still has old pages; try again"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn backup(&self, to: &Path) -> Result<()> {
+        let Some(name) = to.to_str() else {
+            refuse!(Store, "the name of a backup must be valid Unicode")
+        };
+        open::create_private(to)
+            .map_err(|error| Error::new(ErrorCode::Store, format!("{}: {error}", to.display())))?;
+        let name = if to.is_absolute() { name.into() } else { format!("./{name}") };
+        let copy = |from: &Connection| from.execute("VACUUM INTO ?", [&name]).map(drop);
+        let copied = match &self.file {
+            Some(file) => open::connect(&file.path).and_then(|reader| copy(&reader)),
+            None => copy(&self.writer.lock()),
+        };
+        copied
+            .map_err(fault)
+            .and_then(|()| sync(to))
+            .inspect_err(|_| drop(std::fs::remove_file(to)))
+    }
+}
+
+fn sync(path: &Path) -> Result<()> {
+    let synced = OpenOptions::new().write(true).open(path).and_then(|file| file.sync_data());
+    synced.map_err(|error| {
+        Error::new(ErrorCode::Store, format!("cannot sync {}: {error}", path.display()))
+    })
+}
+
+impl Transaction for Held<'_> {
+    fn audit_id(&mut self) -> Result<u64> {
+        let mut last = self.prepare_cached("SELECT max(id) FROM audit").map_err(fault)?;
+        let last: Option<i64> = last.query_row([], |row| row.get(0)).map_err(fault)?;
+        Ok(last.unwrap_or(0).max(0).cast_unsigned() + 1)
+    }
+
+    fn commit(self: Box<Self>, batch: &Batch) -> Result<()> {
+        write::batch(&self, batch).map_err(fault)?;
+        self.run("COMMIT")?;
+        let Some(file) = self.file else { return Ok(()) };
+        // Others write while this waits for the disk, and one sync covers all that came before it.
+        drop(self);
+        file.checkpoints.committed(1 + 4 * batch.memories.len());
+        file.unsynced_log.as_deref().filter(|_| batch.sync).map_or(Ok(()), sync)
+    }
+}
