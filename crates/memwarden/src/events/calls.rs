@@ -1,0 +1,108 @@
+//! Calls, and a person's answers about them.
+
+use memwarden_core::session::{Change, Context, Step};
+use memwarden_store::Need;
+
+use crate::{
+    Approve, Call, Decision, Reject, Result, Risk, StandingApproval, Verdict, Warden,
+    state::{Op, Reading, Work},
+};
+
+impl Warden {
+    /// Decides a call. Run it only if the verdict has a permit.
+    pub fn call(&self, event: &Call) -> Result<Verdict> {
+        self.in_session(
+            Op::Other("call"),
+            &event.session,
+            Need::Standing(&event.tool),
+            |session, _, work| {
+                event.tool.check()?;
+                let risk = work.policy.risk(event.tool.as_str());
+                work.audit.tool = event.tool.as_str().into();
+                work.note_id(Some(&event.id));
+                work.note("risk", &risk);
+                let step = session.call(event, &work.read().standing_for(session, event)?)?;
+                work.note_verdict(session, &step.answer);
+                work.batch.sync = risk == Risk::High && step.answer.decision() == Decision::Allow;
+                Ok(step)
+            },
+        )
+    }
+
+    /// Passes on a person's yes to an open question, and gives the standing approval that it leaves, if any.
+    /// The same call is then allowed, once.
+    pub fn approve(&self, event: Approve) -> Result<Option<StandingApproval>> {
+        self.in_session(
+            Op::Other("approve"),
+            &event.session.clone(),
+            Need::Journal,
+            |session, _, work| {
+                work.note_id(Some(&event.call));
+                let step = session.approve(event)?;
+                work.note_answer(&step);
+                if let Some(standing) = &step.answer {
+                    work.note("standing", &standing.id);
+                    work.put_standing(standing)?;
+                }
+                Ok(step)
+            },
+        )
+    }
+
+    /// Passes on a person's no to an open question.
+    pub fn reject(&self, event: Reject) -> Result<()> {
+        self.in_session(
+            Op::Other("reject"),
+            &event.session.clone(),
+            Need::Journal,
+            |session, _, work| {
+                work.note_id(Some(&event.call));
+                session.reject(event).inspect(|step| work.note_answer(step))
+            },
+        )
+    }
+}
+
+impl Reading<'_> {
+    /// The standing approvals that could bear on a call.
+    pub(crate) fn standing_for(
+        &mut self,
+        session: Context<'_>,
+        call: &Call,
+    ) -> Result<Vec<StandingApproval>> {
+        let family = session.family();
+        if session.heeds_standing(call) {
+            self.standing(family.tenant(), family.user(), &call.tool)
+        } else {
+            Ok(Vec::new())
+        }
+    }
+}
+
+impl Work<'_> {
+    pub(super) fn note_verdict(&mut self, session: Context<'_>, verdict: &Verdict) {
+        self.must_record = true;
+        self.outcome(verdict.real_decision().as_str());
+        self.note("floor", &session.floor().authority());
+        if !verdict.reasons().is_empty() {
+            // The name of an argument that the policy lacks is the model's text, which the log must not keep.
+            let mut reasons = verdict.reasons().to_vec();
+            reasons
+                .iter_mut()
+                .filter(|reason| reason.code == crate::ReasonCode::UnknownArgument)
+                .for_each(|reason| reason.arg = None);
+            reasons.dedup();
+            self.note("reasons", &reasons);
+        }
+        if verdict.would().is_some() {
+            self.note("shadow", &true);
+        }
+    }
+
+    fn note_answer<A>(&mut self, step: &Step<A>) {
+        self.batch.sync = true;
+        if let Some(Change::Answered { by, .. }) = step.entry.as_ref().map(|entry| &entry.change) {
+            self.note("by", by);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! What the model reads.
+
+use memwarden_core::session::{Context, Step, Voice};
+use memwarden_store::{Head, Need};
+
+use crate::{
+    Answer, Authority, Message, Observe, Result, SessionId, Speaker, ToolResult, Warden,
+    state::{Op, Work},
+};
+
+/// The answer to a user's message.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Heard {}
+
+impl From<Heard> for Answer {
+    fn from(_: Heard) -> Self {
+        Self::Done
+    }
+}
+
+fn labelled(step: Result<Step<Authority>>, work: &mut Work<'_>) -> Result<Step<Authority>> {
+    step.inspect(|step| work.outcome(step.answer.as_str()))
+}
+
+impl Warden {
+    /// Reports what the session's user typed.
+    pub fn user(&self, event: Message) -> Result<Heard> {
+        self.in_session(
+            Op::Read("user"),
+            &event.session.clone(),
+            Need::Journal,
+            |session, _, work| {
+                work.note_id(event.id.as_ref());
+                session.hear(event)
+            },
+        )?;
+        Ok(Heard {})
+    }
+
+    /// Reports anything else that the model read, and gives its authority.
+    pub fn observe(&self, event: Observe) -> Result<Authority> {
+        if let Speaker::Session(from) = &event.speaker {
+            let caught_up = self.catch_up(from);
+            self.unless_recorded(&event.session, &caught_up);
+            caught_up.or_else(|error| if error.is_fault() { Err(error) } else { Ok(()) })?;
+        }
+        self.in_session(
+            Op::Read("observe"),
+            &event.session.clone(),
+            Need::Journal,
+            |session, head, work| {
+                work.note_id(event.id.as_ref());
+                let voice = match &event.speaker {
+                    Speaker::Session(from) => {
+                        from.check()?;
+                        work.note("from", from);
+                        self.voice(from, session, head, work)?
+                    }
+                    Speaker::Source(source) if source.check().is_ok() => {
+                        work.note("source", source);
+                        None
+                    }
+                    _ => None,
+                };
+                labelled(session.observe(event, voice), work)
+            },
+        )
+    }
+
+    /// It is read inside the listener's transaction, so that no revocation can come between.
+    fn voice(
+        &self,
+        from: &SessionId,
+        listener: Context<'_>,
+        own: &Head,
+        work: &mut Work<'_>,
+    ) -> Result<Option<Voice>> {
+        let (policy, now) = (work.policy.clone(), work.now);
+        if let Ok(relative) = listener.family().any_context(from, now) {
+            return Ok(Some(relative.voice()));
+        }
+        let Some(head) = work.read().find_head(from)?.filter(|head| head.tenant == own.tenant)
+        else {
+            return Ok(None);
+        };
+        self.0.families.peek(&mut work.read(), &policy, &head, |family, _| {
+            Ok(Some(family.any_context(from, now)?.voice()))
+        })
+    }
+
+    /// Reports what a tool gave back, and gives its authority as a whole.
+    pub fn result(&self, event: ToolResult) -> Result<Authority> {
+        self.in_session(
+            Op::Read("result"),
+            &event.session.clone(),
+            Need::Journal,
+            |session, _, work| {
+                work.note_id(Some(&event.call));
+                labelled(session.result(event), work)
+            },
+        )
+    }
+
+    /// Reports that the model may have read something that cannot be reported. The floor drops to `external`.
+    pub fn refuse_read(&self, session: impl Into<SessionId>) -> Result<()> {
+        let session = session.into();
+        let outcome = self.record_refusal(&session);
+        self.unless_recorded(&session, &outcome);
+        outcome
+    }
+}

@@ -1,0 +1,206 @@
+//! Where the weak values of a held call came from.
+
+use std::fmt;
+
+use memwarden_core::{
+    derivation::Node,
+    session::{Entry, Lead, Sought, Text},
+    values::visible,
+};
+use memwarden_store::Head;
+use serde::Serialize;
+
+use crate::{
+    Authority, Call, Memory, MemoryId, Result, SessionId, Source, TenantId, ToolName, UserId,
+    Warden, state::Reading,
+};
+
+/// How many of a call's values are followed, and how far.
+const VALUES: usize = 20;
+const HOPS: usize = 200;
+
+/// A value for which a call is held. Show it to the person, never to the model.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct WeakValue {
+    /// The argument that has it.
+    pub arg: String,
+    /// The value, as the call spells it.
+    pub value: String,
+    /// Its support; `None` if it is held for being the wrong subject.
+    pub support: Option<Authority>,
+    /// The support that it needs.
+    pub needs: Option<Authority>,
+    /// Where it first came from, then each thing that it passed through. Empty past a call's 20th value.
+    pub path: Vec<Hop>,
+}
+
+/// A step in a value's path. It prints safely on a terminal.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(tag = "kind", content = "name", rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Hop {
+    /// This person typed it.
+    User(UserId),
+    /// It was read from this source.
+    Source(Source),
+    /// It was in this memory.
+    Memory(MemoryId),
+    /// It was in the result of this tool, which was called with a weak value from the step before.
+    Lookup(ToolName),
+    /// It was in a reply from the model of this session.
+    Reply(SessionId),
+    /// The model of this session composed it. The step before is the first weak thing that it had read.
+    Composed(SessionId),
+}
+
+impl fmt::Display for Hop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (what, name) = match self {
+            Self::User(user) => ("a message of ", user.as_str()),
+            Self::Source(source) => ("", source.as_str()),
+            Self::Memory(id) => ("memory ", id.as_str()),
+            Self::Lookup(tool) => ("lookup ", tool.as_str()),
+            Self::Reply(session) => ("a reply from session ", session.as_str()),
+            Self::Composed(session) => ("composed by the model in session ", session.as_str()),
+        };
+        write!(f, "{what}{}", visible(name))
+    }
+}
+
+struct Stored<'a, 'r>(&'a mut Reading<'r>, &'a Head);
+
+impl Text for Stored<'_, '_> {
+    fn entry(&mut self, at: u64) -> Result<Entry> {
+        self.0.entry(self.1, at)
+    }
+
+    fn memory(&mut self, id: &MemoryId) -> Result<String> {
+        Ok(self.0.find_memory(&self.1.tenant, id)?.map(|memory| memory.text).unwrap_or_default())
+    }
+}
+
+/// A session, and the place before which to look in it.
+type Place = (SessionId, u64);
+
+impl Warden {
+    /// The values for which this call would be held now, each with its path. It changes nothing.
+    pub fn explain(&self, call: &Call) -> Result<Vec<WeakValue>> {
+        self.reading(|read| self.weak_values(read, call))
+    }
+
+    pub(super) fn weak_values(
+        &self,
+        read: &mut Reading<'_>,
+        call: &Call,
+    ) -> Result<Vec<WeakValue>> {
+        let head = read.head(&call.session)?;
+        let weaknesses = self.0.families.peek(read, &self.policy(), &head, |family, read| {
+            let session = family.any_context(&call.session, self.now())?;
+            Ok(session.weaknesses(call, &read.standing_for(session, call)?))
+        })?;
+        let mut values = Vec::new();
+        for weak in weaknesses {
+            let start = (values.len() < VALUES).then(|| (call.session.clone(), u64::MAX));
+            let path = self.path(read, &head.tenant, start, weak.sought, &weak.value)?;
+            let (support, needs) = weak.support.unzip();
+            values.push(WeakValue { arg: weak.arg, value: weak.value, support, needs, path });
+        }
+        Ok(values)
+    }
+
+    fn path(
+        &self,
+        read: &mut Reading<'_>,
+        tenant: &TenantId,
+        mut next: Option<Place>,
+        mut sought: Sought,
+        value: &str,
+    ) -> Result<Vec<Hop>> {
+        let mut path = Vec::new();
+        while let Some((session, until)) = next.take().filter(|_| path.len() < HOPS) {
+            let Some(head) =
+                read.db.head(&session)?.filter(|head| !head.retired && read.keys.holds(head))
+            else {
+                break;
+            };
+            let lead = self.0.families.peek(read, &self.policy(), &head, |family, read| {
+                family.any_context(&session, self.now())?.lead(
+                    &sought,
+                    until.min(head.entries),
+                    &mut Stored(read, &head),
+                )
+            })?;
+            match lead {
+                Lead::User => path.push(Hop::User(head.user)),
+                Lead::Source(source) => path.push(Hop::Source(source)),
+                Lead::Lookup(tool, steering, at) => {
+                    path.push(Hop::Lookup(tool));
+                    (sought, next) = (steering, Some((session, at)));
+                }
+                Lead::Reply(from, at) => {
+                    path.push(Hop::Reply(from.clone()));
+                    next = Some((from, at));
+                }
+                Lead::Memories(ids) => {
+                    next = through_memories(read, tenant, ids, value, &mut path)?
+                }
+                Lead::Composed(first_weak) => {
+                    path.push(Hop::Composed(session));
+                    path.extend(first_weak.and_then(hop));
+                }
+            }
+        }
+        path.reverse();
+        Ok(path)
+    }
+}
+
+fn hop(node: Node) -> Option<Hop> {
+    match node {
+        Node::User(user) => Some(Hop::User(user)),
+        Node::Source(source) => Some(Hop::Source(source)),
+        Node::Memory(id) => Some(Hop::Memory(id)),
+        Node::Session(session, _) => Some(Hop::Reply(session)),
+        Node::Standing(_) => None,
+    }
+}
+
+/// Adds the latest of these memories to a path, and gives the session in which to go on.
+fn through_memories(
+    read: &mut Reading<'_>,
+    tenant: &TenantId,
+    ids: Vec<MemoryId>,
+    value: &str,
+    path: &mut Vec<Hop>,
+) -> Result<Option<Place>> {
+    let mut rows = read.db.memories_by_id(tenant, &ids)?;
+    while let Some(row) =
+        rows.into_iter().max_by_key(|row| row.number).filter(|_| path.len() < HOPS)
+    {
+        let Memory { id, source, author, written, .. } = read.keys.open_memory(row);
+        path.push(Hop::Memory(id.clone()));
+        if let Some(written) = written.as_ref().filter(|_| source == Source::agent()) {
+            return Ok(Some((written.session.clone(), written.at)));
+        }
+        // A consolidation has no session: it derives from memories.
+        let origins = read
+            .db
+            .origins(tenant, &Node::Memory(id), 0)?
+            .into_iter()
+            .filter(|_| written.is_none());
+        let merged: Vec<_> = origins
+            .filter_map(|node| if let Node::Memory(id) = node { Some(id) } else { None })
+            .collect();
+        rows = read.db.memories_by_id(tenant, &merged)?;
+        rows.retain(|row| row.text.contains(value));
+        if merged.is_empty() {
+            path.push(if source == Source::user() {
+                Hop::User(author)
+            } else {
+                Hop::Source(source)
+            });
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,27 @@
+//! What operators and approvers do: look, explain, withdraw, restore and erase.
+
+mod erase;
+mod explain;
+mod memories;
+mod notes;
+mod page;
+mod questions;
+mod retention;
+mod revoke;
+mod standing;
+mod why;
+mod why_text;
+mod withdrawals;
+
+pub use erase::{Erase, Erased};
+pub use explain::{Hop, WeakValue};
+pub use memories::{MemoryQuery, MemoryState};
+pub use notes::Notes;
+pub(crate) use page::cursor;
+pub use page::{Page, UserQuery};
+pub use questions::Question;
+pub(crate) use questions::index_questions;
+pub use retention::{Pruned, Retention};
+pub use revoke::{AllowedCall, Impact};
+pub use why::{Lineage, LineageNode};
+pub use withdrawals::{Cause, Restored, Withdrawal};

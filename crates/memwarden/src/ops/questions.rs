@@ -1,0 +1,159 @@
+//! Open questions. Families are the truth about them; records only say which families to ask.
+
+use memwarden_core::session::{Change, Context, Entry, OpenQuestion, Request};
+use memwarden_store::{Head, RecordKey};
+use serde::Serialize;
+
+use crate::{
+    Call, EventId, Fields, MemoryId, Page, Reason, Result, Risk, SessionId, TenantId, Timestamp,
+    ToolName, UserId, UserQuery, Warden, WeakValue,
+    state::{Reading, Work, kind},
+};
+
+/// A held call or `forget` that waits for a person.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Question {
+    /// Its session.
+    pub session: SessionId,
+    /// The id of the call, by which it is answered.
+    pub call: EventId,
+    /// The session's tenant.
+    pub tenant: TenantId,
+    /// The session's user.
+    pub user: UserId,
+    /// The tool; `forget` for a request to forget.
+    pub tool: ToolName,
+    /// The exact arguments.
+    pub args: Fields,
+    /// For a request to forget, the memory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory: Option<MemoryId>,
+    /// The tool's risk.
+    pub risk: Risk,
+    /// Why it was held.
+    pub reasons: Vec<Reason>,
+    /// Its weak values, with their paths.
+    pub weak: Vec<WeakValue>,
+    /// When it was last held.
+    pub time: Timestamp,
+    /// When it can no longer be answered.
+    pub expires: Timestamp,
+}
+
+/// How the name of a question's record starts.
+pub(super) fn name_at(time: Timestamp) -> String {
+    format!("{:016}", time.millis())
+}
+
+fn key(session: Context<'_>, call: &EventId, time: Timestamp) -> RecordKey {
+    let hash = blake3::Hasher::new()
+        .update(session.id().as_str().as_bytes())
+        .update(&[0])
+        .update(call.as_str().as_bytes())
+        .finalize();
+    kind::key(
+        session.family().tenant(),
+        kind::QUESTION,
+        format!("{}-{:.24}", name_at(time), hash.to_hex().as_str()),
+    )
+}
+
+/// Keeps the records in step with an entry that is about to be added to a session.
+pub(crate) fn index_questions(
+    work: &mut Work<'_>,
+    session: Context<'_>,
+    entry: &Entry,
+) -> Result<()> {
+    let ends = |question: &&OpenQuestion| match &entry.change {
+        Change::Decided { id, .. } | Change::Answered { call: id, .. } => question.call == *id,
+        change => matches!(change, Change::Closed),
+    };
+    work.batch.deleted.extend(
+        session
+            .questions()
+            .filter(ends)
+            .map(|question| key(session, &question.call, question.time)),
+    );
+    if let Change::Decided { id, asked: true, .. } = &entry.change {
+        work.put(
+            key(session, id, entry.time),
+            session.family().user().as_str(),
+            "",
+            &(session.id(), id),
+        )?;
+    }
+    Ok(())
+}
+
+impl Warden {
+    /// The open questions, oldest first in each tenant.
+    pub fn questions(&self, query: &UserQuery) -> Result<Page<Question>> {
+        let lapsed = self.policy().questions_lapsed_before(self.now());
+        self.reading(|read| {
+            query.page(read, (kind::QUESTION, &name_at(lapsed)), |read, row| {
+                let Some((session, call)) = read.keys.open_record(row) else { return Ok(None) };
+                // One session that has been altered or retired must not hide the others' questions.
+                self.ask(read, &session, &call)
+                    .or_else(|error| if error.is_fault() { Err(error) } else { Ok(None) })
+            })
+        })
+    }
+
+    /// The question about this call, if it is open.
+    pub fn question(
+        &self,
+        session: impl Into<SessionId>,
+        call: impl Into<EventId>,
+    ) -> Result<Option<Question>> {
+        let session = session.into();
+        session.check()?;
+        self.reading(|read| self.ask(read, &session, &call.into()))
+    }
+
+    fn ask(
+        &self,
+        read: &mut Reading<'_>,
+        session: &SessionId,
+        call: &EventId,
+    ) -> Result<Option<Question>> {
+        let (head, policy) = (read.head(session)?, self.policy());
+        let open = self.0.families.peek(read, &policy, &head, |family, _| {
+            Ok(family
+                .any_context(session, self.now())?
+                .questions()
+                .find(|question| question.call == *call)
+                .cloned())
+        })?;
+        let Some(OpenQuestion { call, request, reasons, time, expires, .. }) = open else {
+            return Ok(None);
+        };
+        let (tool, args, memory, risk, weak) = match request {
+            Request::Call(tool, args) => {
+                let weak = self
+                    .weak_values(read, &Call::new(session, &call, &tool).args((*args).clone()))?;
+                let risk = policy.risk(tool.as_str());
+                (tool, std::sync::Arc::unwrap_or_clone(args), None, risk, weak)
+            }
+            Request::Forget(memory) => {
+                let args = Fields::from_iter([("memory".into(), memory.as_str().into())]);
+                ("forget".into(), args, Some(memory), Risk::High, Vec::new())
+            }
+        };
+        let (session, Head { tenant, user, .. }) = (session.clone(), head);
+        Ok(Some(Question {
+            session,
+            call,
+            tenant,
+            user,
+            tool,
+            args,
+            memory,
+            risk,
+            reasons,
+            weak,
+            time,
+            expires,
+        }))
+    }
+}

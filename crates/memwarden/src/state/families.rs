@@ -1,0 +1,146 @@
+//! A bounded cache of families. The store is the truth: each use checks the head and fetches what is new.
+
+use std::{sync::Arc, time::Duration};
+
+use hashlink::LinkedHashMap;
+use memwarden_core::{
+    quoted, refuse,
+    session::{Entry, Family},
+};
+use memwarden_store::Head;
+use parking_lot::Mutex;
+
+use super::{Reading, reading::damaged};
+use crate::{Authority, MemoryId, Policy, Result, SessionId};
+
+/// How many bytes of evidence the cached families may have between them.
+const BUDGET: usize = 48 << 20;
+
+/// About what an empty family takes.
+const OVERHEAD: usize = 3000;
+
+#[derive(Default)]
+pub(crate) struct Families(Mutex<Cache>);
+
+#[derive(Default)]
+struct Cache {
+    /// By root, the least recently used first, each with its weight.
+    slots: LinkedHashMap<SessionId, (Arc<Mutex<Slot>>, usize)>,
+    weight: usize,
+}
+
+/// A family as of some entry of its journal. Lock it only after the store, never before.
+#[derive(Default)]
+pub(crate) struct Slot {
+    generation: u64,
+    family: Option<Family>,
+}
+
+impl Families {
+    pub(super) fn slot(&self, root: &SessionId) -> Arc<Mutex<Slot>> {
+        let mut cache = self.0.lock();
+        if let Some((slot, _)) = cache.slots.to_back(root) {
+            return slot.clone();
+        }
+        let slot = Arc::<Mutex<Slot>>::default();
+        cache.slots.insert(root.clone(), (slot.clone(), 0));
+        slot
+    }
+
+    /// Notes what a slot now holds, and makes room for it.
+    pub(super) fn weigh(&self, root: &SessionId, slot: &Slot) {
+        let Some(weight) = slot.family.as_ref().map(|family| family.bytes() + OVERHEAD) else {
+            return self.evict(root);
+        };
+        let cache = &mut *self.0.lock();
+        let Some((_, noted)) = cache.slots.get_mut(root) else { return };
+        cache.weight = cache.weight - std::mem::replace(noted, weight) + weight;
+        while cache.weight > BUDGET && cache.slots.len() > 1 {
+            cache.weight -= cache.slots.pop_front().map_or(0, |(_, (_, weight))| weight);
+        }
+    }
+
+    pub fn evict(&self, root: &SessionId) {
+        let cache = &mut *self.0.lock();
+        cache.weight -= cache.slots.remove(root).map_or(0, |(_, weight)| weight);
+    }
+
+    /// Looks at a family that the caller has not locked in the store, as of `head` or later.
+    pub fn peek<T>(
+        &self,
+        read: &mut Reading<'_>,
+        policy: &Arc<Policy>,
+        head: &Head,
+        look: impl FnOnce(&Family, &mut Reading<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let slot = self.slot(&head.root);
+        // Whoever has the slot may be waiting for one that the caller has.
+        let Some(mut slot) = slot.try_lock_for(Duration::from_millis(20)) else {
+            return look(Slot::default().load(read, policy, head)?, read);
+        };
+        let seen = slot.load(read, policy, head).and_then(|family| look(family, read));
+        self.weigh(&head.root, &slot);
+        seen
+    }
+}
+
+impl Slot {
+    /// The family, brought up to its head.
+    pub(super) fn load(
+        &mut self,
+        read: &mut Reading<'_>,
+        policy: &Arc<Policy>,
+        head: &Head,
+    ) -> Result<&Family> {
+        let is_current = |family: &Family| {
+            self.generation == head.generation && Arc::ptr_eq(family.policy(), policy)
+        };
+        if !self.family.as_ref().is_some_and(is_current) || head.retired {
+            *self = Self { generation: head.generation, family: None };
+        }
+        if head.retired {
+            refuse!(
+                Closed,
+                "the session {} has been closed and its record deleted; open a new one",
+                quoted(&head.root)
+            );
+        }
+        read.each_entry(
+            head,
+            self.family.as_ref().map_or(0, Family::entries),
+            |read, _, mut entry| {
+                fill_in(read, head, &mut entry)?;
+                self.apply(policy, entry)
+            },
+        )?;
+        self.family.as_ref().ok_or_else(|| damaged(&head.root))
+    }
+
+    /// Applies the next entry, which has been stored.
+    pub(super) fn apply(&mut self, policy: &Arc<Policy>, entry: Entry) -> Result<()> {
+        match &mut self.family {
+            Some(family) => family.apply(entry).inspect_err(|_| self.family = None),
+            None => Family::start(policy.clone(), entry).map(|family| self.family = Some(family)),
+        }
+    }
+}
+
+/// Gives recalled memories their text, if it is still what was sealed.
+fn fill_in(read: &mut Reading<'_>, head: &Head, entry: &mut Entry) -> Result<()> {
+    let ids: Vec<MemoryId> = entry.strong_memories().map(|memory| memory.id.clone()).collect();
+    if ids.is_empty() {
+        return Ok(());
+    }
+    // A memory that has been edited comes back as `external`.
+    let mut memories = read.memories(&head.tenant, &ids)?;
+    memories.retain(|memory| {
+        memory.label.authority() > Authority::External || !memory.confirmed_by.is_empty()
+    });
+    for recalled in entry.strong_memories() {
+        recalled.text = memories
+            .iter()
+            .find(|memory| memory.id == recalled.id)
+            .map(|memory| memory.text.clone());
+    }
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! Between the rules and the store: sealing rows, loading families, and one transaction an event.
+
+mod families;
+mod keys;
+mod reading;
+mod seals;
+mod turn;
+mod work;
+
+pub(crate) use families::Families;
+pub(crate) use keys::Keyring;
+pub(crate) use reading::Reading;
+pub(crate) use seals::{Link, Sealable, Sealer, fingerprint};
+pub(crate) use turn::Op;
+pub(crate) use work::{ChainEnd, Work};
+
+use crate::TenantId;
+
+/// The tenant of what belongs to none. No real one has an empty name.
+pub(crate) fn whole_store() -> TenantId {
+    "".into()
+}
+
+/// The kinds of record. Their names and JSON are part of the stored format.
+pub(crate) mod kind {
+    use memwarden_store::RecordKey;
+
+    use crate::TenantId;
+
+    pub const KEY_CHECK: &str = "key";
+    pub const CHAIN: &str = "chain";
+    pub const QUESTION: &str = "question";
+    pub const STANDING: &str = "standing";
+    pub const WITHDRAWAL: &str = "withdrawal";
+
+    pub fn key(tenant: &TenantId, kind: &str, name: impl Into<String>) -> RecordKey {
+        RecordKey { tenant: tenant.clone(), kind: kind.into(), name: name.into() }
+    }
+}

@@ -1,0 +1,192 @@
+//! One transaction, with its audit record.
+
+use std::sync::Arc;
+
+use memwarden_core::{quoted, refuse, session::Entry};
+use memwarden_store::{AuditRow, Batch, Head, Lock, RecordKey, Seal, Transaction};
+use serde::{Deserialize, Serialize};
+
+use super::{Keyring, Link, Reading, kind};
+use crate::{EventId, Memory, Policy, Result, StandingApproval, TenantId, Timestamp, Warden};
+
+/// Where a tenant's own audit chain ends.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ChainEnd {
+    pub seq: u64,
+    pub hash: Seal,
+}
+
+/// A transaction in the making. Its reads do not see its own writes.
+pub(crate) struct Work<'w> {
+    transaction: Box<dyn Transaction + 'w>,
+    pub keys: &'w Keyring,
+    pub policy: Arc<Policy>,
+    pub now: Timestamp,
+    pub batch: Batch,
+    /// The audit record so far. It must hold no text that may have to be erased.
+    pub audit: AuditRow,
+    /// Whether to record the event even if it changes nothing.
+    pub must_record: bool,
+    detail: Vec<u8>,
+}
+
+impl Warden {
+    pub(crate) fn work(&self, lock: Lock<'_>, op: &str) -> Result<Work<'_>> {
+        let transaction = self.0.store.begin(lock)?;
+        let (keys, policy, now) = (&self.0.keys, self.policy(), self.now());
+        let audit = AuditRow { op: op.into(), ..AuditRow::default() };
+        Ok(Work {
+            transaction,
+            keys,
+            policy,
+            now,
+            batch: Batch::default(),
+            audit,
+            must_record: false,
+            detail: Vec::new(),
+        })
+    }
+
+    /// Runs an operation that has a tenant to itself. It is recorded in the tenant's chain, also if it is
+    /// refused, and is on disk before this returns.
+    pub(crate) fn in_tenant<T>(
+        &self,
+        op: &str,
+        tenant: &TenantId,
+        run: impl FnOnce(&mut Work<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let mut work = self.work(Lock::Tenant(tenant), op)?;
+        work.batch.tenant = tenant.clone();
+        let key = kind::key(tenant, kind::CHAIN, "");
+        let stored = work.read().db.record(&key)?;
+        let Some(end) = stored.map_or(Some(ChainEnd::default()), |row| work.keys.open_record(&row))
+        else {
+            refuse!(
+                Damaged,
+                "the audit chain of the tenant {} has been altered; run `memwarden audit verify`",
+                quoted(tenant)
+            );
+        };
+        let outcome = run(&mut work);
+        if let Err(error) = &outcome {
+            work.refused(error)?;
+        }
+        let end = work.record(&end)?;
+        work.put(key, "", "", &end)?;
+        work.batch.sync = true;
+        work.commit()?;
+        outcome
+    }
+}
+
+impl Work<'_> {
+    pub fn read(&mut self) -> Reading<'_> {
+        Reading { db: &mut *self.transaction, keys: self.keys }
+    }
+
+    /// The id that this transaction's audit record will have.
+    pub fn audit_id(&mut self) -> Result<u64> {
+        if self.audit.id == 0 {
+            self.audit.id = self.transaction.audit_id()?;
+        }
+        Ok(self.audit.id)
+    }
+
+    /// Adds a field to the audit record's detail.
+    pub fn note(&mut self, key: &'static str, value: &(impl Serialize + ?Sized)) {
+        let start = self.detail.len();
+        self.detail.extend(
+            [if start == 0 { "{\"" } else { ",\"" }, key, "\":"].into_iter().flat_map(str::bytes),
+        );
+        if serde_json::to_writer(&mut self.detail, value).is_err() {
+            self.detail.truncate(start);
+        }
+    }
+
+    /// Notes an event's id, unless it is too long to be one.
+    pub fn note_id(&mut self, id: Option<&EventId>) {
+        if let Some(id) = id.filter(|id| id.check().is_ok()) {
+            self.note("id", id);
+        }
+    }
+
+    pub fn outcome(&mut self, outcome: &str) {
+        outcome.clone_into(&mut self.audit.outcome);
+    }
+
+    /// Drops the changes of an event that was refused, and notes why. A fault is passed on.
+    pub(super) fn refused(&mut self, error: &crate::Error) -> Result<()> {
+        if error.is_fault() {
+            return Err(error.clone());
+        }
+        self.batch = Batch { tenant: self.batch.tenant.clone(), ..Batch::default() };
+        self.must_record = true;
+        self.outcome("error");
+        self.note("error", &error.code());
+        Ok(())
+    }
+
+    /// Stores a memory, and gives the salted commitment to it.
+    pub fn put_memory(&mut self, memory: Memory) -> Result<Seal> {
+        let row = self.keys.seal_memory(memory)?;
+        let seal = row.seal;
+        self.batch.memories.push(row);
+        Ok(seal)
+    }
+
+    pub fn put(
+        &mut self,
+        key: RecordKey,
+        user: &str,
+        topic: &str,
+        body: &impl Serialize,
+    ) -> Result<()> {
+        self.batch.records.push(self.keys.seal_record(key, user, topic, body)?);
+        Ok(())
+    }
+
+    pub fn put_standing(&mut self, approval: &StandingApproval) -> Result<()> {
+        self.put(
+            kind::key(&approval.tenant, kind::STANDING, &approval.id),
+            approval.user.as_str(),
+            approval.tool.as_str(),
+            approval,
+        )
+    }
+
+    /// Adds an entry to a journal, and gives the salted commitment to it. The caller then stores the head.
+    pub fn append(&mut self, head: &mut Head, entry: &Entry) -> Result<Seal> {
+        let row = self.keys.seal_entry(head, head.entries, entry)?;
+        let seal = row.seal;
+        self.batch.journal.push(row);
+        head.entries += 1;
+        Ok(seal)
+    }
+
+    pub fn put_head(&mut self, head: Head) {
+        self.batch.heads.push(self.keys.seal_head(head));
+    }
+
+    /// Finishes the audit record, as the next of a chain.
+    pub(super) fn record(&mut self, end: &ChainEnd) -> Result<ChainEnd> {
+        self.audit_id()?;
+        let mut detail = std::mem::take(&mut self.detail);
+        detail.extend(if detail.is_empty() { &b"{}"[..] } else { b"}" });
+        let mut row = AuditRow {
+            tenant: self.batch.tenant.to_string(),
+            seq: end.seq + 1,
+            time: self.now,
+            policy: self.policy.hash().into(),
+            detail: String::from_utf8(detail).unwrap_or_default(),
+            ..std::mem::take(&mut self.audit)
+        };
+        row.hash = self.keys.seal(&Link(&end.hash, &row));
+        let end = ChainEnd { seq: row.seq, hash: row.hash };
+        self.batch.audit.push(row);
+        Ok(end)
+    }
+
+    pub(super) fn commit(self) -> Result<()> {
+        self.transaction.commit(&self.batch)
+    }
+}
