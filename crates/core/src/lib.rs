@@ -24,6 +24,8 @@ pub use error::{Error, ErrorCode, Result, quoted, suggest};
 pub use label::{Authority, Label, Risk};
 pub use names::{EventId, MemoryId, SessionId, Source, TenantId, ToolName, UserId};
 pub use policy::{Limits, Mode, Policy, PolicyError, PolicyProblem};
+#[doc(hidden)]
+pub use policy::{ToolOutline, word_lists};
 pub use standing::StandingApproval;
 pub use time::Timestamp;
 

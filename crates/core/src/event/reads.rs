@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::{EventId, SessionId, Source, ToolName, setters};
+use crate::{EventId, SessionId, Source, Timestamp, ToolName, setters};
 
 /// What a person typed. Pasted or attached text, and anything a model wrote, is an [`Observe`].
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -13,17 +13,21 @@ pub struct Message {
     pub text: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tools: Option<Vec<ToolName>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Timestamp>,
 }
 
 impl Message {
     /// The session's user typed `text`.
     pub fn new(session: impl Into<SessionId>, text: impl Into<String>) -> Self {
-        Self { session: session.into(), id: None, text: text.into(), tools: None }
+        Self { session: session.into(), id: None, text: text.into(), tools: None, time: None }
     }
 
     setters! {
         /// Makes the event repeatable, and lets it be quoted or kept.
         id: EventId;
+        /// When it was written, if that is not now. It says what "tomorrow" means, and nothing else.
+        time: Timestamp;
     }
 
     /// The tools that the user is asking for, if the host knows. This replaces all asking so far.

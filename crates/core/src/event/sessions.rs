@@ -22,6 +22,8 @@ pub struct Open {
     pub tenant: TenantId,
     pub view: View,
     pub user_authority: Authority,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time_zone: Option<String>,
 }
 
 impl Open {
@@ -34,6 +36,7 @@ impl Open {
             tenant: TenantId::default(),
             view: View::Full,
             user_authority: Authority::User,
+            time_zone: None,
         }
     }
 
@@ -44,6 +47,8 @@ impl Open {
         view: View;
         /// `External` or `Trusted` for a customer or a stranger, whose words then count no higher.
         user_authority: Authority;
+        /// The user's time zone, such as `Europe/Berlin` or `+02:00`, in which dates are read.
+        time_zone: String;
     }
 }
 

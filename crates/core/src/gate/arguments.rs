@@ -69,13 +69,13 @@ impl<'a> Gate<'a> {
                 continue;
             }
             match tool.args.get(arg) {
-                Some(Argument::Checked(checks)) => json::leaves(value, &mut |leaf| {
+                Some(rule @ Argument::Checked(checks)) => json::leaves(value, &mut |leaf| {
                     let needs = checks.needs.unwrap_or(tool.demands.needs);
                     if needs > floor && !checks.passes(leaf) {
                         claims.push(Claim {
                             arg,
                             spelling: leaf.text(),
-                            needle: Needle::of(leaf, grammar),
+                            needle: self.needle(rule, leaf),
                             needs,
                         });
                     }
@@ -101,9 +101,7 @@ impl<'a> Gate<'a> {
         risk: Risk,
     ) -> Vec<(Claim<'a>, Authority)> {
         let Some(enough) = claims.iter().map(|claim| claim.needs).max() else { return Vec::new() };
-        let mut needles: Vec<_> = claims.iter().map(|claim| claim.needle.clone()).collect();
-        needles.sort_unstable();
-        needles.dedup();
+        let needles = Needle::set(claims.iter().map(|claim| &claim.needle));
         let support = self.context.support(&needles, risk, enough);
         let short = |claim: Claim<'a>| {
             let found =

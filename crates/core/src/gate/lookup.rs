@@ -3,7 +3,7 @@
 use super::{Gate, arguments::Claim};
 use crate::{
     Authority, Risk,
-    policy::{Argument, Returns},
+    policy::{Argument, Tool},
     values::{
         Needle,
         json::{self, Leaf},
@@ -13,25 +13,23 @@ use crate::{
 impl Gate<'_> {
     /// Whether the policy trusts any of the tool's result, and every argument has `trusted` support.
     pub fn is_clean_lookup(&self) -> bool {
-        self.tool.is_some_and(|tool| !matches!(tool.returns, Returns::External))
-            && self.steering_value().is_none()
+        self.tool.is_some_and(Tool::is_lookup) && self.steering_value().is_none()
     }
 
     /// A value with less than `trusted` support, in a call whose result the policy would trust.
     pub fn steering_value(&self) -> Option<Needle> {
-        let tool = self.tool.filter(|tool| !matches!(tool.returns, Returns::External))?;
+        let tool = self.tool.filter(|tool| tool.is_lookup())?;
         // The result may go on to support a call of any risk.
         if self.context.floor().at(Risk::High) >= Authority::Trusted {
             return None;
         }
-        let grammar = &self.context.policy().grammar;
         let mut claims = Vec::new();
         for (arg, value) in self.call.args.iter() {
             let Some(rule) = tool.args.get(arg) else { return Some(Needle::Never) };
             json::leaves(value, &mut |leaf| {
                 let passes = matches!(rule, Argument::Checked(checks) if checks.passes(leaf));
                 if !passes && !matches!(leaf, Leaf::Bool(_)) {
-                    let needle = Needle::of(leaf, grammar);
+                    let needle = self.needle(rule, leaf);
                     claims.push(Claim {
                         arg,
                         spelling: leaf.text(),

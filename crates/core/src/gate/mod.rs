@@ -2,6 +2,7 @@
 
 mod arguments;
 mod asking;
+mod kinds;
 mod lookup;
 mod sql;
 mod subject;

@@ -1,5 +1,7 @@
 //! The words with which a user asks for a tool.
 
+use std::collections::BTreeMap;
+
 use aho_corasick::AhoCorasick;
 
 use crate::{
@@ -8,7 +10,7 @@ use crate::{
 };
 
 /// One entry of `asked_with`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Phrase {
     text: String,
     stem: bool,
@@ -29,11 +31,17 @@ impl Phrase {
 #[derive(Debug)]
 pub(crate) struct Asking {
     automaton: AhoCorasick,
-    phrases: Vec<(Phrase, ToolName)>,
+    phrases: Vec<(Phrase, Vec<ToolName>)>,
 }
 
 impl Asking {
     pub fn new(phrases: Vec<(Phrase, ToolName)>) -> Result<Self, String> {
+        // Many tools name the same word list.
+        let mut distinct: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (phrase, tool) in phrases {
+            distinct.entry(phrase).or_default().push(tool);
+        }
+        let phrases: Vec<_> = distinct.into_iter().collect();
         let automaton = AhoCorasick::new(phrases.iter().map(|(phrase, _)| &phrase.text));
         Ok(Self { automaton: automaton.map_err(|error| error.to_string())?, phrases })
     }
@@ -46,16 +54,18 @@ impl Asking {
             let sides = [left.chars().next_back(), right.chars().next()];
             sides.iter().any(|side| side.is_none_or(|c| !is_word(c)))
         };
-        let mut tools = Vec::new();
+        let mut heard = BTreeMap::new();
         for hit in self.automaton.find_overlapping_iter(&message) {
-            if let Some((phrase, tool)) = self.phrases.get(hit.pattern().as_usize())
+            if let Some((phrase, tools)) = self.phrases.get(hit.pattern().as_usize())
                 && is_edge(hit.start())
                 && (phrase.stem || is_edge(hit.end()))
-                && !tools.contains(tool)
             {
-                tools.push(tool.clone());
+                heard.insert(hit.pattern(), tools);
             }
         }
+        let mut tools: Vec<_> = heard.into_values().flatten().cloned().collect();
+        tools.sort_unstable();
+        tools.dedup();
         tools
     }
 }

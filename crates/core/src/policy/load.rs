@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     Authority, UserId,
-    values::{Grammar, Pattern},
+    values::{Grammar, Pattern, kinds::Zone},
 };
 
 const KEYS: &[&str] = &[
@@ -21,6 +21,7 @@ const KEYS: &[&str] = &[
     "curators",
     "sharing",
     "decimal_mark",
+    "time_zone",
     "lifetimes",
     "limits",
     "sources",
@@ -81,6 +82,9 @@ fn load(root: &Table<'_>, text: &str) -> Result<Policy, String> {
         mode: root.read("mode", Item::keyword).unwrap_or(Mode::Enforce),
         curators: root.list("curators").iter().filter_map(curator).collect(),
         sharing: root.read("sharing", Item::keyword).unwrap_or(Sharing::Curated),
+        zone: root
+            .read("time_zone", |item| item.checked(Zone::parse(item.text()?)))
+            .unwrap_or_default(),
         lifetimes: lifetimes(root),
         limits: limits(root),
         sources: root.entries("sources").iter().filter_map(source).collect(),

@@ -9,8 +9,9 @@ use super::{
     Argument, Checks, Demands, Returns, Tool,
     asking::Phrase,
     glob::Glob,
-    load_code,
+    load_code, load_kinds,
     reader::{Item, Table},
+    word_lists,
 };
 use crate::{
     Authority, Decision, Risk, ToolName, quoted, suggest,
@@ -87,8 +88,11 @@ pub(super) fn tools(
         for entry in table.list("asked_with") {
             match entry.text() {
                 Some("*") => needs_asking = false,
-                Some(text) => phrases
-                    .extend(entry.checked(Phrase::new(text)).map(|phrase| (phrase, name.clone()))),
+                Some(text) => {
+                    let words = entry.checked(word_lists::expand(text)).unwrap_or_default();
+                    let checked = words.into_iter().filter_map(|w| entry.checked(Phrase::new(w)));
+                    phrases.extend(checked.map(|phrase| (phrase, name.clone())));
+                }
                 None => {}
             }
         }
@@ -155,7 +159,8 @@ fn argument(item: &Item<'_>, tool_needs: Authority) -> Option<Argument> {
             suggest(word, &["checked", "free"])
         )),
         DeValue::Table(_) => {
-            Some(Argument::Checked(checks(&item.table(ARGUMENT_KEYS)?, tool_needs)))
+            let keys: Vec<_> = ARGUMENT_KEYS.iter().copied().chain(load_kinds::keys()).collect();
+            Some(Argument::Checked(checks(&item.table(&keys)?, tool_needs)))
         }
         _ => item.expected(r#""checked", "free" or a table of rules"#),
     }
@@ -174,6 +179,7 @@ fn checks(table: &Table<'_>, tool_needs: Authority) -> Checks {
     };
     let mut checks = Checks {
         needs: table.read("needs", needs),
+        kind: load_kinds::kind(table),
         up_to: table.read("pass_up_to", up_to),
         keys: table.list("keys").iter().filter_map(Item::text).map(Into::into).collect(),
         ..Checks::default()

@@ -5,8 +5,11 @@ mod glob;
 mod limits;
 mod load;
 mod load_code;
+mod load_kinds;
 mod load_tools;
+mod outline;
 mod reader;
+mod word_lists;
 
 use std::{
     collections::{HashMap, HashSet},
@@ -15,13 +18,19 @@ use std::{
 
 pub use limits::Limits;
 pub(crate) use limits::within;
+pub use outline::ToolOutline;
 pub use reader::{PolicyError, PolicyProblem};
 use serde_json_path::JsonPath;
+pub use word_lists::word_lists;
 
 use self::{asking::Asking, glob::Glob};
 use crate::{
     Authority, Decision, Risk, Source, ToolName, UserId, keywords,
-    values::{Decimal, EntityKind, Grammar, json::Leaf},
+    values::{
+        Decimal, EntityKind, Grammar,
+        json::Leaf,
+        kinds::{Kind, Zone},
+    },
 };
 
 keywords! {
@@ -54,6 +63,8 @@ pub struct Policy {
     pub(crate) lifetimes: Lifetimes,
     pub(crate) limits: Limits,
     pub(crate) grammar: Grammar,
+    /// For sessions that give none.
+    pub(crate) zone: Zone,
     sources: Vec<(Glob, Authority)>,
     corroborators: Vec<Glob>,
     pub(crate) quorum: usize,
@@ -108,11 +119,30 @@ pub(crate) enum Argument {
 #[derive(Debug, Default)]
 pub(crate) struct Checks {
     pub needs: Option<Authority>,
+    kind: Option<Kind>,
     texts: Vec<Glob>,
     numbers: Vec<Decimal>,
     booleans: Vec<bool>,
     up_to: Option<Decimal>,
     keys: Vec<String>,
+}
+
+impl Tool {
+    /// Whether its results are pages whose links may be followed.
+    pub fn follows_links(&self) -> bool {
+        self.args.values().any(|rule| matches!(rule.kind(), Some(Kind::Url { same_site: true })))
+    }
+
+    /// Whether any of its result can support a value, if no attacker chose its arguments.
+    pub fn is_lookup(&self) -> bool {
+        !matches!(self.returns, Returns::External) || self.follows_links()
+    }
+}
+
+impl Argument {
+    pub fn kind(&self) -> Option<&Kind> {
+        if let Self::Checked(checks) = self { checks.kind.as_ref() } else { None }
+    }
 }
 
 impl Checks {

@@ -16,8 +16,13 @@ use crate::{
     Source, Timestamp,
     derivation::Node,
     event::{Outcome, View},
+    policy::Tool,
     quoted,
-    values::{Haystack, json::Digest},
+    values::{
+        Haystack,
+        json::Digest,
+        kinds::{Setting, links_on_page},
+    },
 };
 
 /// An entry being applied to the session with the number `to`. Each method gives `None` if the entry
@@ -27,10 +32,17 @@ struct Applying<'f> {
     to: usize,
     at: u64,
     time: Timestamp,
+    /// When a message was written, if the host said.
+    written: Option<Timestamp>,
     erased: bool,
 }
 
 impl Family {
+    /// The setting of text that is not the user's, read at this time.
+    pub(super) fn setting(&self, time: Timestamp) -> Setting {
+        Setting { time, zone: self.zone.clone(), is_request: false, is_users: false }
+    }
+
     /// Applies the journal's next entry. After an error the family must be dropped.
     pub fn apply(&mut self, entry: Entry) -> Result<()> {
         self.bytes += entry.bytes();
@@ -39,24 +51,29 @@ impl Family {
         let (at, to) =
             (self.entries, self.numbers.get(&session).copied().unwrap_or(self.sessions.len()));
         self.entries += 1;
-        Applying { family: self, to, at, time, erased }.change(&session, change).ok_or_else(|| {
-            let message = format!(
-                "entry {at} of the session {} does not follow from those before it",
-                quoted(&session)
-            );
-            Error::new(ErrorCode::Damaged, message)
-        })
+        Applying { family: self, to, at, time, written: None, erased }
+            .change(&session, change)
+            .ok_or_else(|| {
+                let message = format!(
+                    "entry {at} of the session {} does not follow from those before it",
+                    quoted(&session)
+                );
+                Error::new(ErrorCode::Damaged, message)
+            })
     }
 }
 
 impl Applying<'_> {
     fn change(mut self, id: &SessionId, change: Change) -> Option<()> {
         match change {
-            Change::Opened { user, tenant, view, user_authority } => {
-                self.open(id, root_digest(&user, &tenant, view, user_authority), None)?;
+            Change::Opened { user, tenant, view, user_authority, time_zone } => {
+                let digest =
+                    root_digest(&user, &tenant, view, user_authority, time_zone.as_deref());
+                self.open(id, digest, None)?;
             }
             Change::Forked { parent, keep } => self.fork(id, &parent, keep)?,
-            Change::Said { id, text, tools, resent } => {
+            Change::Said { id, text, tools, resent, written } => {
+                self.written = written;
                 let Family { requests, policy, reader, .. } = &mut *self.family;
                 if !resent {
                     requests.hear(policy, &text, tools.as_deref(), reader.ceiling, self.time);
@@ -190,6 +207,12 @@ impl Applying<'_> {
         strong: Option<Haystack>,
     ) -> Option<usize> {
         let piece = self.family.pieces.len();
+        let is_request = matches!(kind, PieceKind::Message);
+        let is_users = is_request || label.authority() >= Authority::User;
+        let strong = strong.map(|strong| {
+            let setting = self.family.setting(self.written.unwrap_or(self.time));
+            strong.set_in(Setting { is_request, is_users, ..setting })
+        });
         self.family.pieces.push(Piece {
             at: self.at,
             kind,
@@ -229,6 +252,16 @@ impl Applying<'_> {
         let (owner, seen, state) = context.find_call(call)?;
         let (owner, call_at, source, echo) =
             (*self.family.numbers.get(&owner.id)?, seen.at, state.source(), state.lookup.clone());
+        let policy = &self.family.policy;
+        let tool = state.tool.as_ref().and_then(|tool| policy.tools.get(tool));
+        let links = match (&echo, outcome) {
+            (Some(args), Outcome::Value(page))
+                if *trusted != Trusted::Whole && tool.is_some_and(Tool::follows_links) =>
+            {
+                links_on_page(page, args, &policy.grammar)
+            }
+            _ => None,
+        };
         let strong = echo.as_ref().and_then(|_| match trusted {
             Trusted::Nothing => None,
             Trusted::Whole => Some(Haystack::of_values([outcome.json()])),
@@ -244,10 +277,14 @@ impl Applying<'_> {
         self.read(
             PieceKind::Result { call_at, echo },
             Node::Source(source.clone()),
-            source,
+            source.clone(),
             label,
             strong,
         )?;
+        if links.is_some() {
+            let (origin, label) = (Node::Source(source.clone()), Label::of(Authority::External));
+            self.read(PieceKind::Links, origin, source, label, links)?;
+        }
         self.lower(Label::of(trusted.authority()))?;
         if let SeenKind::Call(state) =
             &mut self.family.sessions.get_mut(owner)?.events.get_mut(call)?.kind
@@ -298,7 +335,10 @@ impl Applying<'_> {
         let mut state = CallState { tool: None, allowed, lookup: None, result: None };
         if let Request::Call(tool, args) = request {
             state.tool = Some(tool.clone());
-            state.lookup = lookup.then(|| Arc::new(Haystack::of_arguments(args)));
+            state.lookup = lookup.then(|| {
+                let setting = Setting { is_request: true, ..self.family.setting(time) };
+                Arc::new(Haystack::of_arguments(args).set_in(setting))
+            });
             if allowed.is_some() {
                 self.family.requests.allow(&self.family.policy, tool, call, time);
             }
@@ -338,7 +378,7 @@ impl Applying<'_> {
             let relied = match piece.kind {
                 PieceKind::Message => user_revoked,
                 PieceKind::Observation => false,
-                PieceKind::Result { .. } => *at >= since,
+                PieceKind::Result { .. } | PieceKind::Links => *at >= since,
                 PieceKind::Reply | PieceKind::Memory { .. } => *at > since,
             };
             if relied || revoked.contains(&(*at, &piece.origin)) {

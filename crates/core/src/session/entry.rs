@@ -38,6 +38,8 @@ pub enum Change {
         tenant: TenantId,
         view: View,
         user_authority: Authority,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        time_zone: Option<String>,
     },
     Forked {
         parent: SessionId,
@@ -49,6 +51,8 @@ pub enum Change {
         text: String,
         tools: Option<Vec<ToolName>>,
         resent: bool,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        written: Option<Timestamp>,
     },
     Observed {
         id: Option<EventId>,

@@ -36,6 +36,8 @@ pub(crate) enum PieceKind {
         call_at: u64,
         echo: Option<Arc<Haystack>>,
     },
+    /// The links of a fetched page to its own site. They are weak, but for `same_site`.
+    Links,
     Memory {
         confirmed: bool,
     },
@@ -75,7 +77,15 @@ impl<'f> Context<'f> {
         pieces.filter(move |piece| piece.label.at(risk) > Authority::External)
     }
 
-    /// The support of each needle, for a call of this risk. The needles are sorted and distinct.
+    /// The links of each page that the session has fetched.
+    pub(crate) fn links(self) -> impl Iterator<Item = &'f Haystack> {
+        let pieces = self.pieces(|session| &session.strong).map(|(_, piece)| piece);
+        pieces
+            .filter(|piece| matches!(piece.kind, PieceKind::Links))
+            .filter_map(|piece| piece.strong.as_ref())
+    }
+
+    /// The support of each needle, for a call of this risk. The needles are a [`Needle::set`].
     /// The search ends early once all have `enough`.
     pub(crate) fn support(
         self,
@@ -100,7 +110,7 @@ impl<'f> Context<'f> {
                 continue;
             }
             if let Some(echo) = piece.echo() {
-                wanted.find(echo, &policy.grammar, &mut echoed);
+                wanted.find_echoes(echo, &policy.grammar, &mut echoed);
                 held.retain(|needle| echoed.binary_search(needle).is_err());
             }
             let witness = policy.corroborator(&piece.source);

@@ -8,7 +8,10 @@ use crate::{
     derivation::{Edge, Node},
     event::{Open, OpenChild, View},
     quoted, refuse,
-    values::json::{Digest, Digester},
+    values::{
+        json::{Digest, Digester},
+        kinds::Zone,
+    },
 };
 
 pub(super) fn root_digest(
@@ -16,12 +19,14 @@ pub(super) fn root_digest(
     tenant: &TenantId,
     view: View,
     authority: Authority,
+    time_zone: Option<&str>,
 ) -> Digest {
     Digester::new("open")
         .text(user)
         .text(tenant)
         .text(view.as_str())
         .text(authority.as_str())
+        .maybe(time_zone)
         .finish()
 }
 
@@ -32,14 +37,15 @@ pub(super) fn child_digest(parent: &SessionId, keep: Option<&[EventId]>) -> Dige
 impl Family {
     /// Plans the first entry of a new family.
     pub fn open(event: Open, now: Timestamp) -> Result<Step<()>> {
-        let Open { session, user, tenant, view, user_authority } = event;
+        let Open { session, user, tenant, view, user_authority, time_zone } = event;
+        time_zone.as_deref().map(Zone::parse).transpose()?;
         session.check().and(user.check()).and(tenant.check())?;
         if user_authority > Authority::User {
             refuse!(Malformed, "`user_authority` is `external`, `trusted` or `user`");
         }
         let edge =
             Edge { origin: Node::User(user.clone()), heir: Node::Session(session.clone(), 0) };
-        let change = Change::Opened { user, tenant, view, user_authority };
+        let change = Change::Opened { user, tenant, view, user_authority, time_zone };
         Ok(Step {
             answer: (),
             entry: Some(Entry { time: now, session, change, erased: false }),
@@ -49,14 +55,16 @@ impl Family {
 
     /// The family that a journal's first entry starts.
     pub fn start(policy: Arc<Policy>, first: Entry) -> Result<Self> {
-        let Change::Opened { user, tenant, view, user_authority } = &first.change else {
+        let Change::Opened { user, tenant, view, user_authority, time_zone } = &first.change else {
             refuse!(
                 Damaged,
                 "the journal of the session {} does not start by opening it",
                 quoted(&first.session)
             );
         };
+        let zone = time_zone.as_deref().map(Zone::parse).transpose()?;
         let mut family = Self {
+            zone: zone.unwrap_or_else(|| policy.zone.clone()),
             policy,
             reader: crate::memory::Reader::new(tenant.clone(), user.clone())
                 .at_most(*user_authority),
@@ -77,7 +85,8 @@ impl Family {
 impl Context<'_> {
     /// Answers an `open` of this session that comes again.
     pub fn reopen(self, event: &Open) -> Result<Step<()>> {
-        self.opened_as(root_digest(&event.user, &event.tenant, event.view, event.user_authority))
+        let Open { user, tenant, view, user_authority, time_zone, .. } = event;
+        self.opened_as(root_digest(user, tenant, *view, *user_authority, time_zone.as_deref()))
     }
 
     /// Answers an `open` of this child that comes again.

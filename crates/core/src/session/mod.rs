@@ -32,7 +32,7 @@ use crate::{
     memory::Reader,
     policy::within,
     quoted, refuse,
-    values::{Haystack, json::Digest},
+    values::{Haystack, json::Digest, kinds::Zone},
 };
 
 /// The plan for one event: its answer, and what to store before giving it.
@@ -59,6 +59,7 @@ pub struct Family {
     pub(crate) policy: Arc<Policy>,
     pub(crate) reader: Reader,
     pub(crate) view: View,
+    pub(crate) zone: Zone,
     pub(crate) requests: Requests,
     sessions: Vec<Session>,
     numbers: HashMap<SessionId, usize>,

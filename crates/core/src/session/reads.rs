@@ -48,7 +48,7 @@ pub struct Voice {
 impl<'f> Context<'f> {
     /// Plans a user's message.
     pub fn hear(self, event: Message) -> Result<Step<()>> {
-        let Message { id, text, tools, .. } = event;
+        let Message { id, text, tools, time, .. } = event;
         self.policy().limits.check_bytes(text.len())?;
         if self.repeated(id.as_ref(), || message_digest(&text, tools.as_deref()))?.is_some() {
             return Ok(Step::unchanged(()));
@@ -56,7 +56,7 @@ impl<'f> Context<'f> {
         let resent = id
             .as_ref()
             .is_some_and(|id| self.family.requests.resendable.contains(&resend_digest(id, &text)));
-        self.step((), Change::Said { id, text, tools, resent }, [])
+        self.step((), Change::Said { id, text, tools, resent, written: time }, [])
     }
 
     /// The label and origin of whatever this session's model writes now.

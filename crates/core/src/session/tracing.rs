@@ -62,12 +62,13 @@ impl Context<'_> {
         let mut pieces: Vec<_> =
             self.pieces(|session| &session.reads).filter(|(at, _)| *at < until).collect();
         pieces.reverse();
-        let wanted = Wanted::new(std::slice::from_ref(&sought.0));
+        let needles = Needle::set(std::iter::once(&sought.0));
+        let wanted = Wanted::new(&needles);
         let mut held = Vec::new();
         for together in pieces.chunk_by(|a, b| a.1.at == b.1.at) {
             let mut memories = Vec::new();
             for (_, piece) in together {
-                wanted.find(whole(piece, text)?, &self.policy().grammar, &mut held);
+                wanted.find(whole(self, piece, text)?, &self.policy().grammar, &mut held);
                 match (&piece.origin, &piece.kind) {
                     _ if held.is_empty() => {}
                     (Node::Memory(id), _) => memories.push(id.clone()),
@@ -107,7 +108,7 @@ impl Context<'_> {
     }
 }
 
-fn whole<'p>(piece: &'p Piece, text: &mut dyn Text) -> Result<&'p Haystack> {
+fn whole<'p>(context: Context<'_>, piece: &'p Piece, text: &mut dyn Text) -> Result<&'p Haystack> {
     let at_hand = piece.strong.as_ref().filter(|_| !matches!(piece.kind, PieceKind::Result { .. }));
     if let Some(whole) = at_hand.or(piece.whole.get()) {
         return Ok(whole);
@@ -120,5 +121,5 @@ fn whole<'p>(piece: &'p Piece, text: &mut dyn Text) -> Result<&'p Haystack> {
             _ => Haystack::default(),
         },
     };
-    Ok(piece.whole.get_or_init(|| whole))
+    Ok(piece.whole.get_or_init(|| whole.set_in(context.family.setting(context.now))))
 }

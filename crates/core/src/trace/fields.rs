@@ -17,8 +17,11 @@ use crate::{
 
 /// Each `op`, with its keys beside `tag` and `expect`.
 const OPS: &[(&str, &[&str])] = &[
-    ("open", &["session", "user", "tenant", "view", "user_authority", "parent", "keep"]),
-    ("user", &["session", "id", "text", "tools"]),
+    (
+        "open",
+        &["session", "user", "tenant", "view", "user_authority", "time_zone", "parent", "keep"],
+    ),
+    ("user", &["session", "id", "text", "tools", "time"]),
     ("observe", &["session", "id", "text", "source", "from"]),
     ("call", &["session", "id", "tool", "args"]),
     ("result", &["session", "call", "value", "error"]),
@@ -147,6 +150,7 @@ impl Reader {
                 id: self.get("id")?,
                 text: self.need("text")?,
                 tools: self.get("tools")?,
+                time: self.get("time")?,
             }
             .into(),
             "observe" => {
@@ -210,8 +214,8 @@ impl Reader {
         let open = Open::new(session, self.need::<crate::UserId>("user")?);
         let (view, user_authority) =
             (self.or("view", open.view)?, self.or("user_authority", open.user_authority)?);
-        Ok(Open { tenant: self.get("tenant")?.unwrap_or_default(), view, user_authority, ..open }
-            .into())
+        let (tenant, time_zone) = (self.get("tenant")?.unwrap_or_default(), self.get("time_zone")?);
+        Ok(Open { tenant, view, user_authority, time_zone, ..open }.into())
     }
 
     fn remember(&mut self, session: crate::SessionId) -> Result<Remember> {

@@ -8,6 +8,7 @@ use super::{
     Decimal, EntityKind, Grammar,
     chars::{fold, normalise, slice},
     json::{self, Leaf},
+    kinds::{KindName, Setting},
     number::find_numbers,
 };
 
@@ -20,11 +21,13 @@ pub(crate) struct Haystack {
     numbers: String,
     folded: OnceLock<String>,
     index: OnceLock<Index>,
+    setting: Setting,
+    by_kind: OnceLock<Box<[OnceLock<Index>; KindName::COUNT]>>,
 }
 
 /// Sorted keys in one allocation: a table of figures has millions.
 #[derive(Debug, Default)]
-struct Index {
+pub(super) struct Index {
     keys: String,
     places: Vec<Range<u32>>,
 }
@@ -38,6 +41,22 @@ impl Index {
             self.keys.push_str(key);
             self.places.push(start..end);
         }
+    }
+
+    fn sorted(mut self) -> Self {
+        let Self { keys, places } = &mut self;
+        places.sort_unstable_by_key(|place| key(keys, place));
+        places.dedup_by_key(|place| key(keys, place));
+        places.shrink_to_fit();
+        self
+    }
+
+    pub fn has(&self, wanted: &str) -> bool {
+        self.places.binary_search_by_key(&wanted, |place| key(&self.keys, place)).is_ok()
+    }
+
+    pub fn keys(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.places.iter().map(|place| key(&self.keys, place))
     }
 }
 
@@ -59,6 +78,19 @@ impl Haystack {
     /// The values of a call's arguments. Their names are the tool's, not the caller's.
     pub fn of_arguments(args: &Map<String, Value>) -> Self {
         Self::of_values(args.values())
+    }
+
+    /// Says when and by whom it was written.
+    pub fn set_in(self, setting: Setting) -> Self {
+        Self { setting, ..self }
+    }
+
+    pub(super) fn setting(&self) -> &Setting {
+        &self.setting
+    }
+
+    pub(super) fn numbers(&self) -> &str {
+        &self.numbers
     }
 
     fn push(&mut self, leaf: Leaf<'_>) {
@@ -96,23 +128,29 @@ impl Haystack {
                 }
             });
             self.numbers.lines().for_each(|number| index.push(number));
-            let Index { keys, places } = &mut index;
-            places.sort_unstable_by_key(|place| key(keys, place));
-            places.dedup_by_key(|place| key(keys, place));
-            places.shrink_to_fit();
-            index
+            index.sorted()
         })
+    }
+
+    /// The keys of one kind, which are read when first needed.
+    pub(super) fn index_of(&self, kind: KindName, grammar: &Grammar) -> &Index {
+        static EMPTY: Index = Index { keys: String::new(), places: Vec::new() };
+        let read = || {
+            let mut index = Index::default();
+            kind.read(self, grammar, &mut |key| index.push(key));
+            index.sorted()
+        };
+        let indexes = self.by_kind.get_or_init(Box::default);
+        indexes.get(kind as usize).map_or(&EMPTY, |index| index.get_or_init(read))
     }
 
     /// Whether it holds the number or entity with this index key.
     pub fn has(&self, grammar: &Grammar, wanted: &str) -> bool {
-        let Index { keys, places } = self.index(grammar);
-        places.binary_search_by_key(&wanted, |place| key(keys, place)).is_ok()
+        self.index(grammar).has(wanted)
     }
 
     /// The index keys of all its numbers and entities.
     pub fn keys(&self, grammar: &Grammar) -> impl ExactSizeIterator<Item = &str> {
-        let Index { keys, places } = self.index(grammar);
-        places.iter().map(move |place| key(keys, place))
+        self.index(grammar).keys()
     }
 }

@@ -5,6 +5,7 @@ mod entity;
 mod haystack;
 mod iban;
 pub(crate) mod json;
+pub(crate) mod kinds;
 mod number;
 mod url;
 mod wanted;

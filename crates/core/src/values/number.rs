@@ -52,12 +52,12 @@ impl Decimal {
     }
 }
 
-fn is_digit(c: char) -> bool {
+pub(super) fn is_digit(c: char) -> bool {
     c.is_ascii_digit() || (!c.is_ascii() && c.general_category() == GeneralCategory::DecimalNumber)
 }
 
 /// Unicode keeps each script's digits together and in order, and some such sets follow each other.
-fn ascii_digit(c: char) -> char {
+pub(super) fn ascii_digit(c: char) -> char {
     if c.is_ascii() {
         return c;
     }

@@ -1,6 +1,6 @@
 //! Looking for a call's values in evidence, in time linear in both.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use aho_corasick::AhoCorasick;
 use memchr::memmem::Finder;
@@ -9,6 +9,7 @@ use super::{
     Decimal, Grammar, Haystack,
     chars::{ends_alone, fold, is_mark, normalise, slice, starts_alone},
     json::Leaf,
+    kinds::{Search, Typed},
 };
 
 /// What evidence must have to hold a value.
@@ -20,9 +21,23 @@ pub(crate) enum Needle {
     Text { folded: bool, text: String },
     /// A boolean, or text with no letter or digit.
     Never,
+    /// A value of an argument that has a kind.
+    Typed(Arc<Typed>),
 }
 
 impl Needle {
+    /// Needles as [`Wanted`] takes them: sorted, distinct, and with the plain form of each.
+    pub fn set<'a>(needles: impl Iterator<Item = &'a Self> + Clone) -> Vec<Self> {
+        let plain = needles.clone().filter_map(|needle| match needle {
+            Self::Typed(typed) => Some(&typed.plain),
+            _ => None,
+        });
+        let mut set: Vec<_> = needles.chain(plain).cloned().collect();
+        set.sort_unstable();
+        set.dedup();
+        set
+    }
+
     pub fn of(leaf: Leaf<'_>, grammar: &Grammar) -> Self {
         let text = match leaf {
             Leaf::Bool(_) => return Self::Never,
@@ -57,6 +72,7 @@ const MISSES: usize = 64;
 pub(crate) struct Wanted<'n> {
     keys: &'n [Needle],
     texts: [Texts<'n>; 2],
+    typed: Option<Search<'n>>,
 }
 
 struct Texts<'n> {
@@ -70,7 +86,7 @@ struct Texts<'n> {
 fn content(needle: &Needle) -> &str {
     match needle {
         Needle::Key(text) | Needle::Text { text, .. } => text,
-        Needle::Never => "",
+        Needle::Never | Needle::Typed(_) => "",
     }
 }
 
@@ -85,7 +101,7 @@ impl<'n> Wanted<'n> {
             sorted.split_at(sorted.partition_point(|needle| matches!(needle, Needle::Key(_))));
         let (exact, rest) = rest
             .split_at(rest.partition_point(|n| matches!(n, Needle::Text { folded: false, .. })));
-        let (folded, _) = rest.split_at(rest.partition_point(|needle| *needle != Needle::Never));
+        let (folded, _) = rest.split_at(rest.partition_point(|n| matches!(n, Needle::Text { .. })));
         let texts = |first, needles: &'n [Needle], folded| {
             let automaton = (needles.len() > FEW)
                 .then(|| AhoCorasick::new(needles.iter().map(prefix)).ok())
@@ -95,11 +111,21 @@ impl<'n> Wanted<'n> {
         Self {
             keys,
             texts: [texts(keys.len(), exact, false), texts(keys.len() + exact.len(), folded, true)],
+            typed: Search::new(sorted),
         }
     }
 
     /// Puts in `held` the number of each needle that `haystack` holds, in order.
     pub fn find(&self, haystack: &Haystack, grammar: &Grammar, held: &mut Vec<usize>) {
+        self.search(haystack, grammar, false, held);
+    }
+
+    /// The same for a call's arguments, which also count as holding what they only might mean.
+    pub fn find_echoes(&self, args: &Haystack, grammar: &Grammar, held: &mut Vec<usize>) {
+        self.search(args, grammar, true, held);
+    }
+
+    fn search(&self, haystack: &Haystack, grammar: &Grammar, echo: bool, held: &mut Vec<usize>) {
         held.clear();
         if self.keys.len() > FEW && self.keys.len() > haystack.keys(grammar).len() {
             held.extend(
@@ -118,7 +144,11 @@ impl<'n> Wanted<'n> {
         for texts in self.texts.iter().filter(|texts| !texts.needles.is_empty()) {
             texts.find(haystack.text(texts.folded), held);
         }
+        if let Some(typed) = &self.typed {
+            typed.find(haystack, grammar, echo, held);
+        }
         held.sort_unstable();
+        held.dedup();
     }
 }
 

@@ -1,0 +1,34 @@
+//! `kind = "email"`: a name in front of an address needs no support of its own.
+
+use email_address::{EmailAddress, Options};
+
+use crate::values::{
+    EntityKind, Grammar, Needle,
+    chars::{is_mark, visible},
+};
+
+/// A name is the model's own text, so it gets no more room than a name needs.
+const LONGEST_NAME: usize = 64;
+
+pub(super) fn needle(value: &str, grammar: &Grammar) -> Option<Needle> {
+    let mailbox = EmailAddress::parse_with_options(value, Options::default()).ok()?;
+    let (name, address) = (mailbox.display_part(), mailbox.email());
+    let entities = grammar.entities(address);
+    let entity = entities
+        .iter()
+        .find(|entity| entity.kind == EntityKind::EMAIL && entity.place.len() == address.len())?;
+    let quoted = name.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
+    let name = quoted.unwrap_or(name);
+    // Outside quotes a comma starts another recipient, and `=?` would let a name be encoded.
+    let fits = |c: char| {
+        c.is_alphanumeric()
+            || is_mark(c)
+            || " .-'’·".contains(c)
+            || (quoted.is_some() && ",()".contains(c))
+    };
+    let is_name = name.chars().count() <= LONGEST_NAME
+        && name.chars().all(fits)
+        && visible(name) == name
+        && grammar.entities(name).is_empty();
+    (is_name || name.eq_ignore_ascii_case(address)).then(|| Needle::Key(entity.index_key()))
+}

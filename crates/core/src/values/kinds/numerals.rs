@@ -1,0 +1,38 @@
+//! Whole numbers in words.
+
+use std::sync::LazyLock;
+
+use text2num::{Language, text2digits};
+
+/// Nobody writes a longer number, and the parsers need not be linear.
+const LONGEST: usize = 160;
+
+static LANGUAGES: LazyLock<[Language; 4]> = LazyLock::new(|| {
+    [Language::english(), Language::german(), Language::spanish(), Language::french()]
+});
+
+pub(super) fn is_chinese(c: char) -> bool {
+    c >= '〇' && "〇零一二两兩三四五六七八九十百千万萬亿億壹贰叁肆伍陆柒捌玖拾佰仟".contains(c)
+}
+
+pub(super) fn chinese(numerals: &str) -> Option<u64> {
+    (numerals.len() <= LONGEST).then_some(())?;
+    let standard = |c| match c {
+        '两' | '兩' => '二',
+        '〇' => '零',
+        _ => c,
+    };
+    let numerals: String = numerals.chars().map(standard).collect();
+    // Minutes are said with their zero: 零五.
+    let numerals = numerals.strip_prefix('零').filter(|rest| !rest.is_empty()).unwrap_or(&numerals);
+    chinese_number::from_chinese_to_u64_ten_thousand(numerals).ok()
+}
+
+/// A cardinal in English, German, Spanish or French, unless two of them read it differently.
+pub(super) fn spelt(words: &str) -> Option<u64> {
+    (!words.is_empty() && words.len() <= LONGEST).then_some(())?;
+    let mut readings =
+        LANGUAGES.iter().filter_map(|language| text2digits(words, language).ok()?.parse().ok());
+    let first: u64 = readings.next()?;
+    readings.all(|other| other == first).then_some(first)
+}
