@@ -54,6 +54,10 @@ impl Site {
         self.builder(policy()).build().unwrap()
     }
 
+    pub fn open_in_memory(&self) -> Warden {
+        Warden::builder(policy()).clock(self.clock.clone()).build().unwrap()
+    }
+
     /// Changes the database behind the firewall's back.
     pub fn tamper(&self, statements: &str) {
         let db = rusqlite::Connection::open(self.db()).unwrap();

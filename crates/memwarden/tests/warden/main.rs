@@ -1,5 +1,13 @@
 //! The library, on a real store.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic)]
 
+mod audit;
 mod common;
+mod erasure;
+mod explaining;
+mod files;
+mod listing;
+mod racing;
 mod restart;
+mod revocation;
+mod tampering;

@@ -1,0 +1,93 @@
+//! A store's file, and its key.
+
+use std::fs;
+
+use memwarden::*;
+
+use crate::common::*;
+
+fn failure(builder: Builder) -> (ErrorCode, String) {
+    let error = builder.build().unwrap_err();
+    (error.code(), error.to_string())
+}
+
+#[cfg(unix)]
+#[test]
+fn a_new_store_and_its_key_are_for_their_owner_alone() {
+    use std::os::unix::fs::PermissionsExt;
+    let site = Site::new();
+    let warden = site.open();
+    launder(&warden);
+    let files: Vec<_> =
+        fs::read_dir(site.folder.path()).unwrap().map(|entry| entry.unwrap()).collect();
+    assert_eq!(files.len(), 4);
+    for file in files {
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600, "{file:?}");
+    }
+}
+
+#[test]
+fn a_store_is_refused_without_its_own_key() {
+    let (site, other) = (Site::new(), Site::new());
+    drop((site.open(), other.open()));
+    let (code, message) =
+        failure(site.builder(policy()).key_file(other.folder.path().join("store.db.key")));
+    assert!(code == ErrorCode::Key && message.contains("is not this store's"), "{message}");
+
+    let key = site.folder.path().join("store.db.key");
+    fs::write(&key, "hunter2").unwrap();
+    assert!(failure(site.builder(policy())).1.contains("64 hexadecimal digits"));
+    fs::remove_file(&key).unwrap();
+    assert!(failure(site.builder(policy())).1.contains("restore it"));
+    assert!(!key.exists());
+}
+
+#[test]
+fn a_key_may_live_elsewhere_and_be_saved_on_windows() {
+    let (site, vault) = (Site::new(), Site::new());
+    let key = vault.folder.path().join("key");
+    tell(
+        &site.builder(policy()).key_file(&key).build().unwrap(),
+        "alice",
+        "rent",
+        "My rent is due",
+    );
+    assert!(!site.folder.path().join("store.db.key").exists());
+    fs::write(
+        &key,
+        format!("\u{feff}{}\r\n", fs::read_to_string(&key).unwrap().trim().to_uppercase()),
+    )
+    .unwrap();
+    let warden = site.builder(policy()).key_file(&key).build().unwrap();
+    assert_eq!(recalled(&warden, "alice", "rent"), [("rent".into(), Authority::User)]);
+}
+
+#[test]
+fn a_store_of_a_newer_format_is_refused() {
+    let site = Site::new();
+    drop(site.open());
+    site.tamper("PRAGMA user_version = 99");
+    let (_, message) = failure(site.builder(policy()));
+    assert!(message.contains("store.db has format 99") && message.contains("upgrade"), "{message}");
+}
+
+#[test]
+fn another_program_s_file_is_refused_and_left_as_it_was() {
+    let (database, text) = (Site::new(), Site::new());
+    database.tamper("CREATE TABLE invoices (total)");
+    fs::write(text.db(), "Dear diary, this is no database at all, and long enough to show it.")
+        .unwrap();
+    for site in [database, text] {
+        let before = fs::read(site.db()).unwrap();
+        assert_eq!(failure(site.builder(policy())).0, ErrorCode::Store);
+        assert_eq!(fs::read(site.db()).unwrap(), before);
+        assert_eq!(fs::read_dir(site.folder.path()).unwrap().count(), 1);
+    }
+}
+
+#[test]
+fn a_missing_store_is_not_made_unless_that_is_wanted() {
+    let site = Site::new();
+    assert!(failure(site.builder(policy()).create(false)).1.contains("store.db"));
+    assert_eq!(fs::read_dir(site.folder.path()).unwrap().count(), 0);
+}
