@@ -2,6 +2,7 @@
 
 mod erase;
 mod explain;
+mod journals;
 mod memories;
 mod notes;
 mod page;

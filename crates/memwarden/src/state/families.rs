@@ -126,7 +126,7 @@ impl Slot {
 }
 
 /// Gives recalled memories their text, if it is still what was sealed.
-fn fill_in(read: &mut Reading<'_>, head: &Head, entry: &mut Entry) -> Result<()> {
+pub(crate) fn fill_in(read: &mut Reading<'_>, head: &Head, entry: &mut Entry) -> Result<()> {
     let ids: Vec<MemoryId> = entry.strong_memories().map(|memory| memory.id.clone()).collect();
     if ids.is_empty() {
         return Ok(());

@@ -7,7 +7,7 @@ mod seals;
 mod turn;
 mod work;
 
-pub(crate) use families::Families;
+pub(crate) use families::{Families, fill_in};
 pub(crate) use keys::Keyring;
 pub(crate) use reading::Reading;
 pub(crate) use seals::{Link, Sealable, Sealer, fingerprint};
