@@ -1,3 +1,7 @@
-//! The memwarden command.
+//! The `memwarden` command.
 
-fn main() {}
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    memwarden_cli::run(std::env::args_os()).into()
+}

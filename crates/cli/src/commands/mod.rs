@@ -1,0 +1,25 @@
+//! The subcommands, one file each. Each has an `Args` with `run(self) -> anyhow::Result<Status>`.
+
+mod policy;
+mod replay;
+
+use anyhow::Result;
+
+use crate::Status;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run a trace or a message log through the firewall
+    Replay(replay::Args),
+    /// Work with a policy file
+    Policy(policy::Args),
+}
+
+impl Command {
+    pub fn run(self) -> Result<Status> {
+        match self {
+            Self::Replay(args) => args.run(),
+            Self::Policy(args) => args.run(),
+        }
+    }
+}

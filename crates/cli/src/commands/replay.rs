@@ -1,0 +1,240 @@
+//! `memwarden replay`.
+
+mod progress;
+mod report;
+mod totals;
+
+use std::{
+    fmt,
+    io::{self, BufRead, BufWriter, Write},
+    path::{Path, PathBuf},
+    time::SystemTime,
+};
+
+use anyhow::{Context, Result, anyhow};
+use memwarden::{
+    Answer, Call, Clock, ErrorCode, Event, Warden,
+    trace::{Action, Header, Line},
+};
+use memwarden_logs::{Log, LogError, Step};
+
+use self::{progress::Progress, totals::Totals};
+use crate::{
+    Status,
+    args::{PolicyArg, StoreArgs},
+    input::{self, Lines},
+    output,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    policy: PolicyArg,
+    #[command(flatten)]
+    store: StoreArgs,
+    /// What the files hold
+    #[arg(long, value_enum, ignore_case = true, default_value = "trace")]
+    format: Format,
+    /// Print one JSON line for each event, instead of the held calls and totals
+    #[arg(long)]
+    json: bool,
+    /// Files to replay in order, perhaps gzipped; `-` is standard input
+    #[arg(value_name = "FILE", default_value = "-")]
+    files: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// Events, one JSON object a line
+    Trace,
+    /// OpenAI Chat Completions messages
+    Openai,
+    /// Anthropic Messages
+    Anthropic,
+}
+
+/// A line of an input.
+#[derive(Clone, Copy)]
+struct Place<'a>(&'a str, usize);
+
+impl fmt::Display for Place<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.0, self.1)
+    }
+}
+
+/// An event with its answer.
+struct Answered<'a> {
+    place: Place<'a>,
+    header: Header,
+    call: Option<Call>,
+    outcome: memwarden::Result<Answer>,
+}
+
+struct Replay {
+    warden: Warden,
+    json: bool,
+    /// Whether someone may be waiting for each answer.
+    live: bool,
+    out: BufWriter<Box<dyn Write>>,
+    progress: Progress,
+    totals: Totals,
+    status: Status,
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        let policy = self.policy.load()?;
+        // A mistyped name should not leave half a replay in the store.
+        let mut size = Some(0);
+        for file in &self.files {
+            size = size.zip(input::size(file)?).map(|(sum, size)| sum + size);
+        }
+        // A file gives the same answers however fast it is read. A host on a pipe lives in real time.
+        let live = self.files.iter().any(|file| input::is_stdin(file));
+        let clock = if live { Clock::default() } else { Clock::stopped(SystemTime::now()) };
+        let out: Box<dyn Write> =
+            if self.json { Box::new(io::stdout()) } else { Box::new(output::stdout()) };
+        let mut replay = Replay {
+            warden: self.store.builder(policy).clock(clock).build()?,
+            json: self.json,
+            live,
+            out: BufWriter::with_capacity(64 << 10, out),
+            progress: Progress::new(size),
+            totals: Totals::default(),
+            status: Status::Done,
+        };
+        let replayed = self.files.iter().try_for_each(|file| self.file(&mut replay, file));
+        replay.progress.clear();
+        if replayed.is_ok() && !self.json {
+            replay.totals.write(&mut replay.out, replay.warden.policy().mode())?;
+        }
+        replay.out.flush()?;
+        replayed.map(|()| replay.status)
+    }
+
+    fn file(&self, replay: &mut Replay, path: &Path) -> Result<()> {
+        let name = if input::is_stdin(path) { "stdin".into() } else { path.display().to_string() };
+        let text = input::text(replay.progress.watch(input::open(path)?))
+            .with_context(|| format!("{name}: cannot read it"))?;
+        let format = match self.format {
+            Format::Trace => return replay.trace(&name, text),
+            Format::Openai => memwarden_logs::Format::OpenAi,
+            Format::Anthropic => memwarden_logs::Format::Anthropic,
+        };
+        // A store outlives the replay, and tomorrow's log may have today's name.
+        let prefix = match self.store.db {
+            Some(_) => format!("{name}@{}", replay.warden.now()),
+            None => name.clone(),
+        };
+        let policy = replay.warden.policy();
+        let step = |line, step| replay.step(Place(&name, line), step);
+        Log::new(format, prefix, policy.limits(), step).read(text).map_err(|error| {
+            error.downcast::<LogError>().map_or_else(|other| other, |bad| anyhow!("{name}:{bad}"))
+        })
+    }
+}
+
+impl Replay {
+    fn trace(&mut self, name: &str, text: impl BufRead) -> Result<()> {
+        let policy = self.warden.policy();
+        let mut lines = Lines::new(text, policy.limits().event_bytes);
+        loop {
+            let (place, json) = match lines.next() {
+                Ok(Some((number, json))) => (Place(name, number), json),
+                Ok(None) => return Ok(()),
+                Err(error) => {
+                    return Err(anyhow!(
+                        "{}: cannot read it: {error}",
+                        Place(name, lines.number())
+                    ));
+                }
+            };
+            let (header, call, outcome) = match Line::parse(json, policy.limits()) {
+                Ok(line) => {
+                    let call = match &line.action {
+                        Action::Event(event) => call_of(event),
+                        _ => None,
+                    };
+                    (line.header.clone(), call, self.warden.answer(line))
+                }
+                Err(bad) => {
+                    self.warden.refuse(&bad).with_context(|| place.to_string())?;
+                    if bad.error.code() != ErrorCode::Limit {
+                        return Err(anyhow!("{place}: {}{}", bad.error, hint(json, &bad.header)));
+                    }
+                    (*bad.header, None, Err(bad.error))
+                }
+            };
+            self.show(&Answered { place, header, call, outcome })?;
+        }
+    }
+
+    fn step(&mut self, place: Place<'_>, step: Step) -> Result<()> {
+        let mut header = Header::default();
+        let (op, session, id, call, outcome) = match step {
+            Step::Event(event) => {
+                let call = call_of(&event);
+                let id = call.as_ref().map(|call| call.id.clone());
+                (event.op(), event.session().cloned(), id, call, self.warden.apply(event))
+            }
+            Step::BadCall { session, id, error } => {
+                ("call", Some(session), Some(id), None, Err(error))
+            }
+        };
+        (header.op, header.session, header.id) = (op.into(), session, id.map(|id| id.to_string()));
+        self.show(&Answered { place, header, call, outcome })
+    }
+
+    fn show(&mut self, answered: &Answered<'_>) -> Result<()> {
+        let Answered { place, header, outcome, .. } = answered;
+        let met = header.met(outcome);
+        if met == Some(false) {
+            self.status = self.status.max(Status::Failed);
+        }
+        let complaint = match outcome {
+            Err(error) if error.is_fault() => return Err(anyhow!("{place}: {error}")),
+            Err(error) if matches!(error.code(), ErrorCode::Limit | ErrorCode::Malformed) => {
+                Some(error).filter(|_| met != Some(true))
+            }
+            _ => None,
+        };
+        self.totals.add(answered);
+        let mut shown = Vec::new();
+        if self.json {
+            output::json_line(&mut shown, &header.reply(outcome))?;
+        } else if complaint.is_none() {
+            report::write(&mut shown, &self.warden, answered)?;
+        }
+        self.progress.tick();
+        if shown.is_empty() && complaint.is_none() {
+            return Ok(());
+        }
+        if !self.live && complaint.is_none() && !self.progress.shares_a_screen() {
+            return Ok(self.out.write_all(&shown)?);
+        }
+        self.progress.beneath(|| {
+            self.out.write_all(&shown).and_then(|()| self.out.flush())?;
+            if let Some(error) = complaint {
+                output::complain(format_args!("{place}: {error}"));
+                self.status = Status::BadInput;
+            }
+            Ok(())
+        })
+    }
+}
+
+fn call_of(event: &Event) -> Option<Call> {
+    if let Event::Call(call) = event { Some(call.clone()) } else { None }
+}
+
+/// The likeliest reason for a line that is no event at all.
+fn hint(json: &[u8], header: &Header) -> &'static str {
+    let start = String::from_utf8_lossy(json.get(..4096).unwrap_or(json));
+    let is_log = matches!(start.trim(), "{" | "[") || start.contains(r#""role""#);
+    if is_log && header.op.is_empty() {
+        "; a trace has one event a line, and a message log needs --format openai or anthropic"
+    } else {
+        ""
+    }
+}

@@ -1,0 +1,6 @@
+//! The command, run as a user runs it.
+
+#![cfg(test)]
+
+mod common;
+mod scenarios;
