@@ -37,7 +37,7 @@ mod state;
 
 use std::{collections::HashSet, sync::Arc};
 
-pub use audit::{AuditHeads, AuditProblem, AuditQuery, AuditRecord, AuditReport};
+pub use audit::{AuditFormat, AuditHeads, AuditProblem, AuditQuery, AuditRecord, AuditReport};
 pub use builder::Builder;
 pub use clock::Clock;
 pub use events::Heard;

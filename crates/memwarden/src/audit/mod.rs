@@ -1,8 +1,10 @@
 //! The audit log: a keyed hash chain for each root session, and one for each tenant.
 
+mod export;
 mod heads;
 mod verify;
 
+pub use export::AuditFormat;
 pub use heads::AuditHeads;
 use memwarden_core::setters;
 use memwarden_store::{AuditFilter, AuditRow, Span};

@@ -159,3 +159,23 @@ fn one_tenant_is_verified_apart_from_the_others() {
     assert_eq!((acme.ok, acme.records), (true, 1));
     assert!(!warden.verify_audit(Some(&"default".into()), None).unwrap().ok);
 }
+
+#[test]
+fn an_export_in_either_format_ends_in_heads_that_verify() {
+    let (_site, warden) = busy_site();
+    chat(&warden, "=cmd|' /C calc'!A0", "@eve\u{9b}\n\"", "hello");
+    for (format, extra_lines) in [(AuditFormat::Jsonl, 1), (AuditFormat::Csv, 2)] {
+        let mut file = Vec::new();
+        assert_eq!(
+            warden.export_audit(&AuditQuery::default().limit(1), format, &mut file).unwrap(),
+            13
+        );
+        let file = String::from_utf8(file).unwrap();
+        assert_eq!(file.lines().count(), 13 + extra_lines);
+        assert!(!file.contains('\u{9b}'));
+        assert_eq!(file.contains(r#""'=cmd|' /C calc'!A0","'@eve"#), format == AuditFormat::Csv);
+        let heads: AuditHeads = file.lines().last().unwrap().parse().unwrap();
+        assert!(warden.verify_audit(None, Some(&heads)).unwrap().ok);
+        assert!(file.lines().nth(3).unwrap().parse::<AuditHeads>().is_err());
+    }
+}
