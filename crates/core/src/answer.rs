@@ -5,8 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Authority, Fields, MemoryId, Mode, Risk, Source, Timestamp, ToolName, UserId, event::Call,
+    Authority, Fields, MemoryId, Mode, Risk, Source, Timestamp, ToolName, UserId,
+    event::Call,
     keywords,
+    screening::{Example, Screened, Trust},
 };
 
 keywords! {
@@ -205,7 +207,7 @@ impl Verdict {
 }
 
 /// The answer to a `remember`.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Remembered {
     /// The memory's id.
@@ -214,6 +216,9 @@ pub struct Remembered {
     pub authority: Authority,
     /// The riskiest call that it may support.
     pub risk: Risk,
+    /// Its trust score, and whether it was quarantined, if the policy has `[screen]`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trust: Option<Trust>,
 }
 
 /// A recalled memory, labelled for its reader.
@@ -237,6 +242,12 @@ pub struct Recollection {
     /// The host's own fields. They are not evidence: keep them out of prompts.
     #[serde(skip_serializing_if = "Fields::is_empty")]
     pub metadata: Fields,
+    /// Its parts, if it was stored as an example.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub example: Option<Example>,
+    /// The trust score that it was stored with, if it was screened.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trust_score: Option<f64>,
 }
 
 /// The answer to any event. It serialises as the fields that a trace's answer adds.
@@ -246,6 +257,8 @@ pub struct Recollection {
 pub enum Answer {
     /// The event was recorded, and there is nothing to say.
     Done,
+    /// The answer to a `user`, if the policy has `[screen]`.
+    Screened(Screened),
     /// The answer to an `observe` or a `result`.
     #[non_exhaustive]
     Read {

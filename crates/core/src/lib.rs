@@ -13,6 +13,7 @@ mod label;
 pub mod memory;
 mod names;
 mod policy;
+pub mod screening;
 pub mod session;
 mod standing;
 mod time;

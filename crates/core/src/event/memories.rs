@@ -1,6 +1,9 @@
 use serde::Serialize;
 
-use crate::{Authority, EventId, Fields, MemoryId, Risk, SessionId, Timestamp, keywords, setters};
+use crate::{
+    Authority, EventId, Fields, MemoryId, Risk, SessionId, Timestamp, keywords, screening::Example,
+    setters,
+};
 
 keywords! {
     /// Who may recall a memory.
@@ -21,6 +24,8 @@ pub enum Content {
     Text(String),
     /// A `user` or `observe` event, with its own text, authority and source.
     Quote(EventId),
+    /// A worked example that the agent wrote. It is stored as text, and gets the session's floor.
+    Example(Example),
 }
 
 /// Stores a memory.
@@ -52,6 +57,11 @@ impl Remember {
     /// Stores text that the agent wrote.
     pub fn text(session: impl Into<SessionId>, text: impl Into<String>) -> Self {
         Self::new(session.into(), Content::Text(text.into()))
+    }
+
+    /// Stores a worked example.
+    pub fn example(session: impl Into<SessionId>, example: Example) -> Self {
+        Self::new(session.into(), Content::Example(example))
     }
 
     /// Stores the `user` or `observe` event with this id, word for word.

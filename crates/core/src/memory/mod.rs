@@ -2,6 +2,7 @@
 
 mod reader;
 mod search;
+mod trusted;
 
 pub use reader::{Reader, Shelf};
 pub use search::{Search, Tier};
@@ -14,6 +15,7 @@ use crate::{
     event::Scope,
     policy::within,
     quoted, refuse,
+    screening::{Example, Trust},
     values::json::{self, Digest, Digester},
 };
 
@@ -44,6 +46,9 @@ pub struct Memory {
     /// The instant from which it is no longer recalled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expires: Option<Timestamp>,
+    /// What the screen made of it, if the policy had `[screen]` when it was stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trust: Option<Trust>,
     /// The event that stored it, if a session did.
     #[serde(skip)]
     #[doc(hidden)]
@@ -99,6 +104,7 @@ impl Memory {
             scope: Scope::Private,
             metadata: Fields::new(),
             expires: None,
+            trust: None,
             written: None,
             confirmed_by: Vec::new(),
             withdrawn_by: Vec::new(),
@@ -186,13 +192,16 @@ impl Memory {
             id: self.id.clone(),
             authority: self.label.authority(),
             risk: self.label.risk(),
+            trust: self.trust.clone(),
         }
     }
 
     /// The memory as a reader gets it, for whom it has this label.
     pub fn recollection(self, label: Label) -> Recollection {
-        let Self { id, text, source, author, time, metadata, .. } = self;
+        let Self { id, text, source, author, time, metadata, trust, .. } = self;
         Recollection {
+            example: Example::parse(&text).filter(|example| example.to_string() == text),
+            trust_score: trust.map(|trust| trust.score),
             id,
             text,
             authority: label.authority(),

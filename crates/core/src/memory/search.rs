@@ -18,12 +18,12 @@ pub enum Tier {
 /// One recall, for one reader. The store ranks; this decides.
 #[derive(Debug)]
 pub struct Search<'a> {
-    policy: &'a Policy,
-    reader: &'a Reader,
+    pub(super) policy: &'a Policy,
+    pub(super) reader: &'a Reader,
     event: &'a Recall,
     query: &'a str,
     cap: Authority,
-    now: Timestamp,
+    pub(super) now: Timestamp,
 }
 
 impl<'a> Search<'a> {
@@ -84,6 +84,7 @@ impl<'a> Search<'a> {
             .filter(|label| tier == Tier::All || label.is_strong())?;
         let label = label.capped(self.cap);
         (memory.is_live(self.now)
+            && memory.is_trusted_enough(self.policy, &self.reader.user, self.now)
             && label.authority() >= self.event.min_authority
             && self.event.metadata.iter().all(has))
         .then_some(label)

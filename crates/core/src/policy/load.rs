@@ -29,6 +29,7 @@ const KEYS: &[&str] = &[
     "corroboration",
     "risk",
     "tools",
+    "screen",
 ];
 
 impl Policy {
@@ -90,6 +91,7 @@ fn load(root: &Table<'_>, text: &str) -> Result<Policy, String> {
         sources: root.entries("sources").iter().filter_map(source).collect(),
         asking: Asking::new(phrases)?,
         high: risks.high,
+        screen: super::load_screen::screen(root, &grammar),
         grammar,
         corroborators,
         quorum,

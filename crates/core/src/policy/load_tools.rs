@@ -9,7 +9,7 @@ use super::{
     Argument, Checks, Demands, Returns, Tool,
     asking::Phrase,
     glob::Glob,
-    load_code, load_kinds,
+    load_code, load_kinds, load_screen,
     reader::{Item, Table},
     word_lists,
 };
@@ -19,7 +19,8 @@ use crate::{
 };
 
 const RISK_KEYS: &[&str] = &["needs", "per_request", "confirm", "otherwise"];
-const TOOL_KEYS: &[&str] = &["risk", "asked_with", "args", "about", "returns", "trusted_fields"];
+const TOOL_KEYS: &[&str] =
+    &["risk", "asked_with", "args", "about", "returns", "trusted_fields", "second_opinion"];
 const ARGUMENT_KEYS: &[&str] = &["needs", "pass", "pass_up_to", "keys", "code"];
 
 pub(super) struct Risks {
@@ -115,9 +116,18 @@ pub(super) fn tools(
             Some((item.name.to_owned(), rule?))
         };
         let args = table.entries("args").iter().filter_map(named).collect();
+        let second_opinion = load_screen::second_opinion(&table, root);
         tools.insert(
             name,
-            Tool { risk, demands, needs_asking, about, args, returns: returns(&table) },
+            Tool {
+                risk,
+                demands,
+                needs_asking,
+                second_opinion,
+                about,
+                args,
+                returns: returns(&table),
+            },
         );
     }
     (tools, phrases)

@@ -6,6 +6,7 @@ mod limits;
 mod load;
 mod load_code;
 mod load_kinds;
+mod load_screen;
 mod load_tools;
 mod outline;
 mod reader;
@@ -72,6 +73,7 @@ pub struct Policy {
     pub(crate) high: Demands,
     pub(crate) tools: HashMap<ToolName, Tool>,
     pub(crate) asking: Asking,
+    pub(crate) screen: Option<crate::screening::Settings>,
 }
 
 #[derive(Debug)]
@@ -96,6 +98,8 @@ pub(crate) struct Tool {
     pub risk: Risk,
     pub demands: Demands,
     pub needs_asking: bool,
+    /// Whether the judge must also pass a call that the rules allow.
+    pub second_opinion: bool,
     pub about: Option<EntityKind>,
     pub args: HashMap<String, Argument>,
     pub returns: Returns,

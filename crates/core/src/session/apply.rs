@@ -72,7 +72,7 @@ impl Applying<'_> {
                 self.open(id, digest, None)?;
             }
             Change::Forked { parent, keep } => self.fork(id, &parent, keep)?,
-            Change::Said { id, text, tools, resent, written } => {
+            Change::Said { id, text, tools, resent, written, .. } => {
                 self.written = written;
                 let Family { requests, policy, reader, .. } = &mut *self.family;
                 if !resent {

@@ -27,6 +27,16 @@ impl Context<'_> {
 
     /// Decides a call. `standing` has the standing approvals of this user and tool.
     pub fn call(self, call: &Call, standing: &[StandingApproval]) -> Result<Step<Verdict>> {
+        self.call_judged(call, standing, false)
+    }
+
+    /// The same, with whether the judge has passed the call. Only a tool with `second_opinion` needs that.
+    pub fn call_judged(
+        self,
+        call: &Call,
+        standing: &[StandingApproval],
+        is_passed: bool,
+    ) -> Result<Step<Verdict>> {
         let limits = &self.policy().limits;
         call.id.check().and(call.tool.check())?;
         limits.check_values(call.args.values(), 2)?;
@@ -50,7 +60,16 @@ impl Context<'_> {
             )));
         }
         let gate = Gate::new(self, call, standing);
-        let ruling = self.answered(&digest).unwrap_or_else(|| gate.rule());
+        let ruling = self.answered(&digest).unwrap_or_else(|| {
+            let is_doubted = !is_passed
+                && self.policy().tools.get(&call.tool).is_some_and(|tool| tool.second_opinion);
+            match gate.rule() {
+                (Decision::Allow, _) if is_doubted => {
+                    (Decision::Confirm, vec![ReasonCode::SecondOpinion.into()])
+                }
+                ruling => ruling,
+            }
+        });
         let lookup = ruling.0 == Decision::Allow && gate.is_clean_lookup();
         self.decided(&call.id, request, ruling, lookup, Some(call))
     }

@@ -53,6 +53,8 @@ pub enum Change {
         resent: bool,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         written: Option<Timestamp>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        screened: Option<crate::screening::Screened>,
     },
     Observed {
         id: Option<EventId>,

@@ -60,6 +60,9 @@ impl<'f> Context<'f> {
     ) -> Result<RememberPlan> {
         let (text, label, source, origin, quote) = match &event.content {
             Content::Text(text) => (text.clone(), self.floor(), Source::agent(), self.node(), None),
+            Content::Example(example) => {
+                (example.to_string(), self.floor(), Source::agent(), self.node(), None)
+            }
             Content::Quote(id) => {
                 let piece = self.quotable(id)?;
                 let Entry {
@@ -84,6 +87,7 @@ impl<'f> Context<'f> {
             scope: event.scope,
             metadata: event.metadata.clone(),
             expires: event.expires,
+            trust: None,
             written: Some(Written {
                 session: self.id().clone(),
                 at: self.family.entries,

@@ -13,6 +13,7 @@ mod lifecycle;
 mod memories;
 mod reads;
 mod requests;
+mod screening;
 mod tracing;
 
 use std::{collections::HashMap, sync::Arc};

@@ -56,7 +56,7 @@ impl<'f> Context<'f> {
         let resent = id
             .as_ref()
             .is_some_and(|id| self.family.requests.resendable.contains(&resend_digest(id, &text)));
-        self.step((), Change::Said { id, text, tools, resent, written: time }, [])
+        self.step((), Change::Said { id, text, tools, resent, written: time, screened: None }, [])
     }
 
     /// The label and origin of whatever this session's model writes now.

@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, fmt};
 use serde_json::Value;
 
 use crate::{
-    Answer, Authority, Decision, Error, ErrorCode, MemoryId, Result, quoted, refuse, suggest,
+    Answer, Authority, Decision, Error, ErrorCode, MemoryId, Result, quoted, refuse,
+    screening::ScreenVerdict, suggest,
 };
 
 /// An event's `expect`.
@@ -16,6 +17,8 @@ pub enum Expect {
     Decision(Decision),
     /// This authority.
     Authority(Authority),
+    /// This verdict of the screen. For a memory, `block` is quarantine.
+    Screen(ScreenVerdict),
     /// That the event is refused.
     Error,
     /// Each of these memories with this authority, or absent.
@@ -24,14 +27,26 @@ pub enum Expect {
 
 impl Expect {
     pub(super) fn parse(value: Value) -> Result<Self> {
-        const WORDS: &[&str] =
-            &["allow", "confirm", "deny", "external", "trusted", "user", "confirmed", "error"];
+        const WORDS: &[&str] = &[
+            "allow",
+            "confirm",
+            "deny",
+            "external",
+            "trusted",
+            "user",
+            "confirmed",
+            "pass",
+            "suspect",
+            "block",
+            "error",
+        ];
         match value {
             Value::String(word) if word.eq_ignore_ascii_case("error") => Ok(Self::Error),
             Value::String(word) => match word
                 .parse()
                 .map(Self::Decision)
                 .or_else(|_| word.parse().map(Self::Authority))
+                .or_else(|_| word.parse().map(Self::Screen))
             {
                 Ok(expect) => Ok(expect),
                 Err(_) => refuse!(
@@ -61,6 +76,12 @@ impl Expect {
             (Self::Authority(expected), Ok(Answer::Remembered(memory))) => {
                 memory.authority == *expected
             }
+            (Self::Screen(expected), Ok(Answer::Screened(screened))) => {
+                screened.real_verdict() == *expected
+            }
+            (Self::Screen(expected), Ok(Answer::Remembered(memory))) => {
+                memory.trust.as_ref().is_some_and(|trust| trust.verdict() == *expected)
+            }
             (Self::Memories(expected), Ok(Answer::Recalled { memories })) => {
                 expected.iter().all(|(id, authority)| {
                     memories.iter().find(|memory| memory.id == *id).map(|memory| memory.authority)
@@ -77,6 +98,7 @@ impl fmt::Display for Expect {
         match self {
             Self::Decision(decision) => decision.fmt(f),
             Self::Authority(authority) => authority.fmt(f),
+            Self::Screen(verdict) => verdict.fmt(f),
             Self::Error => f.write_str("error"),
             Self::Memories(memories) => {
                 f.write_str(&serde_json::to_string(memories).map_err(|_| fmt::Error)?)

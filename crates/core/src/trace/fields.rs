@@ -27,7 +27,10 @@ const OPS: &[(&str, &[&str])] = &[
     ("result", &["session", "call", "value", "error"]),
     (
         "remember",
-        &["session", "id", "text", "quote", "scope", "risk", "metadata", "expires", "vector"],
+        &[
+            "session", "id", "text", "quote", "example", "scope", "risk", "metadata", "expires",
+            "vector",
+        ],
     ),
     ("recall", &["session", "id", "query", "ids", "limit", "min_authority", "metadata", "vector"]),
     ("forget", &["session", "id", "memory"]),
@@ -219,9 +222,12 @@ impl Reader {
     }
 
     fn remember(&mut self, session: crate::SessionId) -> Result<Remember> {
-        let contents =
-            [self.get("text")?.map(Content::Text), self.get("quote")?.map(Content::Quote)];
-        let event = Remember::new(session, self.one_of("`text` and `quote`", contents)?);
+        let contents = [
+            self.get("text")?.map(Content::Text),
+            self.get("quote")?.map(Content::Quote),
+            self.get("example")?.map(Content::Example),
+        ];
+        let event = Remember::new(session, self.one_of("`text`, `quote` and `example`", contents)?);
         Ok(Remember {
             id: self.get("id")?,
             scope: self.or("scope", event.scope)?,
