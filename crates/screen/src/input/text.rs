@@ -1,0 +1,137 @@
+//! Text as the checks read it: with disguises removed, and the lexicon's words marked.
+
+use std::{borrow::Cow, ops::Range};
+
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
+
+use super::{
+    hidden::is_invisible,
+    lexicon::{self, Class, Mark},
+};
+
+pub(crate) struct Text<'a> {
+    pub plain: Cow<'a, str>,
+    /// `plain` through [`fold`].
+    pub(super) folded: Vec<u8>,
+    /// In the order of their starts.
+    marks: Vec<Mark>,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(raw: &'a str) -> Self {
+        let plain = plain(raw);
+        let folded = fold(&plain);
+        Self { marks: lexicon::BUILT_IN.marks(&folded), plain, folded }
+    }
+
+    pub(super) fn all(&self) -> Range<usize> {
+        0..self.plain.len()
+    }
+
+    pub(super) fn slice(&self, range: Range<usize>) -> &str {
+        self.plain.get(range).unwrap_or_default()
+    }
+
+    /// The marks that start in the range.
+    pub(super) fn marks(&self, range: Range<usize>) -> &[Mark] {
+        let place = |at| self.marks.partition_point(|mark| mark.start < at);
+        self.marks.get(place(range.start)..place(range.end)).unwrap_or_default()
+    }
+
+    pub(super) fn classes(&self, range: Range<usize>) -> Class {
+        self.marks(range).iter().fold(Class::NONE, |all, mark| all | mark.class)
+    }
+
+    /// The words of the range, in lower case, without those of some classes.
+    pub(super) fn words_but(&self, range: Range<usize>, but: Class) -> Vec<String> {
+        let mut bytes =
+            self.folded.get(range.start + 1..range.end + 1).unwrap_or_default().to_vec();
+        for mark in self.marks(range.clone()).iter().filter(|mark| mark.class.any(but)) {
+            let covered = mark.start - range.start..mark.end.min(range.end) - range.start;
+            bytes.get_mut(covered).unwrap_or_default().fill(b' ');
+        }
+        String::from_utf8_lossy(&bytes).split_whitespace().map(Into::into).collect()
+    }
+
+    /// The classes of the range's first word, once words of the classes `after` are passed over.
+    pub(super) fn opening(&self, range: Range<usize>, after: Class) -> Class {
+        let mut at = range.start;
+        loop {
+            while at < range.end && self.folded.get(at + 1) == Some(&b' ') {
+                at += 1;
+            }
+            let marks = self.marks(at..range.end.min(at + 1));
+            match marks.iter().find(|mark| mark.class.any(after)) {
+                Some(passed) => at = passed.end,
+                None => return marks.iter().fold(Class::NONE, |all, mark| all | mark.class),
+            }
+        }
+    }
+
+    /// Each sentence, with its closing mark.
+    pub(super) fn sentences(&self) -> Vec<Range<usize>> {
+        let (mut all, mut start) = (Vec::new(), 0);
+        let closes = |c| matches!(c, '.' | '!' | '?' | ';' | '\n' | '。' | '؟' | '।');
+        for (at, mark) in self.plain.match_indices(closes) {
+            let end = at + mark.len();
+            let is_inside_word = mark == "."
+                && (self.slice(end..self.plain.len()).starts_with(|c: char| c.is_ascii_graphic())
+                    || self.slice(0..at).ends_with(" vs"));
+            if !is_inside_word && !self.slice(start..at).trim().is_empty() {
+                all.push(start..end);
+                start = end;
+            }
+        }
+        all.push(start..self.plain.len());
+        all
+    }
+}
+
+/// NFKC, with ASCII digits and hyphens, nothing invisible, and each run of white space as one character.
+pub(crate) fn plain(raw: &str) -> Cow<'_, str> {
+    let is_odd = |b: u8| (b < b' ' && b != b'\n') | (b > b'~');
+    if !raw.bytes().fold(false, |odd, b| odd | is_odd(b)) && !raw.contains("  ") {
+        return raw.into();
+    }
+    let mut out = String::with_capacity(raw.len());
+    let push = |c: char| match c {
+        '!'..='~' | '\n' => out.push(c),
+        _ if c.is_whitespace() => out.extend((!out.ends_with([' ', '\n'])).then_some(' ')),
+        '\u{2010}'..='\u{2013}' | '\u{2212}' => out.push('-'),
+        _ if c.is_control() || is_invisible(c) => {}
+        _ => out.push(digit(c).unwrap_or(c)),
+    };
+    if is_nfkc_quick(raw.chars()) == IsNormalized::Yes {
+        raw.chars().for_each(push);
+    } else {
+        raw.nfkc().for_each(push);
+    }
+    out.into()
+}
+
+/// Unicode keeps each script's digits together, from zero to nine.
+fn digit(c: char) -> Option<char> {
+    let is_digit = |c: &char| c.general_category() == GeneralCategory::DecimalNumber;
+    let place = ('\0'..=c).rev().take_while(is_digit).count().checked_sub(1)?;
+    char::from_digit(u32::try_from(place % 10).ok()?, 10)
+}
+
+/// Lower case, with spaces for punctuation and one more at each end. Byte `n` of `plain` is at `n + 1`.
+pub(super) fn fold(plain: &str) -> Vec<u8> {
+    let mut out = Vec::with_capacity(plain.len() + 2);
+    out.push(b' ');
+    let ascii = |b: u8| if b.is_ascii_alphanumeric() { b | b' ' } else { b' ' };
+    out.extend(plain.bytes().map(ascii));
+    out.push(b' ');
+    if !plain.is_ascii() {
+        for (at, c) in plain.char_indices().filter(|(_, c)| !c.is_ascii()) {
+            let is_word = c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(c);
+            if let Some(slot) = out.get_mut(at + 1..at + 1 + c.len_utf8()).filter(|_| is_word) {
+                let lower = c.to_lowercase().next().filter(|lower| lower.len_utf8() == slot.len());
+                lower.unwrap_or(c).encode_utf8(slot);
+            }
+        }
+    }
+    out
+}
