@@ -77,6 +77,7 @@ impl Builder {
             policy,
             clock,
             families: Default::default(),
+            screen: Default::default(),
             unrecorded: Default::default(),
         })))
     }

@@ -51,13 +51,16 @@ pub use memwarden_core::{
         Outcome, Recall, Reject, Remember, Revoke, Scope, Speaker, Target, ToolResult, View,
     },
     memory::Memory,
+    screening::{Check, CheckOutcome, Example, Finding, ScreenVerdict, Screened, Trust},
     trace,
     values::visible,
 };
+pub use memwarden_screen::{Calibration, Screen, Threshold};
 use memwarden_store::Store;
 pub use ops::{
-    AllowedCall, Cause, Erase, Erased, Hop, Impact, Lineage, LineageNode, MemoryQuery, MemoryState,
-    Notes, Page, Pruned, Question, Restored, Retention, UserQuery, WeakValue, Withdrawal,
+    AllowedCall, Cause, CleanedUp, Erase, Erased, Hop, Impact, Lineage, LineageNode, MemoryQuery,
+    MemoryState, Notes, Page, Pruned, Question, Restored, Retention, UserQuery, WeakValue,
+    Withdrawal,
 };
 use parking_lot::{Mutex, RwLock};
 
@@ -73,6 +76,7 @@ struct Shared {
     policy: RwLock<Arc<Policy>>,
     clock: Clock,
     families: Families,
+    screen: events::CachedScreen,
     /// Sessions with a read that the store failed to record. Their floors drop before they do anything else.
     unrecorded: Mutex<HashSet<SessionId>>,
 }

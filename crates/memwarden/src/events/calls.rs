@@ -3,14 +3,31 @@
 use memwarden_core::session::{Change, Context, Step};
 use memwarden_store::Need;
 
+use super::screening::Planned;
 use crate::{
-    Approve, Call, Decision, Reject, Result, Risk, StandingApproval, Verdict, Warden,
+    Approve, Call, Decision, Finding, Reject, Result, Risk, StandingApproval, Verdict, Warden,
     state::{Op, Reading, Work},
 };
 
 impl Warden {
     /// Decides a call. Run it only if the verdict has a permit.
     pub fn call(&self, event: &Call) -> Result<Verdict> {
+        let mut opinion = None;
+        loop {
+            match self.plan_call(event, opinion.as_ref())? {
+                Planned::Answered(verdict) => return Ok(verdict),
+                Planned::Awaits(request) => {
+                    opinion = Some(self.screen().second_opinion(&request, &event.tool, &event.args))
+                }
+            }
+        }
+    }
+
+    fn plan_call(
+        &self,
+        event: &Call,
+        opinion: Option<&Finding>,
+    ) -> Result<Planned<Verdict, String>> {
         self.in_session(
             Op::Other("call"),
             &event.session,
@@ -21,10 +38,19 @@ impl Warden {
                 work.audit.tool = event.tool.as_str().into();
                 work.note_id(Some(&event.id));
                 work.note("risk", &risk);
-                let step = session.call(event, &work.read().standing_for(session, event)?)?;
+                let standing = work.read().standing_for(session, event)?;
+                let step =
+                    session.call_judged(event, &standing, opinion.is_some_and(Finding::passed))?;
+                match (opinion, session.request_to_judge(&step.answer)) {
+                    (None, Some(request)) => {
+                        return Ok(Step::unchanged(Planned::Awaits(request.into())));
+                    }
+                    (Some(opinion), _) => work.note("second_opinion", opinion),
+                    (None, None) => {}
+                }
                 work.note_verdict(session, &step.answer);
                 work.batch.sync = risk == Risk::High && step.answer.decision() == Decision::Allow;
-                Ok(step)
+                Ok(Planned::answered(step))
             },
         )
     }

@@ -3,37 +3,65 @@
 use memwarden_core::session::Step;
 use memwarden_store::Need;
 
+use super::screening::Planned;
 use crate::{
-    Cause, Confirm, Decision, Forget, Memory, Remember, Remembered, Result, Verdict, Warden,
+    Cause, Confirm, Decision, Forget, Memory, Remember, Remembered, Result, Screened, Verdict,
+    Warden,
     state::{Op, Work, fingerprint},
 };
 
 impl Warden {
     /// Stores a memory, with no more authority than what it was made from.
     pub fn remember(&self, event: Remember) -> Result<Remembered> {
+        let mut screened = None;
+        loop {
+            match self.plan_memory(&event, screened.as_ref())? {
+                Planned::Answered(answer) => return Ok(answer),
+                Planned::Awaits((text, is_own)) => {
+                    screened = Some((self.screen().memory_of(&text, is_own), is_own))
+                }
+            }
+        }
+    }
+
+    /// Each `bool` is whether the text is screened as the user's own note. A read in between can end that.
+    fn plan_memory(
+        &self,
+        event: &Remember,
+        screened: Option<&(Screened, bool)>,
+    ) -> Result<Planned<Remembered, (String, bool)>> {
         self.in_session(
             Op::Other("remember"),
             &event.session,
             Need::Memories,
             |session, head, work| {
-                let plan =
-                    session.remember(&event, head.audit_seq, |at| work.read().entry(head, at))?;
+                let mut plan =
+                    session.remember(event, head.audit_seq, |at| work.read().entry(head, at))?;
                 if let Some(stored) = work.read().find_memory(&head.tenant, &plan.memory.id)? {
                     stored.check_repeat(&plan.memory)?;
-                    return Ok(Step::unchanged(stored.remembered()));
+                    return Ok(Planned::answered(Step::unchanged(stored.remembered())));
+                }
+                let is_own = plan.memory.is_own_note();
+                let screened =
+                    screened.filter(|(_, as_own)| *as_own == is_own).map(|(screened, _)| screened);
+                if let Some(screened) = screened {
+                    plan.memory.screen(&work.policy, screened);
+                    work.note("screen", screened);
                 }
                 let twin = if event.id.is_none() { twin_of(&plan.memory, work)? } else { None };
-                let answer = twin.as_ref().unwrap_or(&plan.memory).remembered();
-                let edges = vec![plan.edge(&answer.id)];
+                if twin.is_none() && screened.is_none() && work.policy.screening().is_some() {
+                    return Ok(Step::unchanged(Planned::Awaits((plan.memory.text, is_own))));
+                }
+                let edges = vec![plan.edge(&twin.as_ref().unwrap_or(&plan.memory).id)];
+                let answer = match twin {
+                    Some(twin) => twin.remembered(),
+                    None => work.put_new_memory(plan.memory)?,
+                };
                 work.must_record = true;
                 work.outcome(answer.authority.as_str());
                 work.note("memory", &answer.id);
                 work.note("risk", &answer.risk);
-                if twin.is_none() {
-                    let commitment = work.put_memory(plan.memory)?;
-                    work.note("commitment", &hex::encode(commitment));
-                }
-                Ok(Step { answer, entry: None, edges })
+                Ok(Step { answer: Planned::Answered(answer), entry: None, edges })
             },
         )
     }
@@ -76,6 +104,25 @@ impl Warden {
             }
             Ok(())
         })
+    }
+}
+
+impl Work<'_> {
+    /// Stores a memory, in quarantine if the screen said so.
+    fn put_new_memory(&mut self, mut memory: Memory) -> Result<Remembered> {
+        let held = memory.trust.as_mut().filter(|trust| trust.quarantined);
+        let is_held = held.is_some();
+        if let Some(trust) = held {
+            trust.withdrawal = Some(self.audit_id()?);
+        }
+        let answer = memory.remembered();
+        if is_held {
+            self.withdraw(Cause::Quarantined, vec![memory], Vec::new())?;
+        } else {
+            self.put_memory(memory)?;
+        }
+        self.note("commitment", &self.batch.memories.last().map(|row| hex::encode(row.seal)));
+        Ok(answer)
     }
 }
 

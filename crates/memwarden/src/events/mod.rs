@@ -4,10 +4,12 @@ mod calls;
 mod memories;
 mod reads;
 mod recall;
+mod screening;
 mod sessions;
 
 use memwarden_core::refuse;
 pub use reads::Heard;
+pub(crate) use screening::CachedScreen;
 
 use crate::{
     Answer, Event, Result, Warden,

@@ -4,18 +4,29 @@ use memwarden_core::session::{Context, Step, Voice};
 use memwarden_store::{Head, Need};
 
 use crate::{
-    Answer, Authority, Message, Observe, Result, SessionId, Speaker, ToolResult, Warden,
+    Answer, Authority, Message, Observe, Result, ScreenVerdict, Screened, SessionId, Speaker,
+    ToolResult, Warden,
     state::{Op, Work},
 };
 
 /// The answer to a user's message.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
-pub struct Heard {}
+pub struct Heard {
+    /// The outcome of the input check, if the policy has `[screen]`.
+    pub screened: Option<Screened>,
+}
+
+impl Heard {
+    /// Whether the host must skip this turn, and keep the message from the model.
+    pub fn is_blocked(&self) -> bool {
+        self.screened.as_ref().is_some_and(|screened| screened.verdict == ScreenVerdict::Block)
+    }
+}
 
 impl From<Heard> for Answer {
-    fn from(_: Heard) -> Self {
-        Self::Done
+    fn from(heard: Heard) -> Self {
+        heard.screened.map_or(Self::Done, Self::Screened)
     }
 }
 
@@ -26,6 +37,9 @@ fn labelled(step: Result<Step<Authority>>, work: &mut Work<'_>) -> Result<Step<A
 impl Warden {
     /// Reports what the session's user typed.
     pub fn user(&self, event: Message) -> Result<Heard> {
+        if self.policy().screening().is_some() {
+            return self.user_screened(event);
+        }
         self.in_session(
             Op::Read("user"),
             &event.session.clone(),
@@ -35,7 +49,7 @@ impl Warden {
                 session.hear(event)
             },
         )?;
-        Ok(Heard {})
+        Ok(Heard::default())
     }
 
     /// Reports anything else that the model read, and gives its authority.

@@ -46,13 +46,16 @@ impl Warden {
         search: &Search<'_>,
         read: &mut Reading<'_>,
     ) -> Result<Vec<(Memory, Label)>> {
+        let redirects =
+            |memory: &Memory| self.screen().redirects(&memory.text, memory.is_own_note());
         let Some(ids) = &search.event().ids else {
-            return search.choose(true, |tier, count| rank(search, read, tier, count));
+            return search
+                .choose_by_trust(true, redirects, |tier, count| rank(search, read, tier, count));
         };
         let mut seen = HashSet::new();
         let ids: Vec<_> =
             ids.iter().filter(|id| id.check().is_ok() && seen.insert(*id)).cloned().collect();
-        search.choose(true, |tier, count| {
+        search.choose_by_trust(true, redirects, |tier, count| {
             let mut best = Vec::new();
             for some in ids.chunks(128) {
                 if best.len() < count {

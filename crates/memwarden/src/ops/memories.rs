@@ -21,6 +21,8 @@ keywords! {
         Live = "live",
         /// It was revoked, forgotten or replaced, and can be restored.
         Withdrawn = "withdrawn",
+        /// The screen holds it for review. Restoring it releases it.
+        Quarantined = "quarantined",
         /// Its expiry has passed.
         Expired = "expired",
         /// Its text is gone for good.
@@ -33,6 +35,7 @@ impl MemoryState {
     pub fn of(memory: &Memory, now: Timestamp) -> Self {
         match memory {
             _ if memory.erased => Self::Erased,
+            _ if memory.is_quarantined() => Self::Quarantined,
             _ if !memory.is_active() => Self::Withdrawn,
             _ if !memory.is_live(now) => Self::Expired,
             _ => Self::Live,

@@ -1,5 +1,6 @@
 //! What operators and approvers do: look, explain, withdraw, restore and erase.
 
+mod cleanup;
 mod erase;
 mod explain;
 mod journals;
@@ -14,6 +15,7 @@ mod why;
 mod why_text;
 mod withdrawals;
 
+pub use cleanup::CleanedUp;
 pub use erase::{Erase, Erased};
 pub use explain::{Hop, WeakValue};
 pub use memories::{MemoryQuery, MemoryState};

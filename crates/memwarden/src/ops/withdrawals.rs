@@ -27,6 +27,10 @@ pub enum Cause {
     },
     /// The standing approval itself was revoked.
     ApprovalRevoked,
+    /// The screen held it for review when it was stored.
+    Quarantined,
+    /// A clean-up found it aged and of low trust.
+    Decayed,
 }
 
 /// One act of withdrawing. Something counts again once every withdrawal of it has been undone.
