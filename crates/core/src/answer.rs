@@ -222,7 +222,7 @@ pub struct Remembered {
 }
 
 /// A recalled memory, labelled for its reader.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Recollection {
     /// The memory's id.
@@ -240,7 +240,7 @@ pub struct Recollection {
     /// When it was stored.
     pub time: Timestamp,
     /// The host's own fields. They are not evidence: keep them out of prompts.
-    #[serde(skip_serializing_if = "Fields::is_empty")]
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
     pub metadata: Fields,
     /// Its parts, if it was stored as an example.
     #[serde(skip_serializing_if = "Option::is_none")]

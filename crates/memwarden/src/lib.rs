@@ -50,7 +50,7 @@ pub use memwarden_core::{
         Approve, Call, Close, Confirm, Content, Event, Forget, Message, Observe, Open, OpenChild,
         Outcome, Recall, Reject, Remember, Revoke, Scope, Speaker, Target, ToolResult, View,
     },
-    memory::Memory,
+    memory::{Memory, render_memories},
     screening::{Check, CheckOutcome, Example, Finding, ScreenVerdict, Screened, Trust},
     trace,
     values::visible,

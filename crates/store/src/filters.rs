@@ -1,6 +1,6 @@
 //! What to read. A field that is `None` matches everything.
 
-use memwarden_core::{TenantId, Timestamp, UserId, memory::Shelf};
+use memwarden_core::{TenantId, Timestamp, UserId};
 
 /// A stretch of rows that are numbered in order.
 #[derive(Debug, Clone, Copy)]
@@ -59,17 +59,4 @@ pub struct AuditFilter {
     /// The first instant that does not.
     pub until: Option<Timestamp>,
     pub span: Span,
-}
-
-/// A search.
-#[derive(Debug, Clone, Copy)]
-pub struct Ranking<'a> {
-    /// The tenant to search in.
-    pub tenant: &'a TenantId,
-    /// The shelves to search. Nothing on another affects the result. `None` is every author's own.
-    pub shelves: Option<&'a [Shelf]>,
-    /// The text to rank by.
-    pub query: &'a str,
-    /// How many memories at most.
-    pub count: usize,
 }

@@ -5,14 +5,17 @@
 //! network needs one round trip for each. This crate is internal and its interface may change.
 
 pub mod bm25;
+pub mod edits;
 mod filters;
+mod ranking;
 mod rows;
 mod sqlite;
 
 use std::path::Path;
 
-pub use filters::{AuditFilter, MemoryFilter, Ranking, RecordFilter, Span};
+pub use filters::{AuditFilter, MemoryFilter, RecordFilter, Span};
 use memwarden_core::{MemoryId, Result, SessionId, Source, TenantId, ToolName, derivation::Node};
+pub use ranking::{Hit, Method, Ranking};
 pub use rows::{
     AuditRow, Batch, Head, JournalRow, MemoryRow, Record, RecordKey, Salt, Seal, shelf_name,
 };
@@ -96,7 +99,10 @@ pub trait Read {
         &mut self,
         ranking: &Ranking<'_>,
         admits: &dyn Fn(&MemoryRow) -> bool,
-    ) -> Result<Vec<MemoryRow>>;
+    ) -> Result<Vec<Hit>>;
+
+    /// The vector of each of these memories, if it has one.
+    fn vectors(&mut self, tenant: &TenantId, ids: &[MemoryId]) -> Result<Vec<Option<Vec<f32>>>>;
 
     /// What derives directly from a node. For a session that is whatever derives from it at a place
     /// after the node's own, up to and including `until`.

@@ -156,7 +156,7 @@ pub struct AuditRow {
 /// All that one transaction writes. A row replaces the one with its key.
 #[derive(Debug, Default)]
 pub struct Batch {
-    /// The tenant of the sessions, edges and deleted journals.
+    /// The tenant of the sessions, vectors, edges and deleted journals.
     pub tenant: TenantId,
     /// Heads, by root.
     pub heads: Vec<Head>,
@@ -168,6 +168,9 @@ pub struct Batch {
     pub retired: Vec<SessionId>,
     /// Memories, by tenant and id.
     pub memories: Vec<MemoryRow>,
+    /// After the memories are written: each one's new vector, or `None` to remove it. Otherwise a
+    /// memory keeps its vector, also while it is on no shelf.
+    pub vectors: Vec<(MemoryId, Option<Vec<f32>>)>,
     /// Edges, each kept once.
     pub edges: Vec<Edge>,
     /// Records to delete, before any is written.

@@ -1,9 +1,11 @@
 //! Memories, and what each is worth to a reader.
 
+mod prompt;
 mod reader;
 mod search;
 mod trusted;
 
+pub use prompt::render_memories;
 pub use reader::{Reader, Shelf};
 pub use search::{Search, Tier};
 use serde::{Deserialize, Serialize};

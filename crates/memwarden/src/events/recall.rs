@@ -6,7 +6,7 @@ use memwarden_core::{
     memory::{Search, Tier},
     session::{RecallPlan, Step},
 };
-use memwarden_store::{Need, Ranking};
+use memwarden_store::{Method, Need, Ranking};
 
 use crate::{
     Label, Memory, MemoryId, Recall, Recollection, Result, Warden,
@@ -79,11 +79,15 @@ fn rank(
     count: usize,
 ) -> Result<Vec<Memory>> {
     let (keys, shelves) = (read.keys, search.shelves(tier));
-    let ranking =
-        Ranking { tenant: search.tenant(), shelves: Some(&shelves), query: search.query(), count };
+    let ranking = Ranking {
+        tenant: search.tenant(),
+        shelves: Some(&shelves),
+        method: Method::Words(search.query()),
+        count,
+    };
     let rows =
         read.db.rank(&ranking, &|row| search.admits(&keys.open_memory(row.clone()), tier))?;
-    Ok(rows.into_iter().map(|row| keys.open_memory(row)).collect())
+    Ok(rows.into_iter().map(|hit| keys.open_memory(hit.row)).collect())
 }
 
 /// A memory with the label that it had in the first answer, unless it has since gone or been edited.

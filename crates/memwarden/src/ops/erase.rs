@@ -236,6 +236,7 @@ impl Work<'_> {
         )?;
         for mut memory in memories {
             memory.erase();
+            self.batch.vectors.push((memory.id.clone(), None));
             self.batch.memories.push(keys.seal_memory(memory)?);
         }
         self.note("target", &erase.target);

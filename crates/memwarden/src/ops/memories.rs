@@ -6,7 +6,7 @@ use memwarden_core::{
     memory::{Reader, Search},
     setters,
 };
-use memwarden_store::{MemoryFilter, Ranking, Span};
+use memwarden_store::{MemoryFilter, Method, Ranking, Span};
 
 use super::cursor;
 use crate::{
@@ -148,12 +148,16 @@ impl Warden {
     pub fn search(&self, words: &str, query: &MemoryQuery) -> Result<Vec<Memory>> {
         let (tenant, now, keys) =
             (query.tenant.clone().unwrap_or_default(), self.now(), &self.0.keys);
-        let ranking =
-            Ranking { tenant: &tenant, shelves: None, query: words, count: query.page_size() };
+        let ranking = Ranking {
+            tenant: &tenant,
+            shelves: None,
+            method: Method::Words(words),
+            count: query.page_size(),
+        };
         let admits = |memory: Memory| memory.is_live(now) && query.matches(&memory, now);
         let rows = self
             .reading(|read| read.db.rank(&ranking, &|row| admits(keys.open_memory(row.clone()))))?;
-        Ok(rows.into_iter().map(|row| keys.open_memory(row)).collect())
+        Ok(rows.into_iter().map(|hit| keys.open_memory(hit.row)).collect())
     }
 
     /// What a recall would give this user in a session that had read nothing weak. Its `session` is not used.

@@ -1,13 +1,14 @@
-//! Keeping the index of words in step with the memories.
+//! Keeping the indexes in step with the memories.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map::Entry};
 
-use memwarden_core::TenantId;
-use rusqlite::{Connection, Result, params};
+use memwarden_core::{MemoryId, TenantId};
+use rusqlite::{Connection, OptionalExtension, Result, params};
 
+use super::search::Shelf;
 use crate::{
     MemoryRow,
-    bm25::{self, Bag, Corpus, Word},
+    bm25::{self, Bag, Word},
 };
 
 /// How many changes are sorted at a time, which bounds the memory that a large batch takes.
@@ -28,8 +29,8 @@ struct Change {
 /// Collects a batch's changes, to make them in the index's own order.
 pub(super) struct Indexer<'c> {
     db: &'c Connection,
-    /// Each shelf's number, and how much it has grown.
-    shelves: HashMap<(TenantId, String), (i64, Corpus)>,
+    /// The shelves that have been touched, as they are to be stored.
+    shelves: HashMap<(TenantId, String), Shelf>,
     changes: Vec<Change>,
 }
 
@@ -46,6 +47,7 @@ impl<'c> Indexer<'c> {
         for (row, is_added) in old.map(|old| (old, false)).into_iter().chain([(new, true)]) {
             let mut bag = None;
             for shelf in row.shelves.iter().filter(|shelf| !stays(shelf)) {
+                self.shelve(&row.tenant, shelf, number, is_added)?;
                 self.change(
                     &row.tenant,
                     shelf,
@@ -58,6 +60,62 @@ impl<'c> Indexer<'c> {
         if self.changes.len() >= CHUNK { self.flush() } else { Ok(()) }
     }
 
+    /// Stores or removes a memory's vector.
+    pub fn set_vector(
+        &mut self,
+        tenant: &TenantId,
+        id: &MemoryId,
+        vector: Option<&[f32]>,
+    ) -> Result<()> {
+        let find = "SELECT number, shelves FROM memories WHERE tenant = ? AND id = ?";
+        let mut find = self.db.prepare_cached(find)?;
+        let found = find.query_row([tenant.as_str(), id.as_str()], |row| row.try_into());
+        let Some((memory, shelves)): Option<(i64, String)> = found.optional()? else {
+            return Ok(());
+        };
+        if let Some(vector) = vector {
+            let bytes: Vec<_> = vector.iter().flat_map(|float| float.to_le_bytes()).collect();
+            let store = "INSERT OR REPLACE INTO vectors VALUES (?, ?)";
+            self.db.prepare_cached(store)?.execute(params![memory, bytes])?;
+        } else {
+            self.db.prepare_cached("DELETE FROM vectors WHERE memory = ?")?.execute([memory])?;
+        }
+        let shelves: Vec<String> = serde_json::from_str(&shelves).unwrap_or_default();
+        shelves.iter().try_for_each(|shelf| self.shelve(tenant, shelf, memory, true))
+    }
+
+    /// Takes a memory off a shelf, and perhaps puts it on with the vector that it has now.
+    fn shelve(&mut self, tenant: &TenantId, name: &str, memory: i64, is_added: bool) -> Result<()> {
+        let (db, shelf) = (self.db, self.shelf(tenant, name)?);
+        let place = [shelf.number, memory];
+        let had = "SELECT 1 FROM shelved WHERE shelf = ? AND memory = ? AND added > 0";
+        shelf.removed += i64::from(db.prepare_cached(had)?.exists(place)?);
+        if !is_added {
+            let remove = "DELETE FROM shelved WHERE shelf = ? AND memory = ?";
+            return db.prepare_cached(remove)?.execute(place).map(drop);
+        }
+        let has = db.prepare_cached("SELECT 1 FROM vectors WHERE memory = ?")?.exists([memory])?;
+        shelf.added += i64::from(has);
+        let added = if has { shelf.added } else { 0 };
+        let mut add = db.prepare_cached("INSERT OR REPLACE INTO shelved VALUES (?, ?, ?)")?;
+        add.execute([shelf.number, memory, added]).map(drop)
+    }
+
+    fn shelf(&mut self, tenant: &TenantId, name: &str) -> Result<&mut Shelf> {
+        Ok(match self.shelves.entry((tenant.clone(), name.into())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let make = format!(
+                    "INSERT INTO shelves VALUES (NULL, ?, ?, 0, 0, 0, 0)
+                     ON CONFLICT DO UPDATE SET words = words RETURNING {}",
+                    Shelf::COLUMNS
+                );
+                let mut make = self.db.prepare_cached(&make)?;
+                new.insert(make.query_row([tenant.as_str(), name], Shelf::of)?)
+            }
+        })
+    }
+
     fn change(
         &mut self,
         tenant: &TenantId,
@@ -66,22 +124,13 @@ impl<'c> Indexer<'c> {
         bag: &Bag,
         is_added: bool,
     ) -> Result<()> {
-        let (shelf, growth) = match self.shelves.entry((tenant.clone(), name.into())) {
-            std::collections::hash_map::Entry::Occupied(known) => known.into_mut(),
-            std::collections::hash_map::Entry::Vacant(new) => {
-                let make = "INSERT INTO shelves VALUES (NULL, ?, ?, 0, 0) ON CONFLICT DO UPDATE SET words = words RETURNING shelf";
-                let shelf = self
-                    .db
-                    .prepare_cached(make)?
-                    .query_row([tenant.as_str(), name], |row| row.get(0))?;
-                new.insert((shelf, Corpus::default()))
-            }
-        };
+        let Shelf { number, size, .. } = self.shelf(tenant, name)?;
+        let shelf = *number;
         let sign = if is_added { 1 } else { -1 };
-        growth.memories += sign;
-        growth.words += sign * bag.length;
+        size.memories += sign;
+        size.words += sign * bag.length;
         self.changes.extend(bag.counts.iter().map(|(word, count)| Change {
-            shelf: *shelf,
+            shelf,
             word: *word,
             tier: bm25::tier(*count, bag.length) as u8,
             memory: std::cmp::Reverse(memory),
@@ -121,11 +170,11 @@ impl<'c> Indexer<'c> {
             }
         }
         self.changes.clear();
-        let mut grow = self.db.prepare_cached(
-            "UPDATE shelves SET memories = memories + ?, words = words + ? WHERE shelf = ?",
+        let mut store = self.db.prepare_cached(
+            "UPDATE shelves SET memories = ?, words = ?, added = ?, removed = ? WHERE shelf = ?",
         )?;
-        self.shelves.drain().try_for_each(|(_, (shelf, growth))| {
-            grow.execute([growth.memories, growth.words, shelf]).map(drop)
+        self.shelves.drain().try_for_each(|(_, Shelf { number, size, added, removed })| {
+            store.execute([size.memories, size.words, added, removed, number]).map(drop)
         })
     }
 }

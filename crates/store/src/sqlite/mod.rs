@@ -1,11 +1,14 @@
 //! The embedded store.
 
 mod checkpoints;
+mod codes;
 mod columns;
 mod index;
 mod open;
 mod read;
 mod search;
+mod vectors;
+mod words;
 mod write;
 
 use std::{
@@ -19,7 +22,7 @@ pub use open::SqliteOptions;
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::Connection;
 
-use self::checkpoints::Checkpoints;
+use self::{checkpoints::Checkpoints, codes::Copies};
 use crate::{Batch, Lock, Read, Store, Transaction};
 
 /// A SQLite database, in a file or in memory. It has one writer at a time, so every lock is the same.
@@ -28,6 +31,7 @@ pub struct Sqlite {
     // First, so that its thread has ended when the last connection closes and folds the log in.
     file: Option<File>,
     writer: Mutex<Connection>,
+    copies: Copies,
 }
 
 #[derive(Debug)]
@@ -42,6 +46,7 @@ struct File {
 /// A connection inside a transaction, which is rolled back unless it was committed.
 struct Held<'s> {
     file: Option<&'s File>,
+    copies: &'s Copies,
     connection: MutexGuard<'s, Connection>,
 }
 
@@ -77,7 +82,8 @@ impl Drop for Held<'_> {
 
 impl Store for Sqlite {
     fn begin(&self, _: Lock<'_>) -> Result<Box<dyn Transaction + '_>> {
-        let held = Held { file: self.file.as_ref(), connection: self.writer.lock() };
+        let held =
+            Held { file: self.file.as_ref(), copies: &self.copies, connection: self.writer.lock() };
         held.run("BEGIN IMMEDIATE")?;
         Ok(Box::new(held))
     }
@@ -86,7 +92,7 @@ impl Store for Sqlite {
         let readers = self.file.as_ref().map_or(&[][..], |file| &file.readers);
         let idle = readers.iter().find_map(Mutex::try_lock);
         let connection = idle.unwrap_or_else(|| readers.last().unwrap_or(&self.writer).lock());
-        let held = Held { file: self.file.as_ref(), connection };
+        let held = Held { file: self.file.as_ref(), copies: &self.copies, connection };
         held.run("BEGIN")?;
         Ok(Box::new(held))
     }
@@ -96,6 +102,7 @@ impl Store for Sqlite {
     }
 
     fn purge(&self) -> Result<()> {
+        self.copies.clear();
         let writer = self.writer.lock();
         writer.execute_batch("VACUUM").map_err(fault)?;
         if self.file.is_some() {

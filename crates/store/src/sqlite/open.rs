@@ -11,7 +11,7 @@ use memwarden_core::{Error, ErrorCode, Result, refuse};
 use parking_lot::Mutex;
 use rusqlite::{Connection, OpenFlags, ffi};
 
-use super::{Checkpoints, File, Sqlite, fault};
+use super::{Checkpoints, Copies, File, Sqlite, fault};
 
 /// "mwdn", in the file's header.
 const APPLICATION: i64 = 0x6d77_646e;
@@ -36,7 +36,7 @@ impl Sqlite {
     pub fn in_memory() -> Result<Self> {
         let writer = Connection::open_in_memory().and_then(configure).map_err(fault)?;
         lay_out(&writer).map_err(fault)?;
-        Ok(Self { file: None, writer: Mutex::new(writer) })
+        Ok(Self { file: None, writer: Mutex::new(writer), copies: Copies::default() })
     }
 
     /// The store in a file, which other processes may use at the same time.
@@ -81,7 +81,7 @@ impl Sqlite {
             checkpoints: Checkpoints::new(real.clone()),
             path: real,
         };
-        Ok(Self { file: Some(file), writer: Mutex::new(writer) })
+        Ok(Self { file: Some(file), writer: Mutex::new(writer), copies: Copies::default() })
     }
 }
 

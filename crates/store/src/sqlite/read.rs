@@ -8,10 +8,10 @@ use rusqlite::{OptionalExtension, params};
 use super::{
     Held,
     columns::{self, AUDIT, HEAD, MEMORY, RECORD, Select, all, bytes, count, int, text},
-    fault, search,
+    fault, search, vectors,
 };
 use crate::{
-    AuditFilter, AuditRow, Head, JournalRow, MemoryFilter, MemoryRow, Ranking, Read, Record,
+    AuditFilter, AuditRow, Head, Hit, JournalRow, MemoryFilter, MemoryRow, Ranking, Read, Record,
     RecordFilter, RecordKey,
 };
 
@@ -82,8 +82,12 @@ impl Read for Held<'_> {
         &mut self,
         ranking: &Ranking<'_>,
         admits: &dyn Fn(&MemoryRow) -> bool,
-    ) -> Result<Vec<MemoryRow>> {
-        search::by_words(self, ranking, admits).map_err(fault)
+    ) -> Result<Vec<Hit>> {
+        search::rank(self, self.copies, ranking, admits).map_err(fault)
+    }
+
+    fn vectors(&mut self, tenant: &TenantId, ids: &[MemoryId]) -> Result<Vec<Option<Vec<f32>>>> {
+        ids.iter().map(|id| vectors::of(self, tenant, id).map_err(fault)).collect()
     }
 
     fn heirs(&mut self, tenant: &TenantId, node: &Node, until: u64) -> Result<Vec<Node>> {

@@ -51,7 +51,25 @@ CREATE TABLE shelves (
     name TEXT NOT NULL,
     memories INTEGER NOT NULL,
     words INTEGER NOT NULL,
+    -- How many vectors have ever come onto it and left it. A copy in memory is current if it agrees.
+    added INTEGER NOT NULL,
+    removed INTEGER NOT NULL,
     UNIQUE (tenant, name)
+) STRICT;
+
+-- `added` is what the shelf's own became when this memory's vector came onto it, or 0 without a vector.
+CREATE TABLE shelved (
+    shelf INTEGER NOT NULL,
+    memory INTEGER NOT NULL,
+    added INTEGER NOT NULL,
+    PRIMARY KEY (shelf, memory)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX shelved_vectors ON shelved (shelf, added) WHERE added > 0;
+
+-- Little-endian floats of 32 bits.
+CREATE TABLE vectors (
+    memory INTEGER PRIMARY KEY,
+    vector BLOB NOT NULL
 ) STRICT;
 
 -- Each word's memories, those in which it weighs most first. Before them, on the same page, comes a row

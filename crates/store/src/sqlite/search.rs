@@ -1,157 +1,91 @@
-//! Ranking by BM25.
-//!
-//! A search reads a bounded number of postings: all those of rare words, and the weightiest of common
-//! ones. If it had to leave any out, it scores the best candidates again from their text.
+//! What all the methods of ranking share: the shelves to search, and fetching what they find.
 
-use std::collections::{HashMap, HashSet};
+use rusqlite::{CachedStatement, Connection, OptionalExtension, Result, params};
 
-use rusqlite::{Connection, OptionalExtension, Result, params};
-
-use super::columns::{self, MEMORY};
-use crate::{
-    MemoryRow, Ranking,
-    bm25::{self, Bag, Corpus, Word},
-    shelf_name,
+use super::{
+    codes::Copies,
+    columns::{self, MEMORY},
+    vectors, words,
 };
+use crate::{Hit, MemoryRow, Method, Ranking, bm25::Corpus, edits::Nearest, shelf_name};
 
-const POSTINGS: i64 = 8000;
-
-/// How many candidates are scored again, beyond those asked for.
-const SPARE: usize = 60;
-
-/// One word's memories on one shelf.
-struct List {
-    shelf: i64,
-    word: Word,
-    length: i64,
+/// A row of the table `shelves`.
+pub(super) struct Shelf {
+    pub number: i64,
+    pub size: Corpus,
+    pub added: i64,
+    pub removed: i64,
 }
 
-struct Plan {
-    corpus: Corpus,
-    /// Shortest first.
-    lists: Vec<List>,
-    rarities: HashMap<Word, f64>,
-}
+impl Shelf {
+    pub const COLUMNS: &str = "shelf, memories, words, added, removed";
 
-pub(super) fn by_words(
-    db: &Connection,
-    ranking: &Ranking<'_>,
-    admits: &dyn Fn(&MemoryRow) -> bool,
-) -> Result<Vec<MemoryRow>> {
-    let plan = Plan::new(db, ranking)?;
-    let mut fetch =
-        db.prepare_cached(&format!("SELECT {MEMORY} FROM memories WHERE number = ?"))?;
-    let (mut budget, mut refused) = (POSTINGS, HashSet::new());
-    loop {
-        let (candidates, is_exact) = plan.candidates(db, budget)?;
-        let wanted = if is_exact { ranking.count } else { ranking.count + SPARE };
-        let (mut found, mut seen) = (Vec::new(), HashSet::new());
-        for (score, number) in candidates {
-            if found.len() == wanted {
-                break;
-            }
-            if refused.contains(&number) || !seen.insert(number) {
-                continue;
-            }
-            match fetch.query_row([number], columns::memory).optional()?.filter(admits) {
-                Some(row) => found.push((
-                    if is_exact { score } else { plan.score(&Bag::of(&row.text)) },
-                    number,
-                    row,
-                )),
-                None => drop(refused.insert(number)),
-            }
-        }
-        if is_exact || found.len() >= ranking.count {
-            found.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-            return Ok(found.into_iter().take(ranking.count).map(|(_, _, row)| row).collect());
-        }
-        // A filter has refused most of them.
-        budget = budget.saturating_mul(8);
+    pub fn of(row: &rusqlite::Row<'_>) -> Result<Self> {
+        let (number, memories, words, added, removed) = row.try_into()?;
+        Ok(Self { number, size: Corpus { memories, words }, added, removed })
     }
 }
 
-/// The number of each shelf to search, with how many memories and words it has.
-fn shelves(db: &Connection, ranking: &Ranking<'_>) -> Result<Vec<(i64, i64, i64)>> {
+/// Fetches memories by number, through the caller's filter.
+pub(super) struct Fetch<'a> {
+    query: CachedStatement<'a>,
+    admits: &'a dyn Fn(&MemoryRow) -> bool,
+}
+
+impl Fetch<'_> {
+    pub fn admitted(&mut self, number: i64) -> Result<Option<MemoryRow>> {
+        Ok(self.query.query_row([number], columns::memory).optional()?.filter(self.admits))
+    }
+}
+
+pub(super) fn rank(
+    db: &Connection,
+    copies: &Copies,
+    ranking: &Ranking<'_>,
+    admits: &dyn Fn(&MemoryRow) -> bool,
+) -> Result<Vec<Hit>> {
+    let (shelves, count) = (shelves(db, ranking)?, ranking.count);
+    let query = db.prepare_cached(&format!("SELECT {MEMORY} FROM memories WHERE number = ?"))?;
+    let fetch = &mut Fetch { query, admits };
+    match ranking.method {
+        _ if count == 0 => Ok(Vec::new()),
+        Method::Words(query) => words::rank(db, &shelves, query, count, fetch),
+        Method::Edits(query) => by_edits(db, &shelves, Nearest::new(query, count), fetch),
+        Method::Vector(query) => vectors::rank(db, copies, &shelves, query, count, fetch),
+    }
+}
+
+fn shelves(db: &Connection, ranking: &Ranking<'_>) -> Result<Vec<Shelf>> {
     let select = |condition: &str, name: &str| {
         let query = format!(
-            "SELECT shelf, memories, words FROM shelves WHERE tenant = ? AND memories > 0 AND {condition}"
+            "SELECT {} FROM shelves WHERE tenant = ? AND memories > 0 AND {condition}",
+            Shelf::COLUMNS
         );
-        columns::all(db, &query, params![ranking.tenant.as_str(), name], |row| row.try_into())
+        columns::all(db, &query, params![ranking.tenant.as_str(), name], Shelf::of)
     };
     let Some(shelves) = ranking.shelves else { return select("name GLOB ?", "*:*") };
     let found: Result<Vec<_>> =
         shelves.iter().map(|shelf| select("name = ?", &shelf_name(shelf))).collect();
-    Ok(found?.concat())
+    Ok(found?.into_iter().flatten().collect())
 }
 
-impl Plan {
-    fn new(db: &Connection, ranking: &Ranking<'_>) -> Result<Self> {
-        let mut length_of = db.prepare_cached(
-            "SELECT count FROM postings WHERE shelf = ? AND word = ? AND tier = 0",
-        )?;
-        let words = bm25::query_words(ranking.query);
-        let (mut corpus, mut lists, mut holders) =
-            (Corpus::default(), Vec::new(), HashMap::<Word, i64>::new());
-        for (shelf, memories, total) in shelves(db, ranking)? {
-            corpus.memories += memories;
-            corpus.words += total;
-            for word in &words {
-                if let Some(length) =
-                    length_of.query_row([shelf, *word], |row| row.get(0)).optional()?
-                {
-                    *holders.entry(*word).or_default() += length;
-                    lists.push(List { shelf, word: *word, length });
-                }
-            }
+fn by_edits(
+    db: &Connection,
+    shelves: &[Shelf],
+    mut nearest: Nearest,
+    fetch: &mut Fetch<'_>,
+) -> Result<Vec<Hit>> {
+    // Latest first, so that a tie never displaces what has been fetched.
+    let mut texts = db.prepare_cached(
+        "SELECT memory, text FROM shelved JOIN memories ON number = memory WHERE shelf = ? ORDER BY memory DESC",
+    )?;
+    for shelf in shelves {
+        let mut rows = texts.query([shelf.number])?;
+        while let Some(row) = rows.next()? {
+            let number: i64 = row.get(0)?;
+            let text = String::from_utf8_lossy(row.get_ref(1)?.as_bytes()?);
+            nearest.offer(number.cast_unsigned(), &text, || fetch.admitted(number))?;
         }
-        lists.sort_by_key(|list| (list.length, list.word, list.shelf));
-        let rarities =
-            holders.into_iter().map(|(word, holders)| (word, corpus.rarity(holders))).collect();
-        Ok(Self { corpus, lists, rarities })
     }
-
-    /// Scores and memories, best first, from about `budget` postings, and whether those were all.
-    /// A memory that is on two shelves comes twice.
-    fn candidates(&self, db: &Connection, mut budget: i64) -> Result<(Vec<(f64, i64)>, bool)> {
-        let mut postings = db.prepare_cached(
-            "SELECT memory, count, length FROM postings WHERE shelf = ? AND word = ? AND tier > 0 ORDER BY tier, memory DESC",
-        )?;
-        let mut scores = HashMap::<(i64, i64), f64>::new();
-        let fits = self.lists.iter().map(|list| list.length).sum::<i64>() <= budget;
-        for (list, left) in self.lists.iter().zip((1..=self.lists.len() as i64).rev()) {
-            // A rare word says more than a common one, so it may take most of what is left.
-            let share = if list.length <= budget * 3 / 4 || fits {
-                list.length
-            } else {
-                (budget / left).max(1)
-            };
-            budget -= share;
-            let rarity = self.rarities.get(&list.word).copied().unwrap_or_default();
-            let rows = postings
-                .query_map([list.shelf, list.word], |row| <(i64, i64, i64)>::try_from(row))?;
-            for row in rows.take(usize::try_from(share).unwrap_or(0)) {
-                let (memory, count, length) = row?;
-                // Rounded, so that equal memories tie in whatever order their words are added.
-                *scores.entry((list.shelf, memory)).or_default() +=
-                    rounded(rarity * self.corpus.weight(count, length));
-            }
-        }
-        let mut candidates: Vec<_> =
-            scores.into_iter().map(|((_, memory), score)| (score, memory)).collect();
-        candidates.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-        Ok((candidates, fits))
-    }
-
-    fn score(&self, bag: &Bag) -> f64 {
-        let term = |(word, count): &(Word, i64)| {
-            Some(rounded(self.rarities.get(word)? * self.corpus.weight(*count, bag.length)))
-        };
-        bag.counts.iter().filter_map(term).sum()
-    }
-}
-
-/// A score as a whole number, whose sums are exact.
-fn rounded(score: f64) -> f64 {
-    (score * 1e9).round()
+    Ok(nearest.hits())
 }

@@ -24,9 +24,12 @@ pub(super) fn batch(db: &Connection, batch: &Batch) -> Result<()> {
     for root in &batch.retired {
         run(db, "DELETE FROM journal WHERE root = ?", params![root.as_str()])?;
     }
-    if !batch.memories.is_empty() {
+    if !batch.memories.is_empty() || !batch.vectors.is_empty() {
         let mut indexer = Indexer::new(db);
         batch.memories.iter().try_for_each(|row| write_memory(db, row, &mut indexer))?;
+        for (id, vector) in &batch.vectors {
+            indexer.set_vector(&batch.tenant, id, vector.as_deref())?;
+        }
         indexer.flush()?;
     }
     for edge in &batch.edges {
