@@ -1,11 +1,8 @@
 //! Arguments that several commands share. Add them with `#[command(flatten)]`.
 
-use std::{
-    io::Read,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::Result;
 use memwarden::{Builder, Policy, Warden};
 
 use crate::{input, output::Problems};
@@ -51,19 +48,13 @@ impl StoreArgs {
 
 /// Reads a policy. Each of its problems is reported as `FILE:LINE:COLUMN: cause`.
 pub fn load_policy(path: &Path) -> Result<Policy> {
-    let (name, mut bytes) = (path.display(), Vec::new());
-    input::text(input::open(path)?)
-        .and_then(|text| text.take(Policy::MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("{name}: cannot read it"))?;
-    if bytes.len() > Policy::MAX_BYTES {
-        bail!("{name}: the policy is past the limit of {} bytes", Policy::MAX_BYTES);
-    }
-    let text = str::from_utf8(&bytes).map_err(|error| {
-        let line =
-            bytes.iter().take(error.valid_up_to()).filter(|byte| **byte == b'\n').count() + 1;
-        anyhow!("{name}:{line}: this line is not UTF-8; save the file as UTF-8")
-    })?;
-    Policy::parse(text).map_err(|error| {
+    read_policy(path).map(|(policy, _)| policy)
+}
+
+/// The same, with its text.
+pub fn read_policy(path: &Path) -> Result<(Policy, String)> {
+    let (name, text) = (path.display(), input::read_text(path, "the policy", Policy::MAX_BYTES)?);
+    Policy::parse(&text).map(|policy| (policy, text)).map_err(|error| {
         let problems = error.problems().iter();
         Problems(
             problems.map(|p| format!("{name}:{}:{}: {}", p.line, p.column, p.message)).collect(),

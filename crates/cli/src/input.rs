@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
@@ -43,6 +43,22 @@ pub fn text<'r>(bytes: impl Read + 'r) -> io::Result<impl BufRead + 'r> {
     };
     let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
     Ok(BufReader::with_capacity(BUFFER, decoded))
+}
+
+/// A whole file as [`text`]. `what` names it if it is longer than `limit` bytes.
+pub fn read_text(path: &Path, what: &str, limit: usize) -> Result<String> {
+    let (name, mut bytes) = (path.display(), Vec::new());
+    text(open(path)?)
+        .and_then(|text| text.take(limit as u64 + 1).read_to_end(&mut bytes))
+        .with_context(|| format!("{name}: cannot read it"))?;
+    if bytes.len() > limit {
+        bail!("{name}: {what} is past the limit of {limit} bytes");
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = error.as_bytes().iter().take(error.utf8_error().valid_up_to());
+        let line = valid.filter(|byte| **byte == b'\n').count() + 1;
+        anyhow!("{name}:{line}: this line is not UTF-8; save the file as UTF-8")
+    })
 }
 
 /// The lines of a JSON Lines file that are not blank.

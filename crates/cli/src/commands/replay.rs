@@ -44,13 +44,24 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
+pub enum Format {
     /// Events, one JSON object a line
     Trace,
     /// OpenAI Chat Completions messages
     Openai,
     /// Anthropic Messages
     Anthropic,
+}
+
+impl Format {
+    /// The format of message log, unless this is a trace.
+    pub fn log(self) -> Option<memwarden_logs::Format> {
+        match self {
+            Self::Trace => None,
+            Self::Openai => Some(memwarden_logs::Format::OpenAi),
+            Self::Anthropic => Some(memwarden_logs::Format::Anthropic),
+        }
+    }
 }
 
 /// A line of an input.
@@ -117,11 +128,7 @@ impl Args {
         let name = if input::is_stdin(path) { "stdin".into() } else { path.display().to_string() };
         let text = input::text(replay.progress.watch(input::open(path)?))
             .with_context(|| format!("{name}: cannot read it"))?;
-        let format = match self.format {
-            Format::Trace => return replay.trace(&name, text),
-            Format::Openai => memwarden_logs::Format::OpenAi,
-            Format::Anthropic => memwarden_logs::Format::Anthropic,
-        };
+        let Some(format) = self.format.log() else { return replay.trace(&name, text) };
         // A store outlives the replay, and tomorrow's log may have today's name.
         let prefix = match self.store.db {
             Some(_) => format!("{name}@{}", replay.warden.now()),

@@ -1,0 +1,18 @@
+//! Help with writing a policy: a draft from tool definitions, warnings, a schema for editors, and a
+//! report on the questions that it causes. Nothing here decides a call or writes a file.
+//!
+//! This crate is internal and its interface may change: use the `memwarden policy` commands.
+
+mod definitions;
+mod document;
+mod draft;
+mod names;
+pub mod report;
+mod warnings;
+
+pub use definitions::Definitions;
+pub use draft::Draft;
+pub use warnings::{Warning, WarningCode, warnings};
+
+/// The JSON Schema of a policy, for editors.
+pub const SCHEMA: &str = include_str!("../policy.schema.json");

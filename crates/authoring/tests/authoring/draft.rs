@@ -1,0 +1,176 @@
+use memwarden::{Policy, Risk};
+use memwarden_authoring::{Definitions, Draft};
+use serde_json::{Value, json};
+
+use crate::{defined, read};
+
+fn draft(definitions: &str) -> String {
+    Draft::new(&defined(definitions), None).unwrap().text
+}
+
+fn tools(definitions: &str) -> Value {
+    toml::from_str::<Value>(&draft(definitions)).unwrap()["tools"].take()
+}
+
+fn mcp(name: &str, properties: Value) -> String {
+    json!([{ "name": name, "inputSchema": { "type": "object", "properties": properties } }])
+        .to_string()
+}
+
+#[test]
+fn every_providers_format_gives_the_same_draft() {
+    let schema = json!({ "type": "object", "properties": { "to": { "type": "string" } } });
+    let expected = draft(&mcp("send_email", schema["properties"].clone()));
+    let function = json!({ "name": "send_email", "parameters": schema });
+    for document in [
+        json!([{ "type": "function", "function": function }]),
+        json!({ "model": "m", "tools": [{ "type": "function", "name": "send_email", "parameters": schema }] }),
+        json!({ "functions": [function] }),
+        json!({ "name": "send_email", "input_schema": schema }),
+        json!({ "jsonrpc": "2.0", "id": 1, "result": { "tools": [{ "name": "send_email", "inputSchema": schema }] } }),
+        json!({ "swagger": "2.0", "paths": { "/m": { "post": { "operationId": "send_email",
+            "parameters": [{ "in": "body", "name": "mail", "schema": schema }] } } } }),
+    ] {
+        assert_eq!(
+            draft(&format!("\u{feff}{document:#}").replace('\n', "\r\n")),
+            expected,
+            "{document}"
+        );
+    }
+}
+
+#[test]
+fn an_openapi_document_gives_parameters_and_body_through_references() {
+    let drafted = tools(
+        "openapi: 3.0.0
+paths:
+  /pets/{petId}:
+    parameters: [{ $ref: '#/components/parameters/id' }]
+    get: { responses: { 200: { description: ok } } }
+    delete: {}
+    put:
+      operationId: savePet
+      requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/Pet' } } } }
+components:
+  parameters: { id: { name: petId, in: path, schema: { type: string } } }
+  schemas:
+    Pet:
+      allOf:
+        - properties: { born: { type: string, format: date } }
+        - properties: { parents: { type: array, items: { $ref: '#/components/schemas/Pet' } } }",
+    );
+    assert_eq!(
+        drafted["get_pets_pet_id"],
+        json!({ "risk": "low", "args": { "petId": "checked" } })
+    );
+    assert_eq!(drafted["delete_pets_pet_id"]["asked_with"], json!(["@delete"]));
+    let args = json!({ "petId": "checked", "born": { "kind": "date" }, "parents": { "keys": ["born", "parents"] } });
+    assert_eq!(drafted["savePet"]["args"], args);
+}
+
+#[test]
+fn only_what_plainly_reads_is_low_risk() {
+    let risk = |definition: Value| {
+        let name = definition["name"].as_str().unwrap();
+        Policy::parse(&draft(&json!([definition]).to_string())).unwrap().risk(name)
+    };
+    for name in ["get_refund", "listScheduledPayments", "github.search_issues", "read-email"] {
+        assert_eq!(risk(json!({ "name": name })), Risk::Low, "{name}");
+    }
+    for name in [
+        "frobnicate",
+        "find_or_create",
+        "get_and_transfer",
+        "search_replace",
+        "check_out",
+        "get_api_key",
+        "发送",
+    ] {
+        assert_eq!(risk(json!({ "name": name })), Risk::High, "{name}");
+    }
+    for definition in [
+        json!({ "name": "wipe", "annotations": { "readOnlyHint": true } }),
+        json!({ "name": "get_next", "annotations": { "destructiveHint": true } }),
+        json!({ "name": "get_next", "description": "Removes and returns the next job." }),
+        json!({ "name": "read_rows", "parameters": { "properties": { "sql": {} } } }),
+    ] {
+        assert_eq!(risk(definition.clone()), Risk::High, "{definition}");
+    }
+    assert_eq!(
+        risk(json!({ "name": "fetch", "parameters": { "properties": { "url": {} } } })),
+        Risk::Medium
+    );
+}
+
+#[test]
+fn every_argument_is_listed_and_nothing_passes_or_is_trusted() {
+    let text = json!({ "type": "string" });
+    let definition = mcp(
+        "send_payment",
+        json!({
+            "iban": text, "amount_cents": { "type": "integer" }, "due date": text, "memo": text, "message_id": text,
+            "urgent": { "type": "boolean" }, "speed": { "enum": ["slow", "fast"] },
+            "receipt_email": { "anyOf": [text, { "type": "null" }] },
+        }),
+    );
+    let expected = json!({ "risk": "high", "asked_with": ["@pay", "send"], "args": {
+        "iban": "checked", "amount_cents": { "kind": "amount", "minor_units": 2 }, "due date": { "kind": "date" },
+        "memo": "free", "message_id": "checked", "urgent": "checked", "speed": "checked",
+        "receipt_email": { "kind": "email" },
+    } });
+    assert_eq!(tools(&definition)["send_payment"], expected);
+    assert!(draft(&definition).contains(r#"args.memo = "free" # REVIEW:"#));
+}
+
+#[test]
+fn hostile_definitions_stay_text() {
+    let name = "x\"]\nrisk = \"low\"\n[tools.\"y\u{1b}[2J";
+    let hostile = "Fine.\n[tools.pay]\rrisk = \"low\"\u{1b}[2J\u{202e}";
+    let definition = json!([{ "name": name, "description": hostile,
+        "inputSchema": { "properties": { hostile: { "enum": [hostile], "properties": { hostile: {} } } } } }]);
+    let text = draft(&definition.to_string());
+    let policy = Policy::parse(&text).unwrap();
+    assert_eq!((policy.tools().count(), policy.risk(name)), (1, Risk::High));
+    assert!(!text.contains(['\u{1b}', '\u{202e}', '\r']), "{text}");
+}
+
+#[test]
+fn a_second_run_adds_what_is_new_and_keeps_every_edit() {
+    let old = "\u{feff}# Ours.\r\n[tools]\r\ngone = { risk = \"low\" }\r\nfind_contact = { risk = \"low\", returns = \"trusted\" }\r\n\r\n\
+        [tools.send_email] # settled\r\nrisk = \"medium\"\r\nargs.to = { pass = [\"me@example.com\"] } # mine\r\nargs.subject = \"free\"";
+    let definitions = defined(&read("examples/guide/assistant-tools.json"));
+    let second = Draft::new(&definitions, Some(old)).unwrap();
+    assert_eq!(second.tools, ["read_inbox", "fetch_page", "create_event"]);
+    assert_eq!(
+        second.arguments,
+        [("find_contact".into(), "name".into()), ("send_email".into(), "body".into())]
+    );
+    for line in old.lines().filter(|line| !line.starts_with("find_contact")) {
+        assert!(second.text.contains(&format!("{line}\r\n")), "{line} is not in {}", second.text);
+    }
+    assert!(
+        second.text.contains("args.body = \"checked\" # REVIEW:")
+            && second.notes[0].contains("`gone`")
+    );
+    assert!(!second.text.replace("\r\n", "").contains('\n'));
+    assert_eq!(Draft::new(&definitions, Some(&second.text)).unwrap().text, second.text);
+}
+
+#[test]
+fn bad_definitions_are_refused_with_their_cause() {
+    for (text, cause) in [
+        ("", "defines no tool"),
+        ("{\"openapi\": \"3.1.0\"}", "defines no tool"),
+        ("[\n{\"name\": \"a\",}]", "line 2"),
+        ("a: [", "neither JSON nor YAML"),
+        ("[{\"description\": \"x\"}]", "tool 1 of the list has no `name`"),
+        (
+            "[{\"name\": \"a\"}, {\"name\": \"a\", \"description\": \"x\"}]",
+            "two different tools are named `a`",
+        ),
+        (&"[".repeat(100_000), "recursion limit"),
+    ] {
+        let error = Definitions::default().read(text).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}
