@@ -108,6 +108,15 @@ impl Edited {
         Some(())
     }
 
+    pub fn remove(&mut self, tables: &[&str], name: &str) {
+        let table = tables
+            .iter()
+            .try_fold(self.0.as_item_mut(), |item, name| item.as_table_like_mut()?.get_mut(name));
+        if let Some(table) = table.and_then(Item::as_table_like_mut) {
+            table.remove(name);
+        }
+    }
+
     pub fn value(&self, path: &[&str]) -> Option<Value> {
         path.iter()
             .try_fold(self.0.as_item(), |item, name| item.get(name))?

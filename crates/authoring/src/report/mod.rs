@@ -139,6 +139,16 @@ fn is_question(case: &Case, ruling: &Ruling) -> bool {
     objections(case, ruling).next().is_some()
 }
 
+/// The policy without the checks that ask a model, run code or query a database. A report replays
+/// many times, and those checks only lower.
+fn offline(text: &str) -> Result<String> {
+    let (policy, mut edited) =
+        (Policy::parse(text).map_err(malformed)?, Source::parse(text)?.edit());
+    ["judge", "sandbox", "ground_truth"].iter().for_each(|key| edited.remove(&["screen"], key));
+    policy.tools().for_each(|tool| edited.remove(&["tools", tool.as_str()], "second_opinion"));
+    Ok(edited.text())
+}
+
 /// A recording, with how the policy as it is rules on it.
 struct Baseline<'a> {
     recording: &'a Recording,
@@ -154,6 +164,7 @@ impl Report {
     /// # Errors
     /// The policy is not valid, or a replay fails.
     pub fn new(text: &str, recording: &Recording, top: usize) -> Result<Self> {
+        let text = &offline(text)?;
         let (policy, source) = (Policy::parse(text).map_err(malformed)?, Source::parse(text)?);
         let baseline = Baseline {
             rulings: recording.replay(Policy::parse(text).map_err(malformed)?)?,

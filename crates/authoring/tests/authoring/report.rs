@@ -179,3 +179,17 @@ fn what_a_person_rejected_is_expected_to_be_held_and_what_they_approved_asked_on
     assert_eq!((report.questions, report.expected_holds), (1, 1));
     assert_eq!(report.causes[0].proposal.as_ref().unwrap().effect.opened[0].session, "reject");
 }
+
+#[test]
+fn a_report_asks_no_judge() {
+    let judge = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    judge.set_nonblocking(true).unwrap();
+    let policy = format!(
+        "{POLICY}second_opinion = true\n[screen.judge]\nurl = \"http://{}/v1\"\nmodel = \"m\"\ntimeout = \"1s\"\nretries = 0",
+        judge.local_addr().unwrap()
+    );
+    let mut recording = Recording::default();
+    recording.add_trace(trace(&session("s", "act for Bob", &[args(json!({ "to": "Bob" }))])));
+    assert_eq!(Report::new(&policy, &recording, 10).unwrap().questions, 0);
+    assert!(judge.accept().is_err());
+}

@@ -46,6 +46,17 @@ impl<'a> Gate<'a> {
         if !has_checked_value && tool.about.is_none() {
             objections.push(ReasonCode::NothingChecked.into());
         }
+        // Leaving an argument out must not be a way around its check.
+        for name in &tool.required {
+            let mut has_value = false;
+            if let Some(value) = self.call.args.get(name) {
+                json::leaves(value, &mut |leaf| has_value |= !matches!(leaf, json::Leaf::Key(_)));
+            }
+            if !has_value {
+                objections
+                    .push(Reason { code: ReasonCode::NothingChecked, arg: Some(name.clone()) });
+            }
+        }
     }
 
     pub(super) fn weak_values(&self, tool: &Tool) -> impl Iterator<Item = Weakness> {

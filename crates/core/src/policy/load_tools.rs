@@ -21,7 +21,7 @@ use crate::{
 const RISK_KEYS: &[&str] = &["needs", "per_request", "confirm", "otherwise"];
 const TOOL_KEYS: &[&str] =
     &["risk", "asked_with", "args", "about", "returns", "trusted_fields", "second_opinion"];
-const ARGUMENT_KEYS: &[&str] = &["needs", "pass", "pass_up_to", "keys", "code"];
+const ARGUMENT_KEYS: &[&str] = &["needs", "pass", "pass_up_to", "keys", "required", "code"];
 
 pub(super) struct Risks {
     low: Demands,
@@ -115,7 +115,11 @@ pub(super) fn tools(
             };
             Some((item.name.to_owned(), rule?))
         };
-        let args = table.entries("args").iter().filter_map(named).collect();
+        let args: Vec<_> = table.entries("args").iter().filter_map(named).collect();
+        let required = (args.iter())
+            .filter(|(_, rule)| matches!(rule, Argument::Checked(checks) if checks.required))
+            .map(|(name, _)| name.clone())
+            .collect();
         let second_opinion = load_screen::second_opinion(&table, root);
         tools.insert(
             name,
@@ -125,7 +129,8 @@ pub(super) fn tools(
                 needs_asking,
                 second_opinion,
                 about,
-                args,
+                args: args.into_iter().collect(),
+                required,
                 returns: returns(&table),
             },
         );
@@ -189,6 +194,7 @@ fn checks(table: &Table<'_>, tool_needs: Authority) -> Checks {
     };
     let mut checks = Checks {
         needs: table.read("needs", needs),
+        required: table.read("required", Item::boolean).unwrap_or(false),
         kind: load_kinds::kind(table),
         up_to: table.read("pass_up_to", up_to),
         keys: table.list("keys").iter().filter_map(Item::text).map(Into::into).collect(),

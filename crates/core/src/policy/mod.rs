@@ -102,6 +102,8 @@ pub(crate) struct Tool {
     pub second_opinion: bool,
     pub about: Option<EntityKind>,
     pub args: HashMap<String, Argument>,
+    /// The arguments that must have a value.
+    pub required: Vec<String>,
     pub returns: Returns,
 }
 
@@ -123,6 +125,7 @@ pub(crate) enum Argument {
 #[derive(Debug, Default)]
 pub(crate) struct Checks {
     pub needs: Option<Authority>,
+    required: bool,
     kind: Option<Kind>,
     texts: Vec<Glob>,
     numbers: Vec<Decimal>,

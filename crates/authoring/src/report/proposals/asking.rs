@@ -39,10 +39,10 @@ impl Subject<'_> {
         let name = Name::new(self.tool);
         let mut found =
             commonest(requests.iter().flat_map(|text| distinct(text)).filter(is_verb_like));
-        // One message cannot show which of its words asked, unless the word is known to ask.
+        // A message or two cannot show which of their words asked, unless the word is known to ask.
         let is_known = |word: &str| name.has(word) || !Self::lists_in(&[word].into()).is_empty();
         found.truncate(30);
-        found.retain(|(word, count)| *count > 1 || is_known(word));
+        found.retain(|(word, count)| *count > 2 || is_known(word));
         found.sort_by_cached_key(|(word, count)| {
             (std::cmp::Reverse(*count), !is_known(word), self.other_uses(word))
         });

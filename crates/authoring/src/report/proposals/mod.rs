@@ -82,7 +82,7 @@ impl Subject<'_> {
             {
                 self.for_values(arg, &outline, policy, source)
             }
-            (ReasonCode::NothingChecked, _, Some(outline)) => {
+            (ReasonCode::NothingChecked, None, Some(outline)) => {
                 let free = outline.free.iter();
                 let by_kind = free.clone().filter_map(|arg| Some((arg, self.kind(arg)?)));
                 let mut changes: Vec<_> = by_kind

@@ -15,6 +15,9 @@ use crate::{
 /// The most values that a proposed `pass` lists.
 const PASSED: usize = 3;
 
+/// Arguments whose values say whom or what a call is about, however often they recur.
+const TARGETS: &str = "id password secret token account recipient to user name address";
+
 /// Whether two scalars are the same value, as `"50.0"` and `50` are.
 fn is_same(a: &Value, b: &Value) -> bool {
     let number = |value: &Value| value.as_f64().or_else(|| value.as_str()?.parse().ok());
@@ -76,7 +79,7 @@ impl Subject<'_> {
             Value::String(text) => {
                 *count > 1
                     && text.len() <= 24
-                    && !text.contains(['*', '@'])
+                    && !text.contains(['*', '@', ' '])
                     && policy.grammar().entities(text).is_empty()
             }
             _ => *count > 1 || value.is_boolean(),
@@ -86,10 +89,7 @@ impl Subject<'_> {
             .filter(is_harmless)
             .map(|(v, _)| v.as_str().map_or(v.to_string(), string))
             .collect();
-        if kind.is_none()
-            && !name.has("id password secret token account recipient to")
-            && (1..=PASSED).contains(&passed.len())
-        {
+        if kind.is_none() && !name.has(TARGETS) && (1..=PASSED).contains(&passed.len()) {
             let change = set(base(), "pass", &format!("[{}]", passed.join(", ")));
             changes.push(change.caution("an attacker can choose these values too"));
         }
