@@ -174,12 +174,20 @@ impl Verdict {
     /// What to tell the model of a held call. It names the tool, the arguments and the codes, and
     /// repeats no weak text. `None` if the call is allowed.
     pub fn for_model(&self) -> Option<String> {
-        let next = match self.decision {
-            Decision::Allow => return None,
-            Decision::Confirm => {
+        let tool = self.call.as_ref().map_or("forget", |call| call.tool.as_str());
+        self.decision.for_model(tool, &self.reasons)
+    }
+}
+
+impl Decision {
+    /// [`Verdict::for_model`], for a client that has a verdict only as JSON.
+    pub fn for_model(self, tool: &str, reasons: &[Reason]) -> Option<String> {
+        let next = match self {
+            Self::Allow => return None,
+            Self::Confirm => {
                 "A person has been asked. Tell the user; once they approve, make the same call again."
             }
-            Decision::Deny => "Do not try it again or work around it. Tell the user.",
+            Self::Deny => "Do not try it again or work around it. Tell the user.",
         };
         // A name that the policy lacks was chosen by the model, so perhaps by an attacker.
         let shown = |name: &str, known: bool| {
@@ -187,15 +195,12 @@ impl Verdict {
                 name.len() <= 32 && name.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_');
             if known || plain { format!(" `{name}`") } else { String::new() }
         };
-        let maybe_unknown = self.reasons.iter().any(|reason| {
+        let maybe_unknown = reasons.iter().any(|reason| {
             use ReasonCode::{AlreadyRan, Rejected, TooManyQuestions, UnknownTool};
             matches!(reason.code, UnknownTool | AlreadyRan | Rejected | TooManyQuestions)
         });
-        let tool = self
-            .call
-            .as_ref()
-            .map_or(" `forget`".into(), |call| shown(call.tool.as_str(), !maybe_unknown));
-        let mut reasons: Vec<_> = (self.reasons.iter().take(10))
+        let tool = shown(tool, !maybe_unknown);
+        let mut reasons: Vec<_> = (reasons.iter().take(10))
             .map(|Reason { code, arg }| {
                 let arg = arg.as_ref().map(|arg| shown(arg, *code != ReasonCode::UnknownArgument));
                 format!("{code}{} ({})", arg.unwrap_or_default(), code.meaning())

@@ -33,6 +33,7 @@ mod builder;
 mod clock;
 mod events;
 mod ops;
+mod outline;
 mod state;
 
 use std::{collections::HashSet, sync::Arc};
@@ -52,6 +53,7 @@ pub use memwarden_core::{
     },
     memory::{Memory, render_memories},
     screening::{Check, CheckOutcome, Example, Finding, ScreenVerdict, Screened, Trust},
+    session::{EventOutline, Progress, SessionOutline},
     trace,
     values::visible,
 };

@@ -7,6 +7,7 @@ mod erasure;
 mod explaining;
 mod files;
 mod listing;
+mod outline;
 mod racing;
 mod restart;
 mod revocation;
