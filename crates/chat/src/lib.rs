@@ -127,10 +127,13 @@ impl Client {
             return Err(Error::Settings("`timeout` must be above zero and at most an hour"));
         }
         let authorization = settings.api_key.as_deref().map(bearer).transpose()?;
+        let crypto = rustls::crypto::ring::default_provider().into();
+        let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(crypto);
         // A redirect would send users' text to a host that the operator never named.
         let agent = ureq::Agent::config_builder()
             .http_status_as_error(false)
             .max_redirects(0)
+            .tls_config(tls.build())
             .build()
             .into();
         let limiter = Limiter::new(settings.requests_per_minute, settings.burst);
