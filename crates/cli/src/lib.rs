@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod input;
+mod operator;
 mod output;
 
 use std::ffi::OsString;

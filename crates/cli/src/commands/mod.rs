@@ -1,5 +1,7 @@
 //! The subcommands, one file each. Each has an `Args` with `run(self) -> anyhow::Result<Status>`.
 
+mod audit;
+mod memory;
 mod policy;
 mod replay;
 
@@ -13,6 +15,10 @@ pub enum Command {
     Replay(replay::Args),
     /// Work with a policy file
     Policy(policy::Args),
+    /// Look into stored memories, and clean up after an attack
+    Memory(memory::Args),
+    /// Read and check the audit log
+    Audit(audit::Args),
 }
 
 impl Command {
@@ -20,6 +26,8 @@ impl Command {
         match self {
             Self::Replay(args) => args.run(),
             Self::Policy(args) => args.run(),
+            Self::Memory(args) => args.run(),
+            Self::Audit(args) => args.run(),
         }
     }
 }

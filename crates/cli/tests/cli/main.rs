@@ -3,4 +3,6 @@
 #![cfg(test)]
 
 mod common;
+mod operations;
+mod processes;
 mod scenarios;

@@ -11,6 +11,7 @@ mod questions;
 mod retention;
 mod revoke;
 mod standing;
+mod undo;
 mod why;
 mod why_text;
 mod withdrawals;

@@ -16,7 +16,18 @@ pub struct Page<T> {
     pub next: Option<String>,
 }
 
+impl<T> From<Vec<T>> for Page<T> {
+    fn from(items: Vec<T>) -> Self {
+        Self { items, next: None }
+    }
+}
+
 impl<T> Page<T> {
+    /// The same page with each item changed.
+    pub fn map<U>(self, change: impl FnMut(T) -> U) -> Page<U> {
+        Page { items: self.items.into_iter().map(change).collect(), next: self.next }
+    }
+
     pub(crate) const DEFAULT_LIMIT: usize = 100;
 
     /// A page from up to one more item than `limit`, each with the position that follows it.
