@@ -35,6 +35,7 @@ pub enum ErrorCode {
 pub struct Error {
     code: ErrorCode,
     message: String,
+    limit: Option<&'static str>,
 }
 
 /// The result of an operation.
@@ -43,7 +44,16 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     /// An error that says what happened and, where it can, what to do next.
     pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
-        Self { code, message: message.into() }
+        Self { code, message: message.into(), limit: None }
+    }
+
+    pub(crate) fn past(limit: &'static str, message: String) -> Self {
+        Self { code: ErrorCode::Limit, message, limit: Some(limit) }
+    }
+
+    /// The key of the policy's `[limits]` that the input is past, if that is why it was refused.
+    pub fn limit(&self) -> Option<&str> {
+        self.limit
     }
 
     /// The stable kind of this error.

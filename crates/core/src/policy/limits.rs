@@ -39,9 +39,10 @@ impl Default for Limits {
 }
 
 /// Refuses `amount` if it is past the limit with this name.
-pub(crate) fn within(amount: usize, limit: usize, name: &str, what: &str) -> Result<()> {
+pub(crate) fn within(amount: usize, limit: usize, name: &'static str, what: &str) -> Result<()> {
     if amount > limit {
-        refuse!(Limit, "{what} past the limit of {limit} (`limits.{name}` in the policy)");
+        let message = format!("{what} past the limit of {limit} (`limits.{name}` in the policy)");
+        return Err(crate::Error::past(name, message));
     }
     Ok(())
 }

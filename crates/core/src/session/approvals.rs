@@ -2,7 +2,7 @@
 
 use super::{Change, Context, Request, Step};
 use crate::{
-    Authority, EventId, Fields, Reason, Result, StandingApproval, Timestamp, UserId,
+    Authority, Decision, EventId, Fields, Reason, ReasonCode, Result, StandingApproval, Timestamp, UserId,
     derivation::{Edge, Node},
     event::{Approve, Reject},
     quoted, refuse,
@@ -112,6 +112,23 @@ impl<'f> Context<'f> {
             expires: self.now.after(self.policy().lifetimes.standing),
             withdrawn_by: Vec::new(),
         })
+    }
+
+    /// Plans the end of a question that has no answer, to make room for another. The call is denied
+    /// for now, and decided afresh if it comes again.
+    pub fn dismiss(self, call: &EventId) -> Result<Step<()>> {
+        let Some(question) = self.questions().find(|question| question.call == *call) else {
+            return Ok(Step::unchanged(()));
+        };
+        let change = Change::Decided {
+            id: call.clone(),
+            request: question.request.clone(),
+            decision: Decision::Deny,
+            reasons: vec![ReasonCode::TooManyQuestions.into()],
+            lookup: false,
+            asked: false,
+        };
+        self.step((), change, [])
     }
 
     /// Plans a rejection.
