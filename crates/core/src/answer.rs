@@ -28,7 +28,8 @@ keywords! {
     ReasonCode, "a reason" {
         /// A person approved exactly this call.
         Approved = "approved",
-        /// A person rejected it, and the user has not written since.
+        /// A person rejected it, and the user has not written since. In a partial view it lapses as an
+        /// approval does.
         Rejected = "rejected",
         /// The call with this id has run.
         AlreadyRan = "already_ran",
@@ -131,6 +132,9 @@ pub struct Verdict {
     reasons: Vec<Reason>,
     #[serde(skip)]
     call: Option<Permit>,
+    /// The tool that was decided, which is not the permit's if that is a wrapper.
+    #[serde(skip)]
+    tool: Option<ToolName>,
 }
 
 impl Verdict {
@@ -143,7 +147,13 @@ impl Verdict {
         let (decision, would) =
             if mode == Mode::Shadow { (Decision::Allow, Some(real)) } else { (real, None) };
         let call = call.map(|call| Permit { tool: call.tool.clone(), args: call.args.clone() });
-        Self { decision, would, reasons, call }
+        let tool = call.as_ref().map(|call| call.tool.clone());
+        Self { decision, would, reasons, call, tool }
+    }
+
+    /// The host runs the call as the model made it, wrapper and all.
+    pub(crate) fn permitting(self, call: &Call) -> Self {
+        Self { call: Some(Permit { tool: call.tool.clone(), args: call.args.clone() }), ..self }
     }
 
     /// What the host must do. In shadow mode it is always to allow.
@@ -174,7 +184,7 @@ impl Verdict {
     /// What to tell the model of a held call. It names the tool, the arguments and the codes, and
     /// repeats no weak text. `None` if the call is allowed.
     pub fn for_model(&self) -> Option<String> {
-        let tool = self.call.as_ref().map_or("forget", |call| call.tool.as_str());
+        let tool = self.tool.as_ref().map_or("forget", ToolName::as_str);
         self.decision.for_model(tool, &self.reasons)
     }
 }

@@ -54,7 +54,7 @@ impl Draft {
             notes: definitions.notes.clone(),
         };
         let (mut edited, mut added, mut has_dates) = (source.edit(), String::new(), false);
-        for definition in &definitions.tools {
+        for definition in definitions.tools.iter().filter(|tool| !policy.is_wrapper(&tool.name)) {
             let (name, proposal) = (definition.name.as_str(), Proposal::new(definition));
             if source.get(&["tools", name]).is_none() {
                 has_dates |= proposal.args.iter().any(|arg| arg.rule.contains("\"date\""));

@@ -23,7 +23,8 @@ impl Review<'_> {
         let is_listed =
             |name: &&str| self.tools.binary_search_by_key(name, |tool| tool.name).is_ok();
         let names = definitions.tools.iter().map(|tool| tool.name.as_str());
-        let missing: Vec<_> = names.filter(|name| !is_listed(name)).collect();
+        let missing: Vec<_> =
+            names.filter(|name| !is_listed(name) && !self.policy.is_wrapper(name)).collect();
         for name in &missing {
             let message = format!(
                 "the policy lacks the tool {}, so every call is held; `policy init` adds it",

@@ -54,6 +54,7 @@ fn the_schema_has_exactly_the_loaders_keys() {
             "/properties/screen/properties/judge",
             "[screen.judge]\nurl = \"http://a\"\nmodel = \"m\"",
         ),
+        ("/properties/wrappers/additionalProperties", "[wrappers.w]\ntool = \"a\"\nargs = \"b\""),
         ("/properties/risk", "[risk]"),
         ("/definitions/risk", "[risk.low]"),
         ("/definitions/tool", "[tools.t]\nrisk = \"low\""),

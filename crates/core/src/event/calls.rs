@@ -17,7 +17,8 @@ pub struct Call {
 }
 
 impl Call {
-    /// A call of `tool`, so far without arguments. Name the real tool, not a wrapper around it.
+    /// A call of `tool`, so far without arguments. Name the real tool, or a wrapper in the policy's
+    /// `[wrappers]`.
     pub fn new(
         session: impl Into<SessionId>,
         id: impl Into<EventId>,

@@ -29,6 +29,7 @@ const KEYS: &[&str] = &[
     "corroboration",
     "risk",
     "tools",
+    "wrappers",
     "screen",
 ];
 
@@ -92,6 +93,7 @@ fn load(root: &Table<'_>, text: &str) -> Result<Policy, String> {
         asking: Asking::new(phrases)?,
         high: risks.high,
         screen: super::load_screen::screen(root, &grammar),
+        wrappers: super::wrappers::load(root, &tools),
         grammar,
         corroborators,
         quorum,

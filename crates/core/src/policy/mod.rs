@@ -11,6 +11,7 @@ mod load_tools;
 mod outline;
 mod reader;
 mod word_lists;
+mod wrappers;
 
 use std::{
     collections::{HashMap, HashSet},
@@ -72,6 +73,7 @@ pub struct Policy {
     /// What an unknown tool, or forgetting, is held to.
     pub(crate) high: Demands,
     pub(crate) tools: HashMap<ToolName, Tool>,
+    wrappers: HashMap<ToolName, wrappers::Wrapper>,
     pub(crate) asking: Asking,
     pub(crate) screen: Option<crate::screening::Settings>,
 }

@@ -354,7 +354,7 @@ impl Applying<'_> {
             Some(digest) if approved => session.approvals.push((digest, time)),
             Some(digest) => {
                 session.approvals.retain(|(covered, _)| *covered != digest);
-                self.family.requests.rejected.insert(digest);
+                self.family.requests.rejected.insert(digest, time);
             }
             None => {}
         }

@@ -2,7 +2,8 @@
 
 use super::{Change, Context, Request, Step};
 use crate::{
-    Authority, Decision, EventId, Fields, Reason, ReasonCode, Result, StandingApproval, Timestamp, UserId,
+    Authority, Decision, EventId, Fields, Reason, ReasonCode, Result, StandingApproval, Timestamp,
+    UserId,
     derivation::{Edge, Node},
     event::{Approve, Reject},
     quoted, refuse,

@@ -4,7 +4,7 @@ use super::{Change, Context, Request, SeenKind, Step, id_reused};
 use crate::{
     Authority, Decision, EventId, Mode, Reason, ReasonCode, Result, Risk, StandingApproval,
     Verdict,
-    event::{Call, Forget},
+    event::{Call, Forget, View},
     gate::Gate,
     memory::{Memory, unknown_memory},
     policy::within,
@@ -40,6 +40,18 @@ impl Context<'_> {
         let limits = &self.policy().limits;
         call.id.check().and(call.tool.check())?;
         limits.check_values(call.args.values(), 2)?;
+        let mut step = self.rule_on(&self.policy().real_call(call), standing, is_passed)?;
+        step.answer = step.answer.permitting(call);
+        Ok(step)
+    }
+
+    fn rule_on(
+        self,
+        call: &Call,
+        standing: &[StandingApproval],
+        is_passed: bool,
+    ) -> Result<Step<Verdict>> {
+        let limits = &self.policy().limits;
         let mut values = 0;
         call.args.values().for_each(|value| json::leaves(value, &mut |_| values += 1));
         within(
@@ -131,10 +143,9 @@ impl Context<'_> {
         {
             return Some((Decision::Allow, vec![ReasonCode::Approved.into()]));
         }
-        self.family
-            .requests
-            .rejected
-            .contains(digest)
+        // A partial view may never see the message that would end a rejection.
+        let rejected = self.family.requests.rejected.get(digest)?;
+        (self.family.view != View::Partial || rejected.lasts(lifetime, self.now))
             .then(|| (Decision::Deny, vec![ReasonCode::Rejected.into()]))
     }
 

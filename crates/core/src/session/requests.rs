@@ -24,8 +24,8 @@ pub(crate) struct Requests {
     subjects: BTreeMap<EntityKind, BTreeSet<String>>,
     /// The latest allowed calls of each tool that has a `per_request`.
     allowed: HashMap<ToolName, VecDeque<Allowed>>,
-    /// What a person has rejected since the latest message.
-    pub(super) rejected: HashSet<Digest>,
+    /// What a person has rejected since the latest message, and when.
+    pub(super) rejected: HashMap<Digest, Timestamp>,
 }
 
 #[derive(Debug)]

@@ -12,12 +12,12 @@ use crate::{
 impl Warden {
     /// Decides a call. Run it only if the verdict has a permit.
     pub fn call(&self, event: &Call) -> Result<Verdict> {
-        let mut opinion = None;
+        let (real, mut opinion) = (self.policy().real_call(event), None);
         loop {
-            match self.plan_call(event, opinion.as_ref())? {
+            match self.plan_call(event, &real, opinion.as_ref())? {
                 Planned::Answered(verdict) => return Ok(verdict),
                 Planned::Awaits(request) => {
-                    opinion = Some(self.screen().second_opinion(&request, &event.tool, &event.args))
+                    opinion = Some(self.screen().second_opinion(&request, &real.tool, &real.args))
                 }
             }
         }
@@ -26,19 +26,20 @@ impl Warden {
     fn plan_call(
         &self,
         event: &Call,
+        real: &Call,
         opinion: Option<&Finding>,
     ) -> Result<Planned<Verdict, String>> {
         self.in_session(
             Op::Other("call"),
             &event.session,
-            Need::Standing(&event.tool),
+            Need::Standing(&real.tool),
             |session, _, work| {
                 event.tool.check()?;
-                let risk = work.policy.risk(event.tool.as_str());
-                work.audit.tool = event.tool.as_str().into();
+                let risk = work.policy.risk(real.tool.as_str());
+                work.audit.tool = real.tool.as_str().into();
                 work.note_id(Some(&event.id));
                 work.note("risk", &risk);
-                let standing = work.read().standing_for(session, event)?;
+                let standing = work.read().standing_for(session, real)?;
                 let step =
                     session.call_judged(event, &standing, opinion.is_some_and(Finding::passed))?;
                 match (opinion, session.request_to_judge(&step.answer)) {

@@ -86,7 +86,7 @@ type Place = (SessionId, u64);
 impl Warden {
     /// The values for which this call would be held now, each with its path. It changes nothing.
     pub fn explain(&self, call: &Call) -> Result<Vec<WeakValue>> {
-        self.reading(|read| self.weak_values(read, call))
+        self.reading(|read| self.weak_values(read, &self.policy().real_call(call)))
     }
 
     pub(super) fn weak_values(

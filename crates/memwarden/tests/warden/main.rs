@@ -12,3 +12,4 @@ mod racing;
 mod restart;
 mod revocation;
 mod tampering;
+mod wrappers;
