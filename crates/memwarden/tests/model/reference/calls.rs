@@ -1,0 +1,163 @@
+//! A call's life: its id, its question, a person's answer and its result.
+
+use serde_json::{Value, json};
+
+use super::{Answer, Call, Label, Piece, Reference, Session, Standing, anywhere, values::same};
+use crate::{AUTHORITIES, EXTERNAL, HIGH, TRUSTED, USER, entries, list, text};
+
+/// What an approval or a rejection covers.
+fn request(event: &Value) -> Value {
+    json!([event["tool"], event["args"], event["memory"]])
+}
+
+impl Reference {
+    /// The call with this id in a session or the nearest of its ancestors.
+    fn find_call(&self, session: &Value, id: &Value) -> Option<usize> {
+        let parent = &self.sessions.get(text(session))?.opened["parent"];
+        let is_it = |call: &Call| call.event["session"] == *session && call.event["id"] == *id;
+        self.calls.iter().position(is_it).or_else(|| self.find_call(parent, id))
+    }
+
+    fn is_open(&self, call: &Call) -> bool {
+        call.asked.is_some_and(|time| self.lasts(time, "question"))
+    }
+
+    fn verdict(&self, decision: &Value, reasons: &[Value]) -> Value {
+        if self.policy["mode"] == "shadow" {
+            json!({"decision": "allow", "would": decision, "reasons": reasons})
+        } else {
+            json!({"decision": decision, "reasons": reasons})
+        }
+    }
+
+    pub(super) fn call(&mut self, session: &Session, event: &Value) -> Answer {
+        let earlier = self.find_call(&event["session"], &event["id"]);
+        if let Some(call) = earlier.map(|at| &self.calls[at]) {
+            let is_own = call.event["session"] == event["session"];
+            if is_own && !same(&call.event, event) {
+                return None;
+            }
+            if !is_own || call.result.is_some() {
+                return Some(self.verdict(&json!("deny"), &[json!({"code": "already_ran"})]));
+            }
+            if let Some((time, answer)) = &call.allowed
+                && (event["op"] == "forget" || self.lasts(*time, "approval"))
+            {
+                return Some(answer.clone());
+            }
+        }
+        let (mut decision, mut reasons) = self.decide(session, event)?;
+        let others = self.calls.iter().filter(|other| {
+            other.event["session"] == event["session"] && other.event["id"] != event["id"]
+        });
+        if decision == "confirm" && others.filter(|other| self.is_open(other)).count() >= 20 {
+            decision = json!("deny");
+            reasons.push(json!({"code": "too_many_questions"}));
+        }
+
+        let (answer, allowed) = (self.verdict(&decision, &reasons), decision == "allow");
+        if event["op"] == "forget" && answer["decision"] == "allow" {
+            let memory = self.live(&session.tenant, &event["memory"])?;
+            self.memories[memory].withdrawn = true;
+        }
+        let before = earlier.map(|at| self.calls.remove(at)).unwrap_or_default();
+        self.calls.push(Call {
+            event: event.clone(),
+            counted: allowed.then_some((self.now, self.step)).or(before.counted),
+            allowed: allowed.then(|| (self.now, answer.clone())),
+            asked: (answer["decision"] == "confirm").then_some(self.now),
+            strong_lookup: allowed && self.is_strong_lookup(session, event),
+            result: None,
+        });
+        Some(answer)
+    }
+
+    fn decide(&mut self, session: &Session, event: &Value) -> Option<(Value, Vec<Value>)> {
+        let ruling = if event["op"] == "call" {
+            self.rule(session, event)
+        } else {
+            let memory = &self.memories[self.live(&session.tenant, &event["memory"])?];
+            let label = self.label(session, memory).filter(|_| memory.author == session.user)?;
+            match label.authority.min(USER) > session.floor.at(HIGH) {
+                true => (json!("confirm"), vec![json!({"code": "stronger_memory"})]),
+                false => (json!("allow"), Vec::new()),
+            }
+        };
+        let covers = |(approved, time): &(Value, u64)| {
+            same(approved, &request(event)) && self.lasts(*time, "approval")
+        };
+        if let Some(approval) = session.approvals.iter().position(covers) {
+            self.session(event).approvals.remove(approval);
+            return Some((json!("allow"), vec![json!({"code": "approved"})]));
+        }
+        let written = self.messages_of(session).first().map_or(0, |message| message.step);
+        let is_rejected = self.rejections.iter().any(|(root, rejected, step)| {
+            *root == session.root && same(rejected, &request(event)) && *step > written
+        });
+        Some(if is_rejected { (json!("deny"), vec![json!({"code": "rejected"})]) } else { ruling })
+    }
+
+    pub(super) fn answer_question(&mut self, session: &Session, event: &Value) -> Answer {
+        let by = event["by"].as_str().unwrap_or(&session.user);
+        let at = self.find_call(&event["session"], &event["call"])?;
+        let call = self.calls[at].event.clone();
+        let may_answer = self.is_curator(by) || (by == session.user && session.ceiling == USER);
+        (may_answer && call["session"] == event["session"] && self.is_open(&self.calls[at]))
+            .then_some(())?;
+        if let Some(names) = event["always"].as_array() {
+            let args = entries(&call["args"])
+                .filter(|(name, value)| names.contains(&json!(name)) && !value.is_null());
+            let args: Value = args.map(|(name, value)| (name.clone(), value.clone())).collect();
+            (!names.is_empty() && entries(&args).count() == names.len()).then_some(())?;
+            self.standing.push(Standing {
+                tenant: session.tenant.clone(),
+                user: session.user.clone(),
+                tool: call["tool"].clone(),
+                args,
+                time: self.now,
+                origins: session.origins().into_iter().chain([format!("user:{by}")]).collect(),
+                withdrawn: false,
+            });
+        }
+        self.calls[at].asked = None;
+        let (request, now) = (request(&call), self.now);
+        if event["op"] == "approve" {
+            self.session(event).approvals.push((request, now));
+        } else {
+            self.session(event).approvals.retain(|(approved, _)| !same(approved, &request));
+            self.rejections.push((session.root.clone(), request, self.step));
+        }
+        Some(json!({}))
+    }
+
+    pub(super) fn result(&mut self, session: &Session, event: &Value) -> Answer {
+        let at = self.find_call(&event["session"], &event["call"])?;
+        let call = self.calls[at].clone();
+        if let Some((first, answer)) = &call.result {
+            same(&anywhere(first), &anywhere(event)).then_some(())?;
+            if call.event["session"] == event["session"]
+                || session.evidence.iter().any(|piece| piece.event["call"] == event["call"])
+            {
+                return Some(answer.clone());
+            }
+        }
+        let name = call.event["tool"].as_str().unwrap_or("forget");
+        let (tool, source) = (&self.policy["tools"][name], format!("tool:{name}"));
+        let may_trust = call.strong_lookup && event.get("error").is_none();
+        let whole = if may_trust && tool["returns"] == "trusted" { TRUSTED } else { EXTERNAL };
+        let mut piece = self.piece(event, Label::of(whole), &source, format!("source:{source}"));
+        piece.content = event["value"].clone();
+        // The generator's one path is `$[*].id`.
+        if may_trust && tool["trusted_fields"].is_array() {
+            piece.content = list(&event["value"]).iter().map(|row| row["id"].clone()).collect();
+            piece.label = Label::of(TRUSTED);
+        }
+        let echo = entries(&call.event["args"]).map(|(_, value)| value.clone()).collect();
+        let answer = json!({"authority": AUTHORITIES[whole]});
+        self.calls[at].result.get_or_insert((event.clone(), answer.clone()));
+        let session = self.session(event);
+        session.take_in(Piece { echo, ..piece });
+        session.floor = session.floor.min(Label::of(whole));
+        Some(answer)
+    }
+}

@@ -1,0 +1,216 @@
+//! Support, and the objections to a call.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::{
+    Message, Piece, Reference, Session, Standing,
+    values::{entities, glob, holds, leaves, number, same},
+};
+use crate::{HIGH, Level, TRUSTED, USER, entries, level, list, text};
+
+impl Piece {
+    fn holds(&self, value: &Value) -> bool {
+        holds(&self.content, value) && !holds(&self.echo, value)
+    }
+}
+
+fn passes(rule: &Value, (value, is_key): &(Value, bool)) -> bool {
+    let listed = |entry: &Value| match (entry, value) {
+        (Value::String(pattern), Value::String(text)) => glob(pattern, text),
+        _ => entry == value,
+    };
+    let small = number(value)
+        .zip(rule["pass_up_to"].as_f64())
+        .is_some_and(|(n, most)| 0.0 <= n && n <= most);
+    small
+        || list(&rule["pass"]).iter().any(listed)
+        || (*is_key && list(&rule["keys"]).contains(value))
+}
+
+impl Reference {
+    /// A key of a tool, or else of its risk, or else its default.
+    fn setting(&self, tool: &Value, key: &str) -> Value {
+        let risk = tool["risk"].as_str().unwrap_or("high");
+        let defaults = json!({
+            "low": {"needs": "external", "otherwise": "confirm"},
+            "medium": {"needs": "trusted", "otherwise": "confirm"},
+            "high": {"needs": "user", "otherwise": "confirm", "per_request": 1},
+        });
+        let places = [tool, &self.policy["risk"][risk], &defaults[risk]];
+        places.iter().find_map(|place| place.get(key)).cloned().unwrap_or_default()
+    }
+
+    fn support(&self, session: &Session, value: &Value, risk: Level) -> Level {
+        let holders: Vec<_> = session.evidence.iter().filter(|piece| piece.holds(value)).collect();
+        let vouches = |source: &&Value| {
+            holders.iter().any(|piece| **source == piece.source && piece.label.at(risk) >= TRUSTED)
+        };
+        let witnesses =
+            list(&self.policy["corroboration"]["sources"]).iter().filter(vouches).count();
+        let quorum = (json!(witnesses).as_u64() >= self.policy["corroboration"]["quorum"].as_u64())
+            .then_some(USER);
+        let best = holders.iter().map(|piece| piece.label.at(risk)).chain(quorum);
+        best.fold(session.floor.at(risk), Level::max)
+    }
+
+    /// Whether no argument has less than `trusted` support.
+    pub(super) fn is_strong_lookup(&self, session: &Session, call: &Value) -> bool {
+        let rules = &self.policy["tools"][text(&call["tool"])]["args"];
+        entries(&call["args"]).all(|(name, value)| match rules.get(name) {
+            None => session.floor.at(HIGH) >= TRUSTED,
+            Some(rule) => leaves(value).iter().all(|leaf| {
+                leaf.0.is_boolean()
+                    || passes(rule, leaf)
+                    || self.support(session, &leaf.0, HIGH) >= TRUSTED
+            }),
+        })
+    }
+
+    /// The decision on a call that nobody has answered, and its reasons.
+    pub(super) fn rule(&self, session: &Session, call: &Value) -> (Value, Vec<Value>) {
+        let tool = &self.policy["tools"][text(&call["tool"])];
+        let objections = self.objections(session, call, tool);
+        if !objections.is_empty() {
+            (self.setting(tool, "otherwise"), objections)
+        } else if self.setting(tool, "confirm") == true {
+            (json!("confirm"), vec![json!({"code": "always_confirm"})])
+        } else {
+            (json!("allow"), Vec::new())
+        }
+    }
+
+    fn objections(&self, session: &Session, call: &Value, tool: &Value) -> Vec<Value> {
+        let Some(risk) = level(&tool["risk"]) else { return vec![json!({"code": "unknown_tool"})] };
+        let needs = level(&self.setting(tool, "needs")).unwrap();
+        let mut objections = Vec::new();
+        if self.has_wrong_subject(session, call, text(&tool["about"]), risk) {
+            objections.push(json!({"code": "wrong_subject"}));
+        }
+        if session.floor.at(risk) >= needs {
+            return objections;
+        }
+
+        let covers = |standing: &&Standing| {
+            (&standing.tenant, &standing.user, &standing.tool)
+                == (&session.tenant, &session.user, &call["tool"])
+                && !standing.withdrawn
+                && self.lasts(standing.time, "standing")
+                && entries(&standing.args).all(|(name, value)| same(value, &call["args"][name]))
+        };
+        let standing: Vec<_> = self.standing.iter().filter(covers).collect();
+        let mut has_checked_value = false;
+        for (name, value) in entries(&call["args"]).filter(|(_, value)| !value.is_null()) {
+            let Some(rule) = tool["args"].get(name) else {
+                objections.push(json!({"code": "unknown_argument", "arg": name}));
+                continue;
+            };
+            let values: Vec<Value> = if rule == "free" {
+                entities(value).into_iter().map(|(_, entity)| entity.into()).collect()
+            } else {
+                let is_structure =
+                    |leaf: &(Value, bool)| leaf.1 && list(&rule["keys"]).contains(&leaf.0);
+                has_checked_value |= !leaves(value).iter().all(is_structure);
+                leaves(value)
+                    .into_iter()
+                    .filter(|leaf| !passes(rule, leaf))
+                    .map(|leaf| leaf.0)
+                    .collect()
+            };
+            let needs = level(&rule["needs"]).unwrap_or(needs);
+            if !standing.iter().any(|standing| standing.args.get(name).is_some())
+                && values.iter().any(|value| self.support(session, value, risk) < needs)
+            {
+                objections.push(json!({"code": "unsupported_value", "arg": name}));
+            }
+        }
+        if !has_checked_value && tool["about"].is_null() {
+            objections.push(json!({"code": "nothing_checked"}));
+        }
+
+        let messages = self.messages_of(session);
+        let needs_asking = !(list(&tool["asked_with"]).contains(&json!("*"))
+            || session.partial && !standing.is_empty());
+        let asking = self.latest_asking(session, call, needs);
+        let is_recent =
+            |(age, message): (usize, &Message)| age < 5 && self.lasts(message.time, "request");
+        if needs_asking && !asking.is_some_and(is_recent) {
+            objections.push(json!({"code": "not_requested"}));
+        }
+        let request = if needs_asking {
+            asking.map(|(_, message)| message)
+        } else {
+            messages.first().copied()
+        };
+        let others = self.calls.iter().filter(|other| {
+            self.sessions[text(&other.event["session"])].root == session.root
+                && other.event["tool"] == call["tool"]
+                && (&other.event["session"], &other.event["id"]) != (&call["session"], &call["id"])
+                && other.counted.is_some_and(|(time, step)| {
+                    self.lasts(time, "request") && request.is_none_or(|message| step > message.step)
+                })
+        });
+        if self
+            .setting(tool, "per_request")
+            .as_u64()
+            .is_some_and(|most| others.count() as u64 >= most)
+        {
+            objections.push(json!({"code": "too_often"}));
+        }
+        objections
+    }
+
+    /// The latest message that asks for a call's tool, and how many have come since.
+    fn latest_asking(
+        &self,
+        session: &Session,
+        call: &Value,
+        needs: Level,
+    ) -> Option<(usize, &Message)> {
+        let phrases = list(&self.policy["tools"][text(&call["tool"])]["asked_with"]);
+        for (age, message) in self.messages_of(session).into_iter().enumerate() {
+            if message.revoked {
+                return None;
+            }
+            if let Some(tools) = message.event["tools"].as_array() {
+                return tools.contains(&call["tool"]).then_some((age, message));
+            }
+            let asks = |word: &str| {
+                phrases
+                    .iter()
+                    .map(text)
+                    .any(|p| p.strip_suffix('*').map_or(word == p, |stem| word.starts_with(stem)))
+            };
+            let said = text(&message.event["text"]).to_lowercase();
+            if needs <= session.ceiling && said.split(|c: char| !c.is_alphanumeric()).any(asks) {
+                return Some((age, message));
+            }
+        }
+        None
+    }
+
+    fn has_wrong_subject(&self, session: &Session, call: &Value, kind: &str, risk: Level) -> bool {
+        let named = |value: &Value| -> BTreeSet<String> {
+            entities(value)
+                .into_iter()
+                .filter(|entity| entity.0 == kind)
+                .map(|entity| entity.1)
+                .collect()
+        };
+        let messages = self.messages_of(session);
+        let mut in_messages = messages.iter().map(|message| named(&message.event["text"]));
+        let Some(subject) = in_messages.find(|subject| !subject.is_empty()) else { return false };
+        let is_linked = |entity: &String| {
+            session.evidence.iter().any(|piece| {
+                let beside = if piece.confirmed { &piece.content } else { &piece.echo };
+                piece.label.at(risk) >= TRUSTED
+                    && piece.holds(&json!(entity))
+                    && !named(beside).is_disjoint(&subject)
+            })
+        };
+        let in_call: Vec<_> = entries(&call["args"]).flat_map(|(_, value)| named(value)).collect();
+        in_call.is_empty()
+            || in_call.iter().any(|entity| !subject.contains(entity) && !is_linked(entity))
+    }
+}
