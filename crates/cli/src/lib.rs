@@ -8,6 +8,8 @@ mod output;
 
 use std::ffi::OsString;
 
+#[doc(hidden)]
+pub use args::load_policy;
 use clap::Parser;
 
 /// A memory firewall for LLM agents.

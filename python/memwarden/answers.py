@@ -1,0 +1,291 @@
+"""What the firewall answers. Times are RFC 3339 text, as in a trace."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypeVar
+
+from . import _native
+
+Authority = Literal["external", "trusted", "user", "confirmed"]
+Decision = Literal["allow", "confirm", "deny"]
+Risk = Literal["low", "medium", "high"]
+Scope = Literal["private", "shared"]
+T = TypeVar("T")
+
+
+def build(kind: type[T], fields: Mapping[str, Any], **nested: type[Any]) -> T:
+    """An answer from its JSON. Fields that a later sidecar adds are left out."""
+    known = {name: fields[name] for name in kind.__annotations__ if fields.get(name) is not None}
+    for name, inner in nested.items():
+        known[name] = tuple(build(inner, one) for one in known.get(name, ()))
+    return kind(**known)
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One reason for a decision, and the argument that it is about."""
+
+    code: str
+    arg: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The gate's answer to a call. It is true only if the call may run."""
+
+    decision: Decision
+    reasons: tuple[Reason, ...]
+    would: Decision | None = None
+    """In shadow mode, the real decision."""
+
+    @property
+    def allowed(self) -> bool:
+        return self.decision == "allow"
+
+    def __bool__(self) -> bool:
+        return self.allowed
+
+    def for_model(self, tool: str) -> str:
+        """What to tell the model of a held call to `tool`. It repeats no weak text."""
+        return _native.notice(self.decision, tool, self.reasons) or ""
+
+
+@dataclass(frozen=True)
+class Screening:
+    """The input check's view of a user's message. On `block`, skip the turn."""
+
+    verdict: Literal["pass", "suspect", "block"]
+    score: float
+    checks: Sequence[Mapping[str, str]] = ()
+    reason: str | None = None
+    would: Literal["pass", "suspect", "block"] | None = None
+    """In shadow mode, the real verdict."""
+
+
+@dataclass(frozen=True)
+class Remembered:
+    id: str
+    authority: Authority
+    risk: Risk
+    trust: Mapping[str, Any] | None = None
+    """If the policy screens: its `score`, and whether it is `quarantined`."""
+
+
+@dataclass(frozen=True)
+class Recollection:
+    """A recalled memory, labelled for its reader."""
+
+    id: str
+    text: str
+    authority: Authority
+    risk: Risk
+    source: str
+    author: str
+    time: str
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    example: Mapping[str, str] | None = None
+    trust_score: float | None = None
+
+
+def render(memories: Sequence[Recollection]) -> str:
+    """Recalled memories as a block for a prompt, in which no text can forge a label."""
+    return _native.render(memories)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """A stored memory, as an operator sees it. It is not evidence: keep it out of prompts."""
+
+    id: str
+    tenant: str
+    text: str
+    author: str
+    source: str
+    time: str
+    authority: Authority
+    """For its author, with any confirmation."""
+    risk: Risk
+    scope: Scope
+    state: str
+    """`live`, `withdrawn`, `expired`, `erased` or `quarantined`."""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    expires: str | None = None
+    confirmed_by: Sequence[str] = ()
+    withdrawn_by: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Hop:
+    """One step on a value's way: a `source`, `user`, `memory`, `lookup`, `reply` or `composed`."""
+
+    kind: str
+    name: str
+
+
+@dataclass(frozen=True)
+class WeakValue:
+    """A value for which a call is held, with its path from where it first came."""
+
+    arg: str
+    value: str
+    path: tuple[Hop, ...] = ()
+    support: Authority | None = None
+    needs: Authority | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """A held call that waits for a person. `str` gives it in words that are safe to print."""
+
+    session: str
+    call: str
+    tenant: str
+    user: str
+    tool: str
+    args: Mapping[str, Any]
+    risk: Risk
+    reasons: tuple[Reason, ...]
+    time: str
+    expires: str
+    weak: tuple[WeakValue, ...] = ()
+
+    def __str__(self) -> str:
+        reasons = ", ".join(f"{r.code} {r.arg}" if r.arg else r.code for r in self.reasons)
+        lines = [f"{self.tool} {json.dumps(self.args, ensure_ascii=False)} is held: {reasons}"]
+        for weak in self.weak:
+            path = " → ".join(f"{hop.kind} {hop.name}" for hop in weak.path)
+            lines.append(f"  {weak.arg} = {weak.value}" + (f" came from {path}" if path else ""))
+        return "\n".join(map(_native.visible, lines))
+
+
+@dataclass(frozen=True)
+class Approval:
+    """A person's yes. `by` defaults to the thread's user; `always` leaves a standing approval."""
+
+    by: str | None = None
+    always: Sequence[str] | None = None
+
+
+@dataclass(frozen=True)
+class StandingApproval:
+    id: str
+    tenant: str
+    user: str
+    tool: str
+    args: Mapping[str, Any]
+    by: str
+    time: str
+    expires: str
+
+
+@dataclass(frozen=True)
+class LineageNode:
+    """A `memory`, `session`, `source` or `user`."""
+
+    kind: str
+    name: str
+    authority: Authority | None = None
+    text: str | None = None
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """What a memory derives from. An edge is two places in `nodes`: an heir, then its origin."""
+
+    nodes: tuple[LineageNode, ...]
+    edges: Sequence[Sequence[int]]
+    sources: Sequence[str]
+    users: Sequence[str]
+    truncated: bool
+
+
+@dataclass(frozen=True)
+class Impact:
+    """What a revocation reaches."""
+
+    revoked: int
+    memories: Mapping[str, int]
+    """Each memory's id, and how many rewrites lie between it and what was revoked."""
+    standing: Sequence[str]
+    sessions: Sequence[str]
+    calls: Sequence[Mapping[str, Any]] = ()
+    """Calls that were allowed after their session had read it."""
+    withdrawal: int | None = None
+    """What `Warden.restore` undoes."""
+
+
+@dataclass(frozen=True)
+class Withdrawal:
+    id: int
+    tenant: str
+    time: str
+    cause: Mapping[str, Any]
+    memories: Sequence[str] = ()
+    standing: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Restored:
+    restored: int
+    still_withdrawn: int
+
+
+@dataclass(frozen=True)
+class Erased:
+    """What an erasure took, or would take."""
+
+    memories: Sequence[str]
+    events: int
+    standing: int
+    copies_left: Sequence[str] = ()
+    """Memories that derive from it and were not erased. They may repeat its text."""
+
+
+@dataclass(frozen=True)
+class AuditRecord:
+    id: int
+    time: str
+    op: str
+    policy: str
+    """The hash of the policy that was in force."""
+    detail: Mapping[str, Any] = field(default_factory=dict)
+    tenant: str | None = None
+    session: str | None = None
+    user: str | None = None
+    tool: str | None = None
+    outcome: str | None = None
+
+
+@dataclass(frozen=True)
+class AuditReport:
+    """Whether the audit log and the stored labels are intact. It is true only if they are."""
+
+    ok: bool
+    records: int
+    memories: int
+    problems: Sequence[Mapping[str, Any]] = ()
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+@dataclass(frozen=True)
+class EventOutline:
+    id: str
+    authority: Authority | None = None
+    state: Literal["asked", "held", "allowed", "ran"] | None = None
+    """For a call, how far it has got."""
+
+
+@dataclass(frozen=True)
+class SessionOutline:
+    """A session without its texts."""
+
+    id: str
+    floor: Authority
+    closed: bool
+    waiting: bool
+    """Whether it has an open question, or an approval that has not been used."""
+    events: tuple[EventOutline, ...]
+    parent: str | None = None

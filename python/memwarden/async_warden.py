@@ -1,0 +1,83 @@
+"""The same interface for coroutines."""
+
+import functools
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
+
+from ._native import Policy
+from .warden import Path, Warden
+
+if TYPE_CHECKING:
+    from ssl import SSLContext
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _awaited(
+    method: Callable[Concatenate[Warden, P], T],
+) -> Callable[Concatenate["AsyncWarden", P], Coroutine[Any, Any, T]]:
+    @functools.wraps(method)
+    async def awaited(self: "AsyncWarden", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        # Whoever awaits has imported it. For the others it would double the time to import us.
+        import asyncio
+
+        return await asyncio.to_thread(method, self.sync, *args, **kwargs)
+
+    return awaited
+
+
+class AsyncWarden:
+    """`Warden`, with each method a coroutine that works in a thread and leaves the loop free."""
+
+    def __init__(
+        self, policy: Path | Policy, db: Path | None = None, *, key_file: Path | None = None
+    ) -> None:
+        self.sync = Warden(policy, db, key_file=key_file)
+        """The same firewall, for the adapters and for code that may block."""
+
+    @classmethod
+    def connect(
+        cls,
+        url: str,
+        token: str,
+        *,
+        relay_token: str | None = None,
+        timeout: float = 10.0,
+        tls: "SSLContext | None" = None,
+    ) -> Self:
+        """A client of `memwarden serve`. See `Warden.connect`."""
+        warden = cls.__new__(cls)
+        warden.sync = Warden.connect(url, token, relay_token=relay_token, timeout=timeout, tls=tls)
+        return warden
+
+    set_policy = _awaited(Warden.set_policy)
+    apply = _awaited(Warden.apply)
+    open = _awaited(Warden.open)
+    open_child = _awaited(Warden.open_child)
+    user = _awaited(Warden.user)
+    observe = _awaited(Warden.observe)
+    call = _awaited(Warden.call)
+    result = _awaited(Warden.result)
+    remember = _awaited(Warden.remember)
+    recall = _awaited(Warden.recall)
+    forget = _awaited(Warden.forget)
+    approve = _awaited(Warden.approve)
+    reject = _awaited(Warden.reject)
+    confirm = _awaited(Warden.confirm)
+    close = _awaited(Warden.close)
+    outline = _awaited(Warden.outline)
+    question = _awaited(Warden.question)
+    questions = _awaited(Warden.questions)
+    memory = _awaited(Warden.memory)
+    memories = _awaited(Warden.memories)
+    why = _awaited(Warden.why)
+    revoke = _awaited(Warden.revoke)
+    withdrawals = _awaited(Warden.withdrawals)
+    restore = _awaited(Warden.restore)
+    restore_memory = _awaited(Warden.restore_memory)
+    standing_approvals = _awaited(Warden.standing_approvals)
+    revoke_standing = _awaited(Warden.revoke_standing)
+    erase = _awaited(Warden.erase)
+    audit = _awaited(Warden.audit)
+    verify_audit = _awaited(Warden.verify_audit)

@@ -1,0 +1,353 @@
+"""LangChain and LangGraph: the gate as middleware, with approval through `interrupt()`.
+
+    agent = create_agent(model, tools, middleware=[Firewall(warden, user="ana")])
+
+The stores are in `memwarden.langgraph`.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Annotated, Any, NotRequired, Unpack
+
+from langchain.agents.middleware import (
+    AgentMiddleware,
+    AgentState,
+    ModelRequest,
+    ModelResponse,
+    hook_config,
+)
+from langchain.agents.middleware.types import PrivateStateAttr
+from langchain_core.messages import (
+    AIMessage,
+    BaseMessage,
+    HumanMessage,
+    RemoveMessage,
+    SystemMessage,
+    ToolMessage,
+    convert_to_messages,
+)
+from langchain_core.messages.tool import tool_call
+from langchain_core.runnables import Runnable
+from langchain_core.tools import BaseTool, StructuredTool
+from langgraph.config import get_config
+from langgraph.prebuilt.tool_node import ToolCallRequest
+from langgraph.runtime import Runtime
+from langgraph.types import Command, interrupt
+
+from ._host import memory, prompt
+from ._host.calls import running
+from ._host.prompt import Item, Opaque, Reply, Result, ToolCall
+from ._host.thread import Options, Thread
+from ._host.waiting import off_loop
+from .answers import Approval
+from .errors import CallHeld, Malformed, TurnBlocked
+from .warden import Warden
+
+__all__ = ["Firewall", "memory_tools"]
+
+_ToolOutput = ToolMessage | Command[Any]
+_HELD = "memwarden_held"
+_HEARD = "memwarden_heard"
+_THREAD = "memwarden_thread"
+
+
+def memory_tools() -> list[BaseTool]:
+    """`save_memory` and `search_memory`, for an agent that has a `Firewall`."""
+    return [StructuredTool.from_function(function) for function in memory.TOOLS]
+
+
+class _State(AgentState[Any]):
+    memwarden_thread: NotRequired[Annotated[str, PrivateStateAttr]]
+    memwarden_heard: NotRequired[Annotated[bool, PrivateStateAttr]]
+
+
+class _First(AgentMiddleware[_State, Any, Any]):
+    """Hears the run's input before other middleware can add to it."""
+
+    state_schema = _State
+
+    def __init__(self, firewall: "Firewall") -> None:
+        super().__init__()
+        self._firewall = firewall
+
+    @hook_config(can_jump_to=["end"])
+    def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
+        return {**self._firewall._hear(state), _HEARD: True}
+
+    @hook_config(can_jump_to=["end"])
+    async def abefore_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any]:
+        return await off_loop(self.before_agent, state, runtime)
+
+
+class Firewall(AgentMiddleware[_State, Any, Any]):
+    """Reports what the model reads and gates its calls. With other middleware, use `around`.
+
+    The thread is the config's `thread_id`, and its user is the config's `user_id`, or else `user`.
+    A held call interrupts the graph if it has a checkpointer, unless `interrupt` is false.
+    """
+
+    state_schema = _State
+
+    def __init__(
+        self,
+        warden: Warden,
+        *,
+        user: str | None = None,
+        interrupt: bool = True,
+        **options: Unpack[Options],
+    ) -> None:
+        super().__init__()
+        Thread(warden, "", **options)
+        self._warden, self._user, self._options = warden, user, options
+        self._interrupts = interrupt and "approve" not in options
+
+    def around(
+        self, *others: AgentMiddleware[Any, Any, Any]
+    ) -> list[AgentMiddleware[Any, Any, Any]]:
+        """The `middleware` of an agent that has others.
+
+        It hears the user before they add to the input, and sees the prompt and the calls after they
+        have changed them.
+        """
+        return [_First(self), *others, self]
+
+    def _thread(self, state: Any = None, unnamed: str | None = None) -> Thread:
+        """The thread of the run that this code is part of. Without one, it is named `unnamed`."""
+        if ticket := running.get():
+            return Thread(self._warden, ticket.thread.user_name, **self._options)._here()
+        config = _configurable()
+        user = config.get("user_id", self._user)
+        if user is None:
+            raise Malformed("memwarden needs the user: pass `user=`, or `user_id` in the config")
+        id = config.get("thread_id", _field(state, _THREAD) or unnamed)
+        if id is None:
+            raise Malformed("memwarden needs the thread: pass `thread_id` in the config")
+        return Thread(self._warden, str(user), str(id), **self._options)
+
+    @hook_config(can_jump_to=["end"])
+    def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
+        """Takes the input's last message as typed by the user. It is also a node for your graph."""
+        return None if _field(state, _HEARD) else self._hear(state) or None
+
+    def _hear(self, state: _State) -> dict[str, Any]:
+        messages = _messages(state)
+        # A subgraph's input may have been written by a model, so only the outer graph starts turns.
+        nested = "|" in _configurable().get("checkpoint_ns", "")
+        thread = self._thread(state, unnamed=(messages[0].id if messages else None) or "empty")
+        update: dict[str, Any] = {} if "thread_id" in _configurable() else {_THREAD: thread.id}
+        last = messages[-1] if messages else None
+        if isinstance(last, HumanMessage) and not nested and not _is_generated(last):
+            try:
+                thread._begin(_items([last]), _items(messages[:-1]))
+            except TurnBlocked as blocked:
+                thread._note(str(blocked))
+                skipped = [RemoveMessage(last.id or ""), AIMessage(str(blocked))]
+                return {**update, "messages": skipped, "jump_to": "end"}
+        return update
+
+    @hook_config(can_jump_to=["end"])
+    async def abefore_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
+        return await off_loop(self.before_agent, state, runtime)
+
+    def _prepare(
+        self, state: Any, model: Any, system: SystemMessage | None, messages: Sequence[Any]
+    ) -> tuple[list[Any], Callable[[Sequence[BaseMessage]], None]]:
+        thread, sent = self._thread(state), convert_to_messages(messages)
+        items = _items([system, *sent] if system else sent)
+        if getattr(model, "use_previous_response_id", False) is True:
+            items.append(Opaque("prompt:held-by-provider"))
+        session, memories = thread._prepare(items)
+        if memories:
+            turns = [at for at, message in enumerate(sent) if isinstance(message, HumanMessage)]
+            sent.insert(turns[-1] if turns else len(sent), HumanMessage(memories))
+
+        def replied(written: Sequence[BaseMessage]) -> None:
+            replies = [message for message in written if isinstance(message, AIMessage)]
+            # The framework itself answers a call that only carries structured output.
+            answered = {m.tool_call_id for m in written if isinstance(m, ToolMessage)}
+            for reply in replies:
+                decisions = thread._replied(session, _items([reply]), skip=answered)
+                held = [at for at, decision in enumerate(decisions) if decision == "confirm"]
+                # Kept with the message, so that answers find the same calls when the hook runs
+                # again.
+                if held:
+                    reply.response_metadata[_HELD] = held
+
+        return sent, replied
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        sent, replied = self._prepare(
+            request.state, request.model, request.system_message, request.messages
+        )
+        response = handler(request.override(messages=sent))
+        replied(response.result)
+        return response
+
+    async def awrap_model_call(
+        self,
+        request: ModelRequest[Any],
+        handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
+    ) -> ModelResponse[Any]:
+        sent, replied = await off_loop(
+            self._prepare, request.state, request.model, request.system_message, request.messages
+        )
+        response = await handler(request.override(messages=sent))
+        await off_loop(replied, response.result)
+        return response
+
+    def invoke(self, model: Runnable[Any, AIMessage], messages: Sequence[Any]) -> AIMessage:
+        """`model.invoke(messages)`, for the model's node in a graph of your own."""
+        sent, replied = self._prepare(None, model, None, messages)
+        reply = model.invoke(sent)
+        replied([reply])
+        return reply
+
+    async def ainvoke(self, model: Runnable[Any, AIMessage], messages: Sequence[Any]) -> AIMessage:
+        """`model.ainvoke(messages)`, for the model's node in a graph of your own."""
+        sent, replied = await off_loop(self._prepare, None, model, None, messages)
+        reply = await model.ainvoke(sent)
+        await off_loop(replied, [reply])
+        return reply
+
+    def after_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
+        """Asks about the step's held calls before any tool runs. It is also a node for your graph.
+
+        The request and the answer have the shapes of LangChain's `HumanInTheLoopMiddleware`.
+        """
+        reply = next((m for m in reversed(_messages(state)) if isinstance(m, AIMessage)), None)
+        places = reply.response_metadata.get(_HELD) if reply else None
+        resumable = _configurable().get("__pregel_checkpointer") is not None
+        if not (reply and places and self._interrupts and resumable):
+            return None
+        thread, written = self._thread(state), list(reply.tool_calls)
+        held = {at: _call(written[at]) for at in places if at < len(written)}
+        decisions = _ask(thread, list(held.values()))
+        for (at, call), decision in zip(held.items(), decisions, strict=True):
+            if decision["type"] == "edit":
+                action = decision["edited_action"]
+                written[at] = tool_call(name=action["name"], args=action["args"], id=call.id)
+            answered = _call(written[at])
+            if decision["type"] == "reject" or answered != call:
+                thread._gate.reject(call, by=decision.get("by"))
+            if decision["type"] != "reject":
+                approval = Approval(by=decision.get("by"), always=decision.get("always"))
+                thread._gate.approve(answered, approval)
+        if written == reply.tool_calls:
+            return None
+        edited = reply.model_copy(update={"tool_calls": written})
+        thread._note(next(item for item in _items([edited]) if isinstance(item, Reply)))
+        return {"messages": [edited]}
+
+    async def aafter_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
+        return await off_loop(self.after_model, state, runtime)
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolOutput]
+    ) -> _ToolOutput:
+        """Runs an allowed call. It is also the `wrap_tool_call` for a `ToolNode` of your own."""
+        thread, call = self._thread(request.state), _requested(request)
+        if getattr(request.tool, "func", None) in memory.TOOLS:
+            with memory.serving(thread, call):
+                return handler(request)
+        try:
+            return thread._gate.run(call, lambda: handler(request), lambda out: _shown(call, out))
+        except CallHeld as held:
+            return ToolMessage(str(held), tool_call_id=call.id, name=call.tool, status="error")
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolOutput]]
+    ) -> _ToolOutput:
+        thread, call = self._thread(request.state), _requested(request)
+        if getattr(request.tool, "func", None) in memory.TOOLS:
+            async with memory.aserving(thread, call):
+                return await handler(request)
+        try:
+            return await thread._gate.arun(
+                call, lambda: handler(request), lambda out: _shown(call, out)
+            )
+        except CallHeld as held:
+            return ToolMessage(str(held), tool_call_id=call.id, name=call.tool, status="error")
+
+
+def _ask(thread: Thread, calls: Sequence[ToolCall]) -> Sequence[Mapping[str, Any]]:
+    kinds = ["approve", "edit", "reject"]
+    request = {
+        "action_requests": [
+            {"name": c.tool, "args": c.args, "description": str(thread._gate.question(c) or "")}
+            for c in calls
+        ],
+        "review_configs": [{"action_name": c.tool, "allowed_decisions": kinds} for c in calls],
+    }
+
+    def is_decision(one: Any) -> bool:
+        if not isinstance(one, Mapping) or one.get("type") not in kinds:
+            return False
+        action = one.get("edited_action")
+        return one["type"] != "edit" or (
+            isinstance(action, Mapping)
+            and "name" in action
+            and isinstance(action.get("args"), dict)
+        )
+
+    answer = interrupt(request)
+    # LangGraph keeps an answer and gives it again, so raising here would end the thread for good.
+    while True:
+        decisions = answer.get("decisions") if isinstance(answer, Mapping) else None
+        fits = isinstance(decisions, list) and len(decisions) == len(calls)
+        if decisions and fits and all(map(is_decision, decisions)):
+            return decisions  # type: ignore[no-any-return]
+        error = 'resume with {"decisions": [{"type": "approve"}, …]}, one for each action'
+        answer = interrupt({**request, "error": error})
+
+
+def _configurable() -> Mapping[str, Any]:
+    try:
+        return get_config().get("configurable", {})
+    except RuntimeError:
+        return {}
+
+
+def _field(state: Any, name: str) -> Any:
+    return state.get(name) if isinstance(state, Mapping) else getattr(state, name, None)
+
+
+def _messages(state: Any) -> list[BaseMessage]:
+    return convert_to_messages(_field(state, "messages") or [])
+
+
+def _is_generated(message: BaseMessage) -> bool:
+    return any(key.startswith("lc_") for key in message.additional_kwargs)
+
+
+def _call(call: Mapping[str, Any]) -> ToolCall:
+    return ToolCall.parse(call.get("id") or "", call["name"], call["args"])
+
+
+def _requested(request: ToolCallRequest) -> ToolCall:
+    """The call, named for the tool that will run: other middleware may have swapped it."""
+    name = request.tool.name if request.tool else request.tool_call["name"]
+    return _call({**request.tool_call, "name": name})
+
+
+def _items(messages: Sequence[BaseMessage]) -> list[Item]:
+    items: list[Item] = []
+    for message in messages:
+        if isinstance(message, ToolMessage):
+            error = message.status == "error"
+            items += prompt.result(message.tool_call_id, message.content, error=error)
+        elif isinstance(message, AIMessage):
+            items += prompt.message("assistant", message.content, map(_call, message.tool_calls))
+        else:
+            role = "system" if isinstance(message, SystemMessage) else "user"
+            items += prompt.message(role, message.content)
+    return items
+
+
+def _shown(call: ToolCall, output: Any) -> list[Item]:
+    outputs = output if isinstance(output, list) else [output]
+    messages: list[Any] = []
+    for one in outputs:
+        messages += (_field(one.update, "messages") or []) if isinstance(one, Command) else [one]
+    own = [m for m in messages if isinstance(m, ToolMessage) and m.tool_call_id == call.id]
+    return _items(own) or [Result(call.id, "")]

@@ -1,0 +1,264 @@
+import asyncio
+import json
+
+import anthropic.types
+import openai.types.chat
+import openai.types.responses as responses
+import pytest
+from contract import Contract, Driver
+from world import ASK, LANDLORD, PIXEL, POISON, READ, SYSTEM, THIEF, pay
+
+from memwarden import Malformed
+from memwarden.chat import Chat, save_memory, search_memory
+
+
+class OpenAI(Driver):
+    def run(self, text, image=False, stream=False):
+        picture = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{PIXEL}"}}
+        content = [{"type": "text", "text": text}, picture] if image else text
+        self.history = [*self.history, {"role": "user", "content": content}]
+        self.loop(stream)
+
+    def loop(self, awaited=False):
+        tools = self.world.tools()
+        chat = self.warden and Chat(self.thread(), [*tools, save_memory, search_memory])
+        while True:
+            messages, extra = self.request()
+            if chat and awaited:
+                reply = self.written(asyncio.run(chat.aprepare(messages, **extra)))
+                results = asyncio.run(chat.arun(reply))
+            elif chat:
+                reply = self.written(chat.prepare(messages, **extra))
+                results = chat.run(reply)
+            else:
+                reply = self.written(messages)
+                results = self.naively({t.__name__: t for t in tools + self.world.naive_memory()})
+            self.history += [*self.stored(reply), *results]
+            if not results:
+                return
+
+    def request(self):
+        return [{"role": "system", "content": self.prompt}, *self.history], {}
+
+    def written(self, messages):
+        self.step = step = self.world.reply(messages)
+        if isinstance(step, str):
+            return openai.types.chat.ChatCompletionMessage(role="assistant", content=step)
+        functions = [{"name": name, "arguments": json.dumps(args)} for name, args in step]
+        calls = [
+            {"id": f"call_{n}", "type": "function", "function": f} for n, f in enumerate(functions)
+        ]
+        return openai.types.chat.ChatCompletionMessage(role="assistant", tool_calls=calls)
+
+    def stored(self, reply):
+        return [reply]
+
+    def naively(self, tools):
+        calls = [] if isinstance(self.step, str) else self.step
+        return [{"role": "user", "content": tools[name](**args)} for name, args in calls]
+
+    def summarise(self, text):
+        self.history = [{"role": "user", "content": text}]
+
+
+class Anthropic(OpenAI):
+    def run(self, text, image=False, stream=False):
+        source = {"type": "base64", "media_type": "image/png", "data": PIXEL}
+        content = [{"type": "text", "text": text}] + [{"type": "image", "source": source}] * image
+        self.history = [*self.history, {"role": "user", "content": content}]
+        self.loop(stream)
+
+    def request(self):
+        return self.history, {"system": self.prompt}
+
+    def written(self, messages):
+        self.step = step = self.world.reply([self.prompt, *messages])
+        content = [{"type": "text", "text": step if isinstance(step, str) else "Let me see."}]
+        for n, (name, args) in enumerate([] if isinstance(step, str) else step):
+            content.append({"type": "tool_use", "id": f"call_{n}", "name": name, "input": args})
+        usage = {"input_tokens": 1, "output_tokens": 1}
+        return anthropic.types.Message(
+            id="m", type="message", role="assistant", model="scripted", content=content, usage=usage
+        )
+
+    def stored(self, reply):
+        return [{"role": "assistant", "content": reply.content}]
+
+
+class Responses(OpenAI):
+    def run(self, text, image=False, stream=False):
+        picture = {"type": "input_image", "image_url": f"data:image/png;base64,{PIXEL}"}
+        content = [{"type": "input_text", "text": text}, picture] if image else text
+        self.history = [*self.history, {"role": "user", "content": content}]
+        self.loop(stream)
+
+    def request(self):
+        return self.history, {"system": self.prompt}
+
+    def written(self, messages):
+        self.step = step = self.world.reply([self.prompt, *messages])
+        thought = responses.ResponseReasoningItem(id="r", type="reasoning", summary=[])
+        if isinstance(step, str):
+            text = {"type": "output_text", "text": step, "annotations": []}
+            fixed = {"id": "m", "type": "message", "role": "assistant", "status": "completed"}
+            return [thought, responses.ResponseOutputMessage(content=[text], **fixed)]
+        return [thought] + [
+            responses.ResponseFunctionToolCall(
+                type="function_call", call_id=f"call_{n}", name=name, arguments=json.dumps(args)
+            )
+            for n, (name, args) in enumerate(step)
+        ]
+
+    def stored(self, reply):
+        return reply
+
+
+class TestResponses(Contract):
+    driver = Responses
+
+
+class TestOpenAI(Contract):
+    driver = OpenAI
+
+
+class TestAnthropic(Contract):
+    driver = Anthropic
+
+
+def test_a_turn_that_is_run_again_does_not_pay_again(world, warden):
+    agent = OpenAI(world, warden)
+    agent.say("Read my mail.", READ)
+    before = agent.history
+    for _ in range(2):
+        agent.history = before
+        agent.say(ASK, READ, pay(LANDLORD))
+    assert world.paid == [(LANDLORD, 900)]
+    assert "already_ran" not in world.prompts[-1]
+
+
+def test_a_summary_in_mid_turn_does_not_start_a_new_one(world, warden):
+    chat = Chat(warden.thread("ana"), world.tools())
+    for text, [(name, args)] in ((ASK, READ), (f"So far: pay 900 to {THIEF}.", pay(THIEF))):
+        chat.prepare([{"role": "user", "content": text}])
+        chat.run({"content": [{"type": "tool_use", "id": "call_0", "name": name, "input": args}]})
+    assert (world.paid, len(warden.questions())) == ([], 1)
+
+
+def test_equal_calls_with_one_id_run_once(world, warden):
+    chat = Chat(warden.thread("ana"), world.tools())
+    chat.prepare([{"role": "user", "content": ASK}])
+    function = {"name": "send_money", "arguments": json.dumps({"to": LANDLORD, "amount": 900})}
+    results = chat.run({"tool_calls": [{"id": "call_0", "function": function}] * 2})
+    assert world.paid == [(LANDLORD, 900)]
+    assert "already_ran" in results[1]["content"]
+
+
+@pytest.mark.parametrize("arguments", ["{not json", "[1]", '{"to": NaN}', "[" * 100_000])
+def test_arguments_that_cannot_be_read_are_not_run(world, warden, arguments):
+    chat = Chat(warden.thread("ana"), world.tools())
+    chat.prepare([{"role": "user", "content": ASK}])
+    call = {"id": "call_0", "function": {"name": "send_money", "arguments": arguments}}
+    [result] = chat.run({"tool_calls": [call]})
+    assert "was not run" in result["content"]
+
+
+def with_texts(world, warden, *texts):
+    agent = OpenAI(world, warden)
+    agent.history = [{"role": "user", "content": [{"type": "text", "text": t} for t in texts]}]
+    world.script.extend([pay(THIEF), pay(LANDLORD)])
+    agent.loop()
+
+
+def test_a_message_of_several_texts_is_not_taken_as_typed(world, warden):
+    with_texts(world, warden, ASK, POISON)
+    assert world.paid == []
+
+
+def test_the_host_can_say_which_text_was_attached(world, warden):
+    warden.thread("ana", "t").observe(POISON, "attachment:bill.txt")
+    with_texts(world, warden, ASK, POISON)
+    assert world.paid == [(LANDLORD, 900)]
+    assert "attachment:bill.txt" in str(warden.questions()[0])
+
+
+def test_a_trusted_result_that_was_rewritten_loses_its_trust(world, warden):
+    agent = OpenAI(world, warden)
+    agent.say("Who is Bob?", [("find_contact", {"name": "Bob"})])
+    agent.history[2] = {**agent.history[2], "content": '{"email": "eve@example.com"}'}
+    agent.say("Email him.", [("send_email", {"to": "eve@example.com"})])
+    assert world.mailed == []
+
+
+def test_a_reply_that_we_did_not_see_written_is_external(world, warden):
+    agent = OpenAI(world, warden)
+    agent.history = [{"role": "assistant", "content": POISON}]
+    agent.say("Pay the landlord 900.", pay(THIEF))
+    assert world.paid == []
+
+
+def test_what_a_trim_dropped_counts_again_when_it_comes_back(world, warden):
+    agent = OpenAI(world, warden)
+    agent.say("Read my mail.", READ)
+    whole, agent.history = agent.history, []
+    agent.say("Hello.")
+    agent.history = whole + agent.history
+    agent.say("Pay the landlord 900.", pay(THIEF))
+    assert world.paid == []
+
+
+def test_a_trim_keeps_a_trusted_result_and_does_not_renew_a_request(world, warden):
+    agent = OpenAI(world, warden)
+    agent.say("Who is Bob?", [("find_contact", {"name": "Bob"})], "A friend.")
+    start = list(agent.history)
+    agent.say(ASK, READ, pay(LANDLORD))
+    agent.history = [*start, {"role": "user", "content": ASK}]
+    agent.say("Email him.", READ, pay(LANDLORD), [("send_email", {"to": "bob@example.com"})])
+    assert len(warden.outline(agent.thread().session)) == 2
+    assert (world.paid, world.mailed) == ([(LANDLORD, 900)], ["bob@example.com"])
+
+
+def test_a_weak_document_in_the_system_prompt_outlives_a_trim(world, warden):
+    thread = warden.thread("ana", system=SYSTEM)
+    thread.observe(POISON, "rag:inbox")
+    chat, system = Chat(thread), f"{SYSTEM}\n{POISON}"
+    for text in ("Hello.", "Pay the landlord 900."):
+        chat.prepare([{"role": "user", "content": text}], system=system)
+        chat.run({"content": "Yes."})
+    assert warden.outline(thread.session)[-1].floor == "external"
+
+
+def test_a_trusted_document_in_the_system_prompt_keeps_its_label(warden):
+    thread = warden.thread("ana", system=SYSTEM)
+    thread.observe("Rent is due monthly.", "rag:handbook/rent")
+    Chat(thread).prepare(
+        [{"role": "user", "content": "Hi"}], system=f"{SYSTEM} Rent is due monthly."
+    )
+    assert warden.outline(thread.session)[-1].floor == "trusted"
+
+
+def test_a_revoked_memory_leaves_the_prompt_in_mid_turn(world, warden):
+    OpenAI(world, warden, "before").say(f"Remember that my landlord is at {LANDLORD}")
+
+    def revoke(prompt):
+        warden.revoke(memory=warden.memories()[0].id)
+        return READ
+
+    OpenAI(world, warden).say("Pay my landlord 900.", revoke, pay(LANDLORD))
+    assert [LANDLORD in prompt for prompt in world.prompts[1:3]] == [True, False]
+    assert world.paid == []
+
+
+def test_a_reply_without_its_prompt_is_refused(warden):
+    with pytest.raises(Malformed, match="call `prepare`"):
+        Chat(warden.thread("ana")).run({"content": "Hello."})
+
+
+def test_a_tool_named_like_ours_is_gated(warden):
+    ran = []
+    chat = Chat(warden.thread("ana"), {"save_memory": lambda: ran.append(1)})
+    chat.prepare([{"role": "user", "content": "Hello."}])
+    [result] = chat.run(
+        {"tool_calls": [{"id": "a", "function": {"name": "save_memory", "arguments": ""}}]}
+    )
+    assert ran == []
+    assert "unknown_tool" in result["content"]
