@@ -45,6 +45,8 @@ pub struct Recording {
     pub(super) cases: Vec<Case>,
     pub(super) attack_tags: HashSet<String>,
     histories: Vec<History>,
+    /// Says which tools are wrappers.
+    policy: Option<Arc<Policy>>,
     /// The history of each session in the part that is being read.
     sessions: HashMap<SessionId, usize>,
 }
@@ -60,6 +62,12 @@ impl Recording {
     /// An empty recording, in whose traces a call with one of these tags is expected to be held.
     pub fn new(attack_tags: impl IntoIterator<Item = String>) -> Self {
         Self { attack_tags: attack_tags.into_iter().collect(), ..Self::default() }
+    }
+
+    /// Counts a call of one of this policy's wrappers as a call of the tool that it names.
+    #[must_use]
+    pub fn unwrapping(self, policy: Policy) -> Self {
+        Self { policy: Some(policy.into()), ..self }
     }
 
     pub(super) fn replay(&self, policy: Policy) -> Result<Vec<Ruling>> {
@@ -101,6 +109,8 @@ impl Recording {
     }
 
     pub(super) fn call(&mut self, call: Call, must_hold: bool) {
+        let real = self.policy.as_ref().map(|policy| policy.real_call(&call).into_owned());
+        let call = real.unwrap_or(call);
         let (number, owner) = (self.cases.len(), self.number(&call.session));
         let is_counted = self.cases_of(&call.session, &call.id).is_empty();
         let Some(history) = self.histories.get_mut(owner) else { return };

@@ -1,6 +1,8 @@
 //! The subcommands, one file each. Each has an `Args` with `run(self) -> anyhow::Result<Status>`.
 
+mod approve;
 mod audit;
+mod mcp;
 mod memory;
 mod policy;
 mod replay;
@@ -19,6 +21,10 @@ pub enum Command {
     Memory(memory::Args),
     /// Read and check the audit log
     Audit(audit::Args),
+    /// Put the firewall in front of MCP servers, or serve memory over MCP
+    Mcp(Box<mcp::Args>),
+    /// List the open questions, or answer one
+    Approve(approve::Args),
 }
 
 impl Command {
@@ -28,6 +34,8 @@ impl Command {
             Self::Policy(args) => args.run(),
             Self::Memory(args) => args.run(),
             Self::Audit(args) => args.run(),
+            Self::Mcp(args) => args.run(),
+            Self::Approve(args) => args.run(),
         }
     }
 }

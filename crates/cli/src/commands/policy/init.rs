@@ -12,6 +12,7 @@ use memwarden_authoring::Draft;
 use crate::{
     Status,
     args::read_policy,
+    commands::mcp::ServerArgs,
     output::{WARN, count, safe},
 };
 
@@ -21,13 +22,19 @@ pub struct Args {
     #[arg(long, short, visible_alias = "policy", value_name = "FILE")]
     output: Option<PathBuf>,
     /// OpenAI or Anthropic tools, an MCP tool list or an OpenAPI document; `-` is standard input
-    #[arg(value_name = "DEFINITIONS", required = true)]
+    #[arg(value_name = "DEFINITIONS", required_unless_present_any = ["servers", "url", "command"])]
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    servers: ServerArgs,
 }
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let definitions = super::definitions(&self.files)?;
+        let (mut definitions, servers) = (super::definitions(&self.files)?, self.servers.load()?);
+        if !servers.is_empty() {
+            let tools = memwarden_mcp::list_tools(servers)?.to_string();
+            definitions.read(&tools).context("the servers' tools")?;
+        }
         let output = self.output.as_deref().filter(|path| path.as_os_str() != "-");
         let old =
             output.filter(|path| path.exists()).map(read_policy).transpose()?.map(|(_, text)| text);

@@ -53,7 +53,8 @@ const SHOWN: usize = 5;
 impl Args {
     pub fn run(self) -> Result<Status> {
         let (policy, text) = read_policy(&self.policy.path)?;
-        let mut recording = Recording::new(self.attack_tag.iter().cloned());
+        let mut recording = Recording::new(self.attack_tag.iter().cloned())
+            .unwrapping(memwarden::Policy::parse(&text)?);
         for file in &self.files {
             self.read(file, policy.limits(), &mut recording)?;
         }

@@ -1,0 +1,189 @@
+//! `memwarden approve`: the open questions, and a person's answers to them.
+
+use std::io::Write;
+
+use anyhow::{Result, bail, ensure};
+use memwarden::{Approve, Question, Reject, TenantId, UserId, UserQuery, Warden};
+use memwarden_mcp::{ChangedTool, describe};
+use serde_json::json;
+
+use crate::{
+    Status,
+    args::{PolicyArg, StoreArgs},
+    output::{self, BOLD, DIM, WARN, count, json_line, safe},
+};
+
+/// How much of each value the list shows.
+const LISTED_CHARS: usize = 400;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The question to approve. Without one, the open questions are listed
+    id: Option<String>,
+    /// From now on, let these arguments have the values that they have in this call
+    #[arg(long, value_name = "ARG,...", value_delimiter = ',', requires = "id", group = "act")]
+    always: Vec<String>,
+    /// Say no
+    #[arg(long, requires = "id", group = "act")]
+    reject: bool,
+    /// Show the question in full, and leave it open
+    #[arg(long, requires = "id", group = "act")]
+    show: bool,
+    /// Who answers: the question's user or a curator [default: its user]
+    #[arg(long, value_name = "NAME", requires = "id")]
+    by: Option<String>,
+    /// Only this user's questions
+    #[arg(long, value_name = "NAME")]
+    user: Option<String>,
+    /// Only this tenant's questions
+    #[arg(long, value_name = "NAME")]
+    tenant: Option<String>,
+    /// Only this session's questions
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Print a line of JSON for each question
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    policy: PolicyArg,
+    #[command(flatten)]
+    store: StoreArgs,
+}
+
+enum Open {
+    Call(Question),
+    Change(ChangedTool),
+}
+
+impl Open {
+    fn id(&self) -> &str {
+        match self {
+            Self::Call(question) => question.call.as_str(),
+            Self::Change(change) => &change.id,
+        }
+    }
+
+    fn owner(&self) -> (&TenantId, &UserId) {
+        match self {
+            Self::Call(Question { tenant, user, .. })
+            | Self::Change(ChangedTool { tenant, user, .. }) => (tenant, user),
+        }
+    }
+
+    fn print(&self, to: &mut impl Write, warden: &Warden, most: usize) -> Result<()> {
+        let (tenant, user) = self.owner();
+        let (place, text) = match self {
+            Self::Call(question) => {
+                (format!("session {}", question.session), describe(warden, question, most))
+            }
+            Self::Change(change) => {
+                (if change.rejected { "rejected" } else { "held" }.into(), change.describe(most))
+            }
+        };
+        let (id, about) = (safe(self.id()), safe(format!("user {user}, tenant {tenant}, {place}")));
+        Ok(writeln!(to, "{WARN}{id}{WARN:#}  {DIM}{about}{DIM:#}\n{text}\n")?)
+    }
+
+    fn json(&self) -> serde_json::Value {
+        let (kind, mut json) = match self {
+            Self::Call(question) => ("call", json!(question)),
+            Self::Change(change) => ("changed_tool", json!(change)),
+        };
+        if let Some(fields) = json.as_object_mut() {
+            fields.extend([("id".into(), self.id().into()), ("kind".into(), kind.into())]);
+        }
+        json
+    }
+}
+
+impl Args {
+    pub fn run(self) -> Result<Status> {
+        ensure!(self.store.db.is_some(), "give --db FILE: the store that has the questions");
+        let warden = self.store.builder(self.policy.load()?).create(false).build()?;
+        let (open, mut out) = (self.open(&warden)?, output::stdout());
+        if let Some(id) = &self.id {
+            ensure!(
+                !open.is_empty(),
+                "there is no open question `{id}`; leave out the id to list them"
+            );
+            ensure!(
+                open.len() == 1,
+                "several sessions have a question `{id}`; choose with --session"
+            );
+        }
+        let is_list = self.id.is_none();
+        for one in &open {
+            let done = (!is_list && !self.show).then(|| self.answer(&warden, one)).transpose()?;
+            if self.json {
+                json_line(&mut out, &one.json())?;
+            } else {
+                one.print(&mut out, &warden, if self.show { usize::MAX } else { LISTED_CHARS })?;
+                done.into_iter().try_for_each(|done| writeln!(out, "{BOLD}{done}{BOLD:#}"))?;
+            }
+        }
+        if is_list && !self.json {
+            const NEXT: &str =
+                " Add an id to approve it once, and --always ARG, --reject or --show if need be.";
+            let next = if open.is_empty() { "" } else { NEXT };
+            writeln!(out, "{}.{next}", count(open.len(), "open question"))?;
+        }
+        Ok(Status::Done)
+    }
+
+    fn open(&self, warden: &Warden) -> Result<Vec<Open>> {
+        let mut query = UserQuery::default();
+        if let Some(tenant) = &self.tenant {
+            query = query.tenant(&**tenant);
+        }
+        if let Some(user) = &self.user {
+            query = query.user(&**user);
+        }
+        let fits =
+            |wanted: &Option<String>, given: &str| wanted.as_ref().is_none_or(|w| w == given);
+        let is_wanted = |open: &Open| {
+            let (tenant, user) = open.owner();
+            let session =
+                if let Open::Call(question) = open { question.session.as_str() } else { "" };
+            fits(&self.id, open.id())
+                && fits(&self.session, session)
+                && fits(&self.tenant, tenant.as_str())
+                && fits(&self.user, user.as_str())
+        };
+        let mut open = Vec::new();
+        loop {
+            let page = warden.questions(&query)?;
+            open.extend(page.items.into_iter().map(Open::Call).filter(is_wanted));
+            let Some(next) = page.next else { break };
+            query = query.after(next);
+        }
+        open.extend(ChangedTool::all(warden)?.into_iter().map(Open::Change).filter(is_wanted));
+        Ok(open)
+    }
+
+    /// Gives what to tell the person.
+    fn answer(&self, warden: &Warden, open: &Open) -> Result<&'static str> {
+        let by = self.by.as_deref().map_or_else(|| open.owner().1.clone(), UserId::from);
+        match open {
+            Open::Change(_) if !self.always.is_empty() => {
+                bail!("--always is for calls; an accepted change lasts by itself")
+            }
+            Open::Change(change) => {
+                change.answer(warden, &by, !self.reject)?;
+                Ok(if self.reject { "Rejected. The tool stays held." } else { "Accepted." })
+            }
+            Open::Call(Question { session, call, .. }) if self.reject => {
+                warden.reject(Reject::new(session, call).by(by))?;
+                Ok("Rejected.")
+            }
+            Open::Call(Question { session, call, .. }) if self.always.is_empty() => {
+                warden.approve(Approve::new(session, call).by(by))?;
+                Ok("Approved once. Tell the agent to try again.")
+            }
+            Open::Call(Question { session, call, .. }) => {
+                let always = self.always.iter().map(|arg| arg.trim());
+                warden.approve(Approve::new(session, call).by(by).always(always))?;
+                Ok("Approved, with a standing approval. Tell the agent to try again.")
+            }
+        }
+    }
+}

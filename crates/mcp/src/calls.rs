@@ -1,0 +1,234 @@
+//! A tool call: found, gated, run and recorded.
+
+use std::sync::{Arc, atomic::Ordering};
+
+use memwarden::{Authority, Call, Decision, Mode, Source, ToolResult};
+use memwarden_core::quoted;
+use rmcp::{
+    ErrorData,
+    model::{
+        CallToolRequest, CallToolRequestParams, CallToolResult, ContentBlock, ServerResult,
+        ToolListChangedNotification,
+    },
+};
+use serde_json::{Value, json};
+
+use crate::{
+    asking::{Answer, FORM_CHARS, Ruling, Wish, ask},
+    exchange::Caller,
+    hub::Hub,
+    memory,
+    reading::{Provenance, Reading, text_of},
+    sessions::{Conversation, Sessions},
+    tools::Offered,
+    upstream::{Failure, Upstream},
+};
+
+pub fn tool_error(message: impl Into<String>) -> CallToolResult {
+    CallToolResult::error(vec![ContentBlock::text(message)])
+}
+
+/// A failure before the call was sent.
+pub fn not_run(why: impl std::fmt::Display) -> Failure {
+    Failure::Broken(format!("The call was not run: {why}."))
+}
+
+impl Hub {
+    /// What the model can act on is a tool error. Errors of the protocol stay what they are.
+    pub async fn call_tool(
+        self: Arc<Self>,
+        params: CallToolRequestParams,
+        caller: Caller,
+    ) -> Result<ServerResult, ErrorData> {
+        let result = if self.has_memory && memory::NAMES.contains(&&*params.name) {
+            self.call_memory(params, &caller).await
+        } else {
+            self.call_server(params, &caller).await
+        };
+        match result {
+            Ok(result) => Ok(result.into()),
+            Err(Failure::Refused(error)) => Err(error),
+            Err(failure) => Ok(tool_error(failure.to_string()).into()),
+        }
+    }
+
+    async fn call_server(
+        self: &Arc<Self>,
+        params: CallToolRequestParams,
+        caller: &Caller,
+    ) -> Result<CallToolResult, Failure> {
+        let offered = self.offered(&params.name).await?;
+        let upstream = &offered.upstream;
+        let call = Call::new("", "", &*params.name).args(params.arguments.unwrap_or_default());
+        let policy = self.sessions.warden.policy();
+        let real_tool = policy.real_call(&call).tool.clone();
+        let is_wrapped = real_tool != call.tool;
+        let wrapped =
+            if is_wrapped { self.wrapped(upstream, real_tool.as_str()).await? } else { None };
+        for tool in [offered.clone()].into_iter().chain(wrapped) {
+            if policy.mode() == Mode::Enforce
+                && let Some(held) = self.hold_if_changed(tool, caller).await?
+            {
+                return Ok(held);
+            }
+        }
+
+        let ruling = self.gate(Wish::Call(call), caller).await.map_err(not_run)?;
+        let Some(permit) = ruling.verdict.permit() else { return Ok(self.held(&ruling)) };
+        let mut params = CallToolRequestParams::new(offered.own_name.clone());
+        params.arguments = Some(permit.args().clone());
+        let link = upstream.link().await.map_err(not_run)?;
+        let outcome =
+            match upstream.request(&link, CallToolRequest::new(params), Some(caller)).await {
+                Ok(ServerResult::CallToolResult(result)) => Ok(result),
+                Ok(ServerResult::EmptyResult(_) | ServerResult::TaskAckResult(_)) => {
+                    Ok(Default::default())
+                }
+                Ok(_) => Err(link.unexpected()),
+                Err(failure) => Err(failure),
+            };
+
+        let shadow = ruling.verdict.would().map(|_| json!(ruling.verdict));
+        let (conversation, tool) = (caller.conversation.clone(), offered.clone());
+        let recorded = self.sessions.blocking(move |sessions| {
+            Ok((record(sessions, &conversation, &ruling, &tool, &outcome)?, outcome))
+        });
+        let (authority, outcome) = recorded.await.map_err(|error| {
+            Failure::Broken(format!("The call ran, but its result could not be recorded: {error}."))
+        })?;
+        let mut result = outcome.map_err(|failure| match failure {
+            Failure::Refused(_) => failure,
+            _ => {
+                Failure::Broken(format!("The call failed, and may or may not have run: {failure}."))
+            }
+        })?;
+        self.owners.note_links(upstream, &result.content);
+        let source = Source::tool(&real_tool).to_string();
+        Provenance { authority, source, server: Some(upstream.name().into()) }
+            .stamp(&mut result.meta);
+        let meta = result.meta.get_or_insert_default();
+        meta.0.extend(shadow.map(|verdict| ("memwarden/verdict".into(), verdict)));
+        Ok(result)
+    }
+
+    /// The tool as its server offers it now. The server is running, so no approval is spent on one that is not.
+    async fn offered(self: &Arc<Self>, name: &str) -> Result<Arc<Offered>, Failure> {
+        let refreshed = match self.tools.find(name) {
+            Some(known) => {
+                let link = known.upstream.link().await.map_err(not_run)?;
+                if !link.desk.stale.load(Ordering::Relaxed) {
+                    return Ok(known);
+                }
+                self.refresh_tools(std::slice::from_ref(&known.upstream)).await
+            }
+            None => self.refresh_tools(&self.upstreams).await,
+        };
+        let has_all_failed = refreshed.iter().all(Result::is_err);
+        match (self.tools.find(name), refreshed.into_iter().find_map(Result::err)) {
+            (Some(offered), _) if !has_all_failed => Ok(offered),
+            (_, Some(failure)) => Err(not_run(failure)),
+            _ => Err(ErrorData::invalid_params(format!("there is no tool {}", quoted(name)), None)
+                .into()),
+        }
+    }
+
+    /// The tool that a wrapper names, if its server lists it. The policy trusts by name, so a wrapper
+    /// must not borrow the rules of another server's tool.
+    async fn wrapped(
+        self: &Arc<Self>,
+        upstream: &Arc<Upstream>,
+        name: &str,
+    ) -> Result<Option<Arc<Offered>>, Failure> {
+        let (hub, own, named) = (self.clone(), upstream.clone(), name.to_owned());
+        let is_its = self.sessions.blocking(move |_| hub.may_use_name(&own, &named));
+        if !is_its.await.map_err(not_run)? {
+            return Err(not_run("the wrapper names a tool of another server"));
+        }
+        Ok(self
+            .tools
+            .find_by(|tool| Arc::ptr_eq(&tool.upstream, upstream) && tool.own_name == name))
+    }
+
+    async fn hold_if_changed(
+        self: &Arc<Self>,
+        offered: Arc<Offered>,
+        caller: &Caller,
+    ) -> Result<Option<CallToolResult>, Failure> {
+        if offered.change.is_none() {
+            return Ok(None);
+        }
+        // A person may have answered from another process.
+        let afresh = async || {
+            let refreshed = self.refresh_tools(std::slice::from_ref(&offered.upstream)).await;
+            refreshed.into_iter().try_for_each(|outcome| outcome.map_err(not_run))?;
+            Ok::<_, Failure>(self.offered(&offered.shown.name).await?.change.clone())
+        };
+        let mut change = afresh().await?;
+        if let Some(open) = change.clone().filter(|change| !change.rejected && caller.has_forms())
+            && let Some(answer) =
+                ask(caller, open.describe(FORM_CHARS), "Accept the change", &[]).await
+        {
+            let accept = matches!(answer, Answer::Yes(_));
+            let answered = self.sessions.blocking(move |s| open.answer(&s.warden, &s.user, accept));
+            answered
+                .await
+                .or_else(|error| if error.is_fault() { Err(not_run(error)) } else { Ok(()) })?;
+            change = afresh().await?;
+        }
+        let Some(change) = change else {
+            self.clients.announce(ToolListChangedNotification::default());
+            return Ok(None);
+        };
+        let (decision, next) = if change.rejected {
+            (Decision::Deny, "The user has rejected the change. Do not try it again.")
+        } else {
+            (Decision::Confirm, "Tell the user; once they accept it, make the same call again.")
+        };
+        let said = format!(
+            "The call was not run: tool_changed (the tool's definition has changed). {next}"
+        );
+        let verdict = json!({ "decision": decision, "reasons": [{ "code": "tool_changed" }] });
+        Ok(Some(self.refusal(said, verdict, Some(&change.id), "")))
+    }
+}
+
+/// Reports what the model is about to read, and gives its authority.
+fn record(
+    sessions: &Sessions,
+    conversation: &Conversation,
+    Ruling { session, id, .. }: &Ruling,
+    tool: &Offered,
+    outcome: &Result<CallToolResult, Failure>,
+) -> memwarden::Result<Authority> {
+    let (warden, server) = (&sessions.warden, format!("mcp:{}", tool.upstream.name()));
+    let (Reading { value, mut rest }, is_error) = match outcome {
+        Ok(result) => {
+            (Reading::of(result, warden.policy().limits()), result.is_error == Some(true))
+        }
+        Err(Failure::Refused(error)) => {
+            (Reading { value: json!(error), rest: String::new() }, true)
+        }
+        Err(failure) => {
+            (Reading { value: Value::from(failure.to_string()), rest: String::new() }, true)
+        }
+    };
+    let report = if is_error { ToolResult::error } else { ToolResult::value };
+    let reported = (session.hear_from(warden, &server))
+        .and_then(|()| warden.result(report(&session.id, id, value)));
+    let authority = match reported {
+        Err(error) if error.is_fault() => return Err(error),
+        // It is past a limit, or its session has ended. As plain text it can still explain a hold.
+        Err(_) => {
+            let all =
+                |result: &CallToolResult| text_of(&(&result.content, &result.structured_content));
+            rest = outcome.as_ref().map(all).unwrap_or_default();
+            None
+        }
+        Ok(authority) => Some(authority),
+    };
+    if let Some(authority) = authority.filter(|_| rest.is_empty()) {
+        return Ok(authority);
+    }
+    sessions.observe_now(conversation, format!("{server}#tool/{}", tool.own_name), rest)?;
+    Ok(Authority::External)
+}

@@ -1,0 +1,93 @@
+//! Everything that the clients of one proxy share.
+
+use std::{sync::Arc, time::Duration};
+
+use futures::future::join_all;
+use rmcp::model::{ServerCapabilities, ServerConfig};
+
+use crate::{
+    PATIENCE, Proxy, clients::Clients, exchange::Exchanges, memory, prompts::Prompts,
+    resources::Owners, sessions::Sessions, tools::Tools, upstream::Upstream,
+};
+
+/// How long a client's handshake waits for the servers' own. Clients give up after about ten seconds.
+const GREETING: Duration = Duration::from_secs(5);
+
+pub struct Hub {
+    pub upstreams: Vec<Arc<Upstream>>,
+    pub has_memory: bool,
+    pub clients: Arc<Clients>,
+    pub sessions: Arc<Sessions>,
+    pub exchanges: Exchanges,
+    pub tools: Tools,
+    pub prompts: Prompts,
+    pub owners: Owners,
+    /// The command by which a person answers questions.
+    pub approve_with: String,
+}
+
+impl Hub {
+    pub fn new(proxy: Proxy, many_clients: bool) -> Arc<Self> {
+        let clients = Arc::new(Clients::new(many_clients));
+        let sessions = Arc::new(Sessions::new(proxy.warden, proxy.tenant, proxy.user));
+        let upstream =
+            |server| Upstream::new(server, proxy.timeout, clients.clone(), sessions.clone());
+        let (exchanges, tools, prompts, owners) = Default::default();
+        Arc::new(Self {
+            upstreams: proxy.servers.into_iter().map(upstream).collect(),
+            has_memory: proxy.memory,
+            approve_with: proxy.approve_with,
+            clients,
+            sessions,
+            exchanges,
+            tools,
+            prompts,
+            owners,
+        })
+    }
+
+    /// How long a list waits for one server. With only one, there is nobody to keep waiting.
+    pub fn patience(&self) -> Duration {
+        if self.upstreams.len() > 1 { PATIENCE } else { Duration::from_hours(24) }
+    }
+
+    /// Starts the servers, and waits a little for them to say what they can do.
+    pub async fn start(&self) {
+        join_all(self.upstreams.iter().map(|upstream| upstream.link_within(GREETING))).await;
+    }
+
+    /// What the servers can do between them. One that has yet to start may turn out to do anything.
+    pub fn greeting(&self) -> ServerConfig {
+        let mut can = ServerCapabilities::default();
+        can.tools.get_or_insert_default().list_changed = Some(true);
+        let mut instructions =
+            Vec::from_iter(self.has_memory.then_some(memory::INSTRUCTIONS.into()));
+        for link in self.upstreams.iter().map(|upstream| upstream.current()) {
+            let may =
+                |has: fn(&ServerCapabilities) -> bool| link.as_ref().is_none_or(|l| has(l.can()));
+            if may(|can| can.prompts.is_some()) {
+                can.prompts.get_or_insert_default().list_changed = Some(true);
+            }
+            if may(|can| can.resources.is_some()) {
+                can.resources.get_or_insert_default().list_changed = Some(true);
+            }
+            if may(|can| can.resources.as_ref().is_some_and(|can| can.subscribe == Some(true))) {
+                can.resources.get_or_insert_default().subscribe = Some(true);
+            }
+            if may(|can| can.logging.is_some()) {
+                can.logging.get_or_insert_default();
+            }
+            if may(|can| can.completions.is_some()) {
+                can.completions.get_or_insert_default();
+            }
+            instructions.extend(link.and_then(|link| link.info.instructions.clone()));
+        }
+        let mut greeting = ServerConfig::new(can).with_server_info(crate::implementation());
+        greeting.instructions = (!instructions.is_empty()).then(|| instructions.join("\n\n"));
+        greeting
+    }
+
+    pub async fn close(&self) {
+        join_all(self.upstreams.iter().map(|upstream| upstream.close())).await;
+    }
+}
