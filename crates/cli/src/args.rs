@@ -24,10 +24,10 @@ impl PolicyArg {
 /// `--db FILE` and `--key-file FILE`.
 #[derive(clap::Args)]
 pub struct StoreArgs {
-    /// The store: a SQLite file
-    #[arg(long, value_name = "FILE")]
+    /// The store: a SQLite file, or a postgres:// URL
+    #[arg(long, value_name = "FILE|URL")]
     pub db: Option<PathBuf>,
-    /// The key that authenticates the store [default: the store's name with `.key` added]
+    /// The key that authenticates the store [default: MEMWARDEN_KEY, MEMWARDEN_KEY_FILE, or the store's name with `.key` added]
     #[arg(long, value_name = "FILE", requires = "db")]
     pub key_file: Option<PathBuf>,
 }

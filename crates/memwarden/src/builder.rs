@@ -2,13 +2,10 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use memwarden_core::{refuse, setters};
-use memwarden_store::{Batch, Lock, Sqlite, SqliteOptions, Store};
+use memwarden_core::setters;
+use memwarden_store::{Sqlite, SqliteOptions, Store};
 
-use crate::{
-    Clock, Policy, Result, Shared, Warden,
-    state::{Keyring, kind, whole_store},
-};
+use crate::{Clock, Policy, Result, Shared, Warden, place::Place, state::Keyring};
 
 /// Sets up a [`Warden`].
 #[derive(Clone)]
@@ -40,11 +37,13 @@ impl Builder {
     }
 
     setters! {
-        /// Keeps everything in this file, which several processes may share.
+        /// Keeps everything in this file, which several processes may share. With the feature `postgres`
+        /// it may be a `postgres://` URL, which several machines may share.
         db: PathBuf;
         /// The file with the key that authenticates labels and the audit log. Without it the key is
         /// `MEMWARDEN_KEY`, or in the file `MEMWARDEN_KEY_FILE`, or beside the store with `.key` added to its
-        /// name. A key file is made with a new store, readable by its owner alone.
+        /// name. A key file is made with a new store, readable by its owner alone. A PostgreSQL store on
+        /// this machine has its key in `~/.local/share/memwarden`; any other must be given one.
         key_file: PathBuf;
         /// Where the time of each event comes from.
         clock: Clock;
@@ -60,50 +59,26 @@ impl Builder {
         let (store, keys): (Box<dyn Store>, _) = match &self.db {
             None => (Box::new(Sqlite::in_memory()?), Keyring::random()?),
             Some(db) => {
-                let store = Sqlite::open(
+                let place = Place::open(
                     db,
                     SqliteOptions { create: self.create, sync_all: self.sync_all },
                 )?;
-                let mut beside = db.clone().into_os_string();
-                beside.push(".key");
-                let keys = unlock(&store, self.key_file, beside.into())?;
-                (Box::new(store), keys)
+                let keys = place.unlock(self.key_file)?;
+                (place.store, keys)
             }
         };
         let (policy, clock) = (self.policy.into(), self.clock);
-        Ok(Warden(Arc::new(Shared {
-            store,
-            keys,
-            policy,
-            clock,
-            families: Default::default(),
-            screen: Default::default(),
-            unrecorded: Default::default(),
-        })))
+        Ok(Warden(
+            Arc::new(Shared {
+                store,
+                keys,
+                policy,
+                clock,
+                families: Default::default(),
+                screen: Default::default(),
+                unrecorded: Default::default(),
+            }),
+            None,
+        ))
     }
-}
-
-/// Finds the store's key, or gives a new store one. With a wrong key every label would silently count as `external`.
-fn unlock(store: &dyn Store, given: Option<PathBuf>, fallback: PathBuf) -> Result<Keyring> {
-    let name = kind::key(&whole_store(), kind::KEY_CHECK, "");
-    let mut check = store.snapshot()?.record(&name)?;
-    let (keys, place) = Keyring::find(given, fallback, check.is_none())?;
-    if check.is_none() {
-        let mut transaction = store.begin(Lock::Tenant(&name.tenant))?;
-        check = transaction.record(&name)?;
-        if check.is_none() {
-            transaction.commit(&Batch {
-                records: vec![keys.seal_record(name, "", "", &())?],
-                sync: true,
-                ..Batch::default()
-            })?;
-        }
-    }
-    if check.is_some_and(|check| !keys.holds(&check)) {
-        refuse!(
-            Key,
-            "the key in {place} is not this store's; give the key that the store was made with"
-        );
-    }
-    Ok(keys)
 }

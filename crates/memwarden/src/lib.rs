@@ -31,9 +31,12 @@
 mod audit;
 mod builder;
 mod clock;
+mod copy;
 mod events;
 mod ops;
 mod outline;
+mod place;
+mod retry;
 mod state;
 
 use std::{collections::HashSet, sync::Arc};
@@ -41,6 +44,7 @@ use std::{collections::HashSet, sync::Arc};
 pub use audit::{AuditFormat, AuditHeads, AuditProblem, AuditQuery, AuditRecord, AuditReport};
 pub use builder::Builder;
 pub use clock::Clock;
+pub use copy::Copied;
 pub use events::Heard;
 pub use memwarden_core::{
     Answer, Authority, Decision, Error, ErrorCode, EventId, Fields, Label, Limits, MemoryId, Mode,
@@ -65,12 +69,15 @@ pub use ops::{
     Withdrawal,
 };
 use parking_lot::{Mutex, RwLock};
+#[cfg(feature = "postgres")]
+pub use place::{Migrated, migrate};
+pub use state::new_key;
 
 use crate::state::{Families, Keyring};
 
 /// The firewall: a policy and a store. Clones share both, and any number of threads may use them.
 #[derive(Clone)]
-pub struct Warden(Arc<Shared>);
+pub struct Warden(Arc<Shared>, Option<Arc<retry::Once>>);
 
 struct Shared {
     store: Box<dyn Store>,

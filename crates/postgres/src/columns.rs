@@ -9,7 +9,8 @@ use crate::{failure::Failure, names::unescaped};
 pub(crate) const HEAD: &str = r#"memwarden.whole(root), memwarden.whole(tenant), memwarden.whole("user"),
     entries, generation, open, touched, audit_seq, audit_hash, seal, retired"#;
 pub(crate) const ENTRY: &str = "body, seq, salt, seal";
-pub(crate) const MEMORY: &str = "memwarden.whole(tenant), memwarden.whole(id), memwarden.whole(author),
+pub(crate) const MEMORY: &str =
+    "memwarden.whole(tenant), memwarden.whole(id), memwarden.whole(author),
     memwarden.whole(source), shelves, label, text, time, fingerprint, number, salt, seal, active";
 pub(crate) const RECORD: &str = r#"memwarden.whole(kind), memwarden.whole(tenant), memwarden.whole(name),
     memwarden.whole("user"), memwarden.whole(topic), body, seal"#;
@@ -128,8 +129,13 @@ impl<'r> Cells<'r> {
 
     pub fn node(&mut self) -> Result<Node> {
         let (kind, name, at) = (self.count()?, self.text::<String>()?, self.count()?);
-        u8::try_from(kind).ok().and_then(|kind| Node::from_parts(kind, &name, at)).ok_or_else(|| {
-            Error::new(ErrorCode::Store, format!("the store has an edge of the unknown kind {kind}"))
-        })
+        u8::try_from(kind).ok().and_then(|kind| Node::from_parts(kind, &name, at)).ok_or_else(
+            || {
+                Error::new(
+                    ErrorCode::Store,
+                    format!("the store has an edge of the unknown kind {kind}"),
+                )
+            },
+        )
     }
 }

@@ -35,7 +35,8 @@ fn name(node: &Node) -> Name {
 impl Held<'_> {
     pub fn heirs_of(&mut self, tenant: &TenantId, node: &Node, until: u64) -> Result<Vec<Node>> {
         let kept = self.lookahead.as_mut().map(std::mem::take);
-        let mut ahead = kept.filter(|kept| kept.tenant.as_ref() == Some(tenant)).unwrap_or_default();
+        let mut ahead =
+            kept.filter(|kept| kept.tenant.as_ref() == Some(tenant)).unwrap_or_default();
         ahead.tenant = Some(tenant.clone());
         let wanted = name(node);
         if !ahead.heirs.contains_key(&wanted) {
@@ -53,7 +54,12 @@ impl Held<'_> {
         Ok(heirs)
     }
 
-    fn fetch_heirs(&mut self, tenant: &TenantId, wanted: Name, ahead: &mut Lookahead) -> Result<()> {
+    fn fetch_heirs(
+        &mut self,
+        tenant: &TenantId,
+        wanted: Name,
+        ahead: &mut Lookahead,
+    ) -> Result<()> {
         let mut names = Vec::new();
         for name in [wanted].into_iter().chain(std::iter::from_fn(|| ahead.expected.pop_front())) {
             if !ahead.heirs.contains_key(&name) {

@@ -28,7 +28,8 @@ impl Failure {
     pub fn is_loss(&self) -> bool {
         let Self::Driver(error) = self else { return true };
         error.as_db_error().is_none_or(|error| {
-            error.parsed_severity() != Some(Severity::Error) || error.code().code().starts_with("08")
+            error.parsed_severity() != Some(Severity::Error)
+                || error.code().code().starts_with("08")
         })
     }
 
@@ -44,7 +45,9 @@ impl Failure {
 
     fn advice(&self, cause: &str) -> &'static str {
         match self.state() {
-            Some(&SqlState::QUERY_CANCELED) => "; try again, or raise `statement_timeout` in the URL",
+            Some(&SqlState::QUERY_CANCELED) => {
+                "; try again, or raise `statement_timeout` in the URL"
+            }
             Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
                 "; have the database's owner run `memwarden store migrate URL --grant ROLE`"
             }

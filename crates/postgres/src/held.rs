@@ -51,7 +51,11 @@ fn opening(mode: &str, pool: &Pool, idle_millis: u128) -> String {
     )
 }
 
-fn start<'p>(pool: &'p Pool, opening: &str, first: &Statement<'_>) -> Result<(Lease<'p>, Vec<Row>)> {
+fn start<'p>(
+    pool: &'p Pool,
+    opening: &str,
+    first: &Statement<'_>,
+) -> Result<(Lease<'p>, Vec<Row>)> {
     pool.start(async |client| {
         let (opened, rows) = join(client.batch_execute(opening), first.run(client)).await;
         opened.and(rows)
@@ -75,9 +79,10 @@ impl<'p> Held<'p> {
         let (mut held, millis) = (Self::snapshot(pool), pool.address.statement_timeout.as_millis());
         // The idle timeout frees the locks of a replica that has frozen or been cut off.
         let (first, idle_millis) = match lock {
-            Lock::Tenant(tenant) => {
-                (Statement::new("SELECT 0, memwarden.enter_tenant($1)").with(key(tenant)), 4 * millis)
-            }
+            Lock::Tenant(tenant) => (
+                Statement::new("SELECT 0, memwarden.enter_tenant($1)").with(key(tenant)),
+                4 * millis,
+            ),
             Lock::Family(session, need) => {
                 let tool = if let Need::Standing(tool) = need { Some(tool) } else { None };
                 (held.fetched.session, held.fetched.tool) = (Some(session.clone()), tool.cloned());
@@ -138,7 +143,8 @@ impl<'p> Held<'p> {
             if !is_last {
                 return statement.run(client).await.map(drop);
             }
-            let (written, committed) = join(statement.run(client), client.batch_execute("COMMIT")).await;
+            let (written, committed) =
+                join(statement.run(client), client.batch_execute("COMMIT")).await;
             written.and(committed)
         });
         written.map_err(|failure| {

@@ -88,6 +88,9 @@ impl Store for Postgres {
     }
 
     fn backup(&self, _: &Path) -> Result<()> {
-        refuse!(Store, "back a PostgreSQL store up with `pg_dump`, or with `memwarden store copy URL FILE`")
+        refuse!(
+            Store,
+            "back a PostgreSQL store up with `pg_dump`, or with `memwarden store copy URL FILE`"
+        )
     }
 }

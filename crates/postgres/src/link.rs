@@ -76,7 +76,9 @@ impl Link {
             // The answer may have come just before the end.
             match work.as_mut().poll(context) {
                 Poll::Ready(answer) => Poll::Ready(answer.map_err(Failure::from)),
-                Poll::Pending => Poll::Ready(Err(ending.map_or_else(Failure::from, |()| Failure::Closed))),
+                Poll::Pending => {
+                    Poll::Ready(Err(ending.map_or_else(Failure::from, |()| Failure::Closed)))
+                }
             }
         });
         let outcome = wait(&self.runtime, limit, driven);
@@ -97,7 +99,8 @@ impl Link {
 
     fn send(&mut self) {
         let _entered = self.runtime.enter();
-        let ended = |wire: &mut Task| tokio::task::coop::unconstrained(wire).now_or_never().is_some();
+        let ended =
+            |wire: &mut Task| tokio::task::coop::unconstrained(wire).now_or_never().is_some();
         self.wire.take_if(ended);
     }
 }

@@ -98,7 +98,8 @@ pub(crate) fn migrate(pool: &Pool, create: bool, role: Option<&str>) -> Result<u
         }
         let role = format!("\"{}\"", role.replace('"', "\"\""));
         let grants = include_str!("migrations/grants.sql").replace(":role", &role);
-        run(lease, &format!("{grants} GRANT USAGE ON SCHEMA {extension} TO {role}")).map_err(failed)?;
+        run(lease, &format!("{grants} GRANT USAGE ON SCHEMA {extension} TO {role}"))
+            .map_err(failed)?;
     }
     lease.is_inside = false;
     run(lease, "COMMIT").map_err(failed)?;
@@ -108,18 +109,24 @@ pub(crate) fn migrate(pool: &Pool, create: bool, role: Option<&str>) -> Result<u
 /// Checks that the database is one that we can use, and gives the schema that pgvector is in.
 fn extension(lease: &mut Lease<'_>, pool: &Pool) -> Result<String> {
     let address = &pool.address;
-    let encoding = one(lease, "SELECT current_setting('server_encoding')", |cells| cells.text::<String>())?;
+    let encoding =
+        one(lease, "SELECT current_setting('server_encoding')", |cells| cells.text::<String>())?;
     if let Some(encoding) = encoding.filter(|encoding| encoding != "UTF8") {
         refuse!(Store, "{address} has the encoding {encoding}; create one with UTF8");
     }
-    let schema = "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'";
+    let schema =
+        "SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'";
     if let Some(schema) = one(lease, schema, |cells| cells.text())? {
         return Ok(schema);
     }
     if let Err(failure) = run(lease, "CREATE EXTENSION vector") {
         let remedy = match failure.state() {
-            Some(&SqlState::INSUFFICIENT_PRIVILEGE) => "have a superuser run `CREATE EXTENSION vector` in it",
-            Some(&SqlState::FEATURE_NOT_SUPPORTED | &SqlState::UNDEFINED_FILE) => "install pgvector on the server",
+            Some(&SqlState::INSUFFICIENT_PRIVILEGE) => {
+                "have a superuser run `CREATE EXTENSION vector` in it"
+            }
+            Some(&SqlState::FEATURE_NOT_SUPPORTED | &SqlState::UNDEFINED_FILE) => {
+                "install pgvector on the server"
+            }
             _ => return Err(failure.into()),
         };
         refuse!(Store, "{address} lacks the extension `vector` (pgvector); {remedy}");

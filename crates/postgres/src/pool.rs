@@ -94,7 +94,10 @@ impl Pool {
         let Address { pool_size, statement_timeout, .. } = self.address;
         let (mut state, deadline) = (self.state.lock(), Instant::now() + statement_timeout);
         state.disown_inherited();
-        if self.freed.wait_while_until(&mut state, |state| state.leased == pool_size, deadline).timed_out()
+        if self
+            .freed
+            .wait_while_until(&mut state, |state| state.leased == pool_size, deadline)
+            .timed_out()
             && state.leased == pool_size
         {
             refuse!(
@@ -115,7 +118,11 @@ impl Pool {
             Some(runtime) => runtime.handle().clone(),
             none => {
                 let mut builder = runtime::Builder::new_multi_thread();
-                builder.worker_threads(1).thread_name("memwarden-postgres").enable_io().enable_time();
+                builder
+                    .worker_threads(1)
+                    .thread_name("memwarden-postgres")
+                    .enable_io()
+                    .enable_time();
                 none.insert(builder.build().map_err(|error| failed(&error))?).handle().clone()
             }
         };

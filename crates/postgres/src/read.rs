@@ -59,7 +59,8 @@ impl Fetched {
 
     fn standing(&self, filter: &RecordFilter<'_>) -> Option<Vec<Record>> {
         let (head, tool) = (self.head.as_ref()?, self.tool.as_ref()?);
-        let RecordFilter { kind: "standing", tenant, user, topic, after: None, limit: None } = *filter
+        let RecordFilter { kind: "standing", tenant, user, topic, after: None, limit: None } =
+            *filter
         else {
             return None;
         };
@@ -73,8 +74,9 @@ impl Read for Held<'_> {
         if self.fetched.session.as_ref() == Some(session) {
             return Ok(self.fetched.head.clone());
         }
-        let query = Statement::select(HEAD, "sessions JOIN memwarden.families USING (tenant, root)")
-            .then(" AND session = ", key(session));
+        let query =
+            Statement::select(HEAD, "sessions JOIN memwarden.families USING (tenant, root)")
+                .then(" AND session = ", key(session));
         Ok(self.all(query, |cells| cells.head())?.pop())
     }
 
@@ -97,7 +99,9 @@ impl Read for Held<'_> {
     ) -> Result<Vec<(TenantId, SessionId, SessionId)>> {
         let columns = "memwarden.whole(tenant), memwarden.whole(session), memwarden.whole(root)";
         let query = Statement::select(columns, "sessions").and("session >", after.map(key));
-        self.all(query.sorted("session", limit), |cells| Ok((cells.text()?, cells.text()?, cells.text()?)))
+        self.all(query.sorted("session", limit), |cells| {
+            Ok((cells.text()?, cells.text()?, cells.text()?))
+        })
     }
 
     fn journal(&mut self, head: &Head, from: u64, limit: usize) -> Result<Vec<JournalRow>> {
@@ -239,13 +243,17 @@ impl Read for Held<'_> {
             .and(r#""user" ="#, filter.user.map(key))
             .and("topic =", filter.topic.map(key));
         let query = match filter.after {
-            Some((tenant, name)) if filter.tenant == Some(tenant) => query.then(" AND name > ", key(name)),
+            Some((tenant, name)) if filter.tenant == Some(tenant) => {
+                query.then(" AND name > ", key(name))
+            }
             Some((tenant, name)) => {
                 query.then(" AND (tenant, name) > (", key(tenant)).then(", ", key(name)).sql(")")
             }
             None => query,
         };
-        self.all(query.sorted("tenant, name", filter.limit.unwrap_or(usize::MAX)), |cells| cells.record())
+        self.all(query.sorted("tenant, name", filter.limit.unwrap_or(usize::MAX)), |cells| {
+            cells.record()
+        })
     }
 
     fn audit(&mut self, filter: &AuditFilter) -> Result<Vec<AuditRow>> {

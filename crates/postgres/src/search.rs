@@ -56,13 +56,15 @@ impl Search<'_, '_> {
     /// Goes down a function's ranking until enough memories have been admitted, or there are no more.
     fn by(&mut self, function: &str, query: impl Typed + Clone) -> Result<Vec<Hit>> {
         let (mut hits, mut seen) = (Vec::new(), HashSet::new());
-        let (mut depth, mut step) = (self.count.saturating_mul(2).saturating_add(SPARE), self.count);
+        let (mut depth, mut step) =
+            (self.count.saturating_mul(2).saturating_add(SPARE), self.count);
         loop {
-            let ranking = Statement::new(format!("SELECT * FROM memwarden.{function}($1, $2, $3, $4)"))
-                .with(key(self.tenant))
-                .with(self.shelves.clone())
-                .with(query.clone())
-                .with(int(depth));
+            let ranking =
+                Statement::new(format!("SELECT * FROM memwarden.{function}($1, $2, $3, $4)"))
+                    .with(key(self.tenant))
+                    .with(self.shelves.clone())
+                    .with(query.clone())
+                    .with(int(depth));
             let mut ranked: Vec<(i64, f64)> =
                 self.db.all(ranking, |cells| Ok((cells.take()?, cells.take()?)))?;
             let is_all = ranked.len() < depth;
@@ -98,9 +100,12 @@ impl Search<'_, '_> {
                     "SELECT memory, (SELECT left(text, $4) FROM memwarden.memories WHERE tenant = $1 AND number = memory)
                      FROM memwarden.shelved WHERE tenant = $1 AND shelf = $2 AND memory < $3",
                 );
-                let query = query.with(key(self.tenant)).with(shelf).with(before).with(2 * COMPARED as i32);
+                let query =
+                    query.with(key(self.tenant)).with(shelf).with(before).with(2 * COMPARED as i32);
                 let texts: Vec<(i64, Option<String>)> =
-                    self.db.all(query.sorted("memory DESC", TEXTS), |cells| Ok((cells.take()?, cells.take()?)))?;
+                    self.db.all(query.sorted("memory DESC", TEXTS), |cells| {
+                        Ok((cells.take()?, cells.take()?))
+                    })?;
                 for some in texts.chunks(32) {
                     let mut rows = None;
                     for (number, text) in some {
@@ -108,7 +113,9 @@ impl Search<'_, '_> {
                         nearest.offer(number.cast_unsigned(), &text, || {
                             let rows = match &mut rows {
                                 Some(rows) => rows,
-                                none => none.insert(self.fetch(some.iter().map(|(number, _)| *number))?),
+                                none => {
+                                    none.insert(self.fetch(some.iter().map(|(number, _)| *number))?)
+                                }
                             };
                             Result::<_>::Ok(rows.remove(number).filter(self.admits))
                         })?;

@@ -48,6 +48,7 @@ fn certificates(option: &str, path: &Path) -> Result<Vec<CertificateDer<'static>
 
 impl Tls {
     pub fn connector(&self) -> Result<MakeRustlsConnect> {
+        #[allow(deprecated, reason = "the whole project uses ring")]
         let provider = Arc::new(crypto::ring::default_provider());
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(match &self.roots {
@@ -71,7 +72,9 @@ impl Tls {
                     .with_client_auth_cert(certificates("sslcert", certificate)?, key)
                     .map_err(|error| unusable("sslkey", error))?
             }
-            _ => refuse!(Store, "the database URL must have both `sslcert` and `sslkey`, or neither"),
+            _ => {
+                refuse!(Store, "the database URL must have both `sslcert` and `sslkey`, or neither")
+            }
         };
         config.alpn_protocols = vec![b"postgresql".to_vec()];
         Ok(MakeRustlsConnect::new(config))

@@ -20,41 +20,72 @@ pub(crate) fn batch(db: &mut Held<'_>, batch: &Batch) -> Result<()> {
     families(writer, batch)?;
     let rows = latest(&batch.memories, |row| (&row.tenant, &row.id));
     writer.each(&rows, |row| row.label.len() + INDEXED * row.text.len(), memories)?;
-    let rows: Vec<_> = batch.vectors.iter().map(|(id, vector)| (id, vector.as_deref().unwrap_or_default())).collect();
-    writer.calls("put_vectors", &rows, |(_, vector)| size_of_val(*vector), |call| {
-        call.name(batch.tenant.as_str())
-            .names(|(id, _)| id.as_str())
-            .ends(|(_, vector)| vector.len())
-            .parts(|(_, vector)| vector.iter().copied());
-    })?;
-    let rows: Vec<_> = batch.edges.iter().map(|edge| (edge.origin.parts(), edge.heir.parts())).collect();
-    writer.calls("put_edges", &rows, |_| 0, |call| {
-        call.name(batch.tenant.as_str());
-        call.counts(|(origin, _)| origin.0.into()).names(|(origin, _)| origin.1).counts(|(origin, _)| origin.2);
-        call.counts(|(_, heir)| heir.0.into()).names(|(_, heir)| heir.1).counts(|(_, heir)| heir.2);
-    })?;
+    let rows: Vec<_> = batch
+        .vectors
+        .iter()
+        .map(|(id, vector)| (id, vector.as_deref().unwrap_or_default()))
+        .collect();
+    writer.calls(
+        "put_vectors",
+        &rows,
+        |(_, vector)| size_of_val(*vector),
+        |call| {
+            call.name(batch.tenant.as_str())
+                .names(|(id, _)| id.as_str())
+                .ends(|(_, vector)| vector.len())
+                .parts(|(_, vector)| vector.iter().copied());
+        },
+    )?;
+    let rows: Vec<_> =
+        batch.edges.iter().map(|edge| (edge.origin.parts(), edge.heir.parts())).collect();
+    writer.calls(
+        "put_edges",
+        &rows,
+        |_| 0,
+        |call| {
+            call.name(batch.tenant.as_str());
+            call.counts(|(origin, _)| origin.0.into())
+                .names(|(origin, _)| origin.1)
+                .counts(|(origin, _)| origin.2);
+            call.counts(|(_, heir)| heir.0.into())
+                .names(|(_, heir)| heir.1)
+                .counts(|(_, heir)| heir.2);
+        },
+    )?;
     records(writer, batch)?;
     audit(writer, batch)?;
     writer.send(true)
 }
 
 fn families<'v>(writer: &mut Writer<'_, '_, 'v>, batch: &'v Batch) -> Result<()> {
-    writer.calls("put_heads", &latest(&batch.heads, |head| &head.root), |_| 0, |call| {
-        call.names(|head| head.tenant.as_str())
-            .names(|head| head.root.as_str())
-            .names(|head| head.user.as_str())
-            .counts(|head| head.entries)
-            .counts(|head| head.generation)
-            .counts(|head| head.open)
-            .column(|head| head.retired)
-            .counts(|head| head.touched.millis())
-            .counts(|head| head.audit_seq)
-            .bytes(|head| &head.audit_hash)
-            .bytes(|head| &head.seal);
-    })?;
-    writer.calls("add_sessions", &Vec::from_iter(&batch.sessions), |_| 0, |call| {
-        call.name(batch.tenant.as_str()).names(|(session, _)| session.as_str()).names(|(_, root)| root.as_str());
-    })?;
+    writer.calls(
+        "put_heads",
+        &latest(&batch.heads, |head| &head.root),
+        |_| 0,
+        |call| {
+            call.names(|head| head.tenant.as_str())
+                .names(|head| head.root.as_str())
+                .names(|head| head.user.as_str())
+                .counts(|head| head.entries)
+                .counts(|head| head.generation)
+                .counts(|head| head.open)
+                .column(|head| head.retired)
+                .counts(|head| head.touched.millis())
+                .counts(|head| head.audit_seq)
+                .bytes(|head| &head.audit_hash)
+                .bytes(|head| &head.seal);
+        },
+    )?;
+    writer.calls(
+        "add_sessions",
+        &Vec::from_iter(&batch.sessions),
+        |_| 0,
+        |call| {
+            call.name(batch.tenant.as_str())
+                .names(|(session, _)| session.as_str())
+                .names(|(_, root)| root.as_str());
+        },
+    )?;
     let mut recalled = HashMap::<u64, Vec<_>>::new();
     for edge in &batch.edges {
         if let (Node::Memory(id), Node::Session(_, at)) = (&edge.origin, &edge.heir) {
@@ -65,19 +96,29 @@ fn families<'v>(writer: &mut Writer<'_, '_, 'v>, batch: &'v Batch) -> Result<()>
         recalled.get(&row.seq).and_then(|ids| serde_json::to_string(ids).ok()).map(Cow::<str>::from)
     };
     let rows = latest(&batch.journal, |row| (&row.root, row.seq));
-    writer.calls("put_journal", &rows, |row| row.body.len(), |call| {
-        call.names(|row| row.tenant.as_str())
-            .names(|row| row.root.as_str())
-            .counts(|row| row.seq)
-            .bytes(|row| &row.salt)
-            .bytes(|row| &row.seal)
-            .texts(|row| &row.body)
-            .column(recalled);
-    })?;
+    writer.calls(
+        "put_journal",
+        &rows,
+        |row| row.body.len(),
+        |call| {
+            call.names(|row| row.tenant.as_str())
+                .names(|row| row.root.as_str())
+                .counts(|row| row.seq)
+                .bytes(|row| &row.salt)
+                .bytes(|row| &row.seal)
+                .texts(|row| &row.body)
+                .column(recalled);
+        },
+    )?;
     // Each may have many entries.
-    writer.calls("drop_journals", &Vec::from_iter(&batch.retired), |_| 10_000, |call| {
-        call.name(batch.tenant.as_str()).names(|root| root.as_str());
-    })
+    writer.calls(
+        "drop_journals",
+        &Vec::from_iter(&batch.retired),
+        |_| 10_000,
+        |call| {
+            call.name(batch.tenant.as_str()).names(|root| root.as_str());
+        },
+    )
 }
 
 fn memories<'v>(writer: &mut Writer<'_, '_, 'v>, rows: &[&'v MemoryRow]) -> Result<()> {
@@ -99,7 +140,9 @@ fn memories<'v>(writer: &mut Writer<'_, '_, 'v>, rows: &[&'v MemoryRow]) -> Resu
             .counts(|row| row.time.millis())
             .column(|row| row.active)
             .column(|row| row.fingerprint)
-            .column(|row| Cow::<str>::from(serde_json::Value::from(row.shelves.as_slice()).to_string()))
+            .column(|row| {
+                Cow::<str>::from(serde_json::Value::from(row.shelves.as_slice()).to_string())
+            })
             .bytes(|row| &row.salt)
             .bytes(|row| &row.seal)
             .texts(|row| &row.label)
@@ -136,25 +179,37 @@ fn memories<'v>(writer: &mut Writer<'_, '_, 'v>, rows: &[&'v MemoryRow]) -> Resu
             .column(|(.., bag)| bag.length as i32)
             .ends(|(.., bag)| bag.counts.len())
             .parts(|(.., bag)| words(bag))
-            .parts(|(.., bag)| bag.counts.iter().map(|(_, count)| *count as i32).collect::<Vec<_>>());
+            .parts(|(.., bag)| {
+                bag.counts.iter().map(|(_, count)| *count as i32).collect::<Vec<_>>()
+            });
     }
     Ok(())
 }
 
 fn records<'v>(writer: &mut Writer<'_, '_, 'v>, batch: &'v Batch) -> Result<()> {
-    writer.calls("drop_records", &Vec::from_iter(&batch.deleted), |_| 0, |call| {
-        call.names(|key| &key.kind).names(|key| key.tenant.as_str()).names(|key| &key.name);
-    })?;
+    writer.calls(
+        "drop_records",
+        &Vec::from_iter(&batch.deleted),
+        |_| 0,
+        |call| {
+            call.names(|key| &key.kind).names(|key| key.tenant.as_str()).names(|key| &key.name);
+        },
+    )?;
     let rows = latest(&batch.records, |row| (&row.key.kind, &row.key.tenant, &row.key.name));
-    writer.calls("put_records", &rows, |row| row.body.len(), |call| {
-        call.names(|row| &row.key.kind)
-            .names(|row| row.key.tenant.as_str())
-            .names(|row| &row.key.name)
-            .names(|row| &row.user)
-            .names(|row| &row.topic)
-            .bytes(|row| &row.seal)
-            .texts(|row| &row.body);
-    })
+    writer.calls(
+        "put_records",
+        &rows,
+        |row| row.body.len(),
+        |call| {
+            call.names(|row| &row.key.kind)
+                .names(|row| row.key.tenant.as_str())
+                .names(|row| &row.key.name)
+                .names(|row| &row.user)
+                .names(|row| &row.topic)
+                .bytes(|row| &row.seal)
+                .texts(|row| &row.body);
+        },
+    )
 }
 
 fn audit<'v>(writer: &mut Writer<'_, '_, 'v>, batch: &'v Batch) -> Result<()> {
@@ -162,19 +217,24 @@ fn audit<'v>(writer: &mut Writer<'_, '_, 'v>, batch: &'v Batch) -> Result<()> {
     if let Some(last) = last.filter(|last| *last > writer.db.audit_id) {
         writer.call("pass_audit_id", &[()]).value(int(last));
     }
-    writer.calls("add_audit", &Vec::from_iter(&batch.audit), |row| row.detail.len(), |call| {
-        call.counts(|row| row.id)
-            .names(|row| &row.tenant)
-            .names(|row| &row.root)
-            .counts(|row| row.seq)
-            .counts(|row| row.time.millis())
-            .names(|row| &row.session)
-            .names(|row| &row.user)
-            .names(|row| &row.op)
-            .names(|row| &row.tool)
-            .names(|row| &row.outcome)
-            .texts(|row| &row.policy)
-            .texts(|row| &row.detail)
-            .bytes(|row| &row.hash);
-    })
+    writer.calls(
+        "add_audit",
+        &Vec::from_iter(&batch.audit),
+        |row| row.detail.len(),
+        |call| {
+            call.counts(|row| row.id)
+                .names(|row| &row.tenant)
+                .names(|row| &row.root)
+                .counts(|row| row.seq)
+                .counts(|row| row.time.millis())
+                .names(|row| &row.session)
+                .names(|row| &row.user)
+                .names(|row| &row.op)
+                .names(|row| &row.tool)
+                .names(|row| &row.outcome)
+                .texts(|row| &row.policy)
+                .texts(|row| &row.detail)
+                .bytes(|row| &row.hash);
+        },
+    )
 }

@@ -89,7 +89,12 @@ impl<'w, 'p, 'v> Writer<'w, 'p, 'v> {
 
     pub fn call<'c, R>(&'c mut self, function: &str, rows: &'c [R]) -> Call<'c, 'v, R> {
         [", memwarden.", function, "("].into_iter().for_each(|sql| self.statement.push(sql));
-        Call { statement: &mut self.statement, long_names: &mut self.long_names, rows, separator: "" }
+        Call {
+            statement: &mut self.statement,
+            long_names: &mut self.long_names,
+            rows,
+            separator: "",
+        }
     }
 
     pub fn send(&mut self, is_last: bool) -> Result<()> {

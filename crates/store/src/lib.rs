@@ -14,7 +14,10 @@ mod sqlite;
 use std::path::Path;
 
 pub use filters::{AuditFilter, MemoryFilter, RecordFilter, Span};
-use memwarden_core::{MemoryId, Result, SessionId, Source, TenantId, ToolName, derivation::Node};
+use memwarden_core::{
+    MemoryId, Result, SessionId, Source, TenantId, ToolName,
+    derivation::{Edge, Node},
+};
 pub use ranking::{Hit, Method, Ranking};
 pub use rows::{
     AuditRow, Batch, Head, JournalRow, MemoryRow, Record, RecordKey, Salt, Seal, shelf_name,
@@ -46,6 +49,16 @@ pub enum Need<'a> {
 pub trait Store: Send + Sync {
     /// Starts a transaction. Dropping it changes nothing.
     fn begin(&self, lock: Lock<'_>) -> Result<Box<dyn Transaction + '_>>;
+
+    /// Starts a transaction whose caller has the first `known()` entries of the family's journal, so that a
+    /// store across a network can send the rest along.
+    fn resume(
+        &self,
+        lock: Lock<'_>,
+        _known: &dyn Fn() -> u64,
+    ) -> Result<Box<dyn Transaction + '_>> {
+        self.begin(lock)
+    }
 
     /// A consistent view that locks nothing. Drop it before starting a transaction.
     fn snapshot(&self) -> Result<Box<dyn Read + '_>>;
@@ -82,6 +95,13 @@ pub trait Read {
         limit: usize,
     ) -> Result<Vec<Head>>;
 
+    /// Up to `limit` sessions, in order, from after this one: the tenant, the session and its root.
+    fn sessions(
+        &mut self,
+        after: Option<&SessionId>,
+        limit: usize,
+    ) -> Result<Vec<(TenantId, SessionId, SessionId)>>;
+
     /// Up to `limit` entries of a family's journal, in order, from this place.
     fn journal(&mut self, head: &Head, from: u64, limit: usize) -> Result<Vec<JournalRow>>;
 
@@ -111,6 +131,13 @@ pub trait Read {
     /// What a node derives from directly. For a session that is whatever it read at a place from
     /// `since`, and before the node's own, in that order.
     fn origins(&mut self, tenant: &TenantId, node: &Node, since: u64) -> Result<Vec<Node>>;
+
+    /// Up to `limit` edges, tenant by tenant, from after this one.
+    fn edges(
+        &mut self,
+        after: Option<&(TenantId, Edge)>,
+        limit: usize,
+    ) -> Result<Vec<(TenantId, Edge)>>;
 
     /// The sources that anything derives from, and that start with `prefix`.
     fn sources(&mut self, tenant: &TenantId, prefix: &str) -> Result<Vec<Source>>;

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{AuditHeads, heads::Chain};
 use crate::{
     AuditRecord, MemoryId, Result, TenantId, Warden,
-    state::{ChainEnd, Link, Reading},
+    state::{ChainEnd, Link, Reading, kind, whole_store},
 };
 
 /// How many problems a report lists.
@@ -69,6 +69,8 @@ struct Check<'a> {
     signed: BTreeMap<Chain, ChainEnd>,
     /// The id of the last record, if they are numbered without gaps.
     last_id: Option<u64>,
+    /// The id of the last record that was copied from a store that numbers them with gaps.
+    gaps_until: u64,
 }
 
 impl Warden {
@@ -86,6 +88,7 @@ impl Warden {
             reached: HashMap::new(),
             signed: BTreeMap::new(),
             last_id,
+            gaps_until: 0,
         };
         match heads {
             Some(heads) if !self.0.keys.holds(heads) => {
@@ -110,6 +113,8 @@ impl Warden {
             None => {}
         }
         self.reading(|read| {
+            check.gaps_until =
+                read.record(&kind::key(&whole_store(), kind::GAPS, ""))?.unwrap_or(0);
             let filter =
                 AuditFilter { tenant: tenant.map(TenantId::to_string), ..AuditFilter::default() };
             read.each_audit_row(filter, |read, row| check.record(read, row))?;
@@ -129,7 +134,7 @@ impl Check<'_> {
             .last_id
             .as_mut()
             .map(|last| std::mem::replace(last, id))
-            .filter(|last| last.wrapping_add(1) != id)
+            .filter(|last| last.wrapping_add(1) != id && id > self.gaps_until)
         {
             report.found(
                 Some(id),

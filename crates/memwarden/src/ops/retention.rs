@@ -59,8 +59,9 @@ impl Work<'_> {
         self.put_head(Head { retired: true, open: 0, ..head });
     }
 
-    /// Deletes the questions and standing approvals that have lapsed.
+    /// Deletes the questions, standing approvals and receipts that have lapsed.
     fn sweep(&mut self) -> Result<()> {
+        self.sweep_receipts()?;
         let (tenant, lapsed) =
             (self.batch.tenant.clone(), name_at(self.policy.questions_lapsed_before(self.now)));
         let of =

@@ -19,13 +19,18 @@ const BUDGET: usize = 48 << 20;
 /// About what an empty family takes.
 const OVERHEAD: usize = 3000;
 
+/// How many child sessions' roots are kept in mind.
+const CHILDREN: usize = 10_000;
+
 #[derive(Default)]
 pub(crate) struct Families(Mutex<Cache>);
 
 #[derive(Default)]
 struct Cache {
-    /// By root, the least recently used first, each with its weight.
-    slots: LinkedHashMap<SessionId, (Arc<Mutex<Slot>>, usize)>,
+    /// By root, the least recently used first, each with its weight and how many entries it has.
+    slots: LinkedHashMap<SessionId, (Arc<Mutex<Slot>>, usize, u64)>,
+    /// The roots of the child sessions that were last used.
+    roots: LinkedHashMap<SessionId, SessionId>,
     weight: usize,
 }
 
@@ -39,12 +44,33 @@ pub(crate) struct Slot {
 impl Families {
     pub(super) fn slot(&self, root: &SessionId) -> Arc<Mutex<Slot>> {
         let mut cache = self.0.lock();
-        if let Some((slot, _)) = cache.slots.to_back(root) {
+        if let Some((slot, ..)) = cache.slots.to_back(root) {
             return slot.clone();
         }
         let slot = Arc::<Mutex<Slot>>::default();
-        cache.slots.insert(root.clone(), (slot.clone(), 0));
+        cache.slots.insert(root.clone(), (slot.clone(), 0, 0));
         slot
+    }
+
+    /// How many entries of this session's family are cached. It is only a hint.
+    pub(super) fn known(&self, session: &SessionId) -> u64 {
+        let cache = self.0.lock();
+        cache
+            .slots
+            .get(cache.roots.get(session).unwrap_or(session))
+            .map_or(0, |(.., entries)| *entries)
+    }
+
+    pub(super) fn note_root(&self, session: &SessionId, root: &SessionId) {
+        if session != root {
+            let roots = &mut self.0.lock().roots;
+            if roots.to_back(session).is_none() {
+                roots.insert(session.clone(), root.clone());
+            }
+            if roots.len() > CHILDREN {
+                roots.pop_front();
+            }
+        }
     }
 
     /// Notes what a slot now holds, and makes room for it.
@@ -53,16 +79,17 @@ impl Families {
             return self.evict(root);
         };
         let cache = &mut *self.0.lock();
-        let Some((_, noted)) = cache.slots.get_mut(root) else { return };
+        let Some((_, noted, entries)) = cache.slots.get_mut(root) else { return };
+        *entries = slot.family.as_ref().map_or(0, Family::entries);
         cache.weight = cache.weight - std::mem::replace(noted, weight) + weight;
         while cache.weight > BUDGET && cache.slots.len() > 1 {
-            cache.weight -= cache.slots.pop_front().map_or(0, |(_, (_, weight))| weight);
+            cache.weight -= cache.slots.pop_front().map_or(0, |(_, (_, weight, _))| weight);
         }
     }
 
     pub fn evict(&self, root: &SessionId) {
         let cache = &mut *self.0.lock();
-        cache.weight -= cache.slots.remove(root).map_or(0, |(_, weight)| weight);
+        cache.weight -= cache.slots.remove(root).map_or(0, |(_, weight, _)| weight);
     }
 
     /// Looks at a family that the caller has not locked in the store, as of `head` or later.

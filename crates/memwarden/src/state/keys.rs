@@ -18,6 +18,8 @@ type Key = [u8; 32];
 pub(crate) struct Keyring {
     current: Key,
     earlier: Vec<Key>,
+    /// Whether the user said where they are, as opposed to their being in the store's default place.
+    pub is_given: bool,
 }
 
 pub(super) fn random<const N: usize>() -> Result<[u8; N]> {
@@ -28,13 +30,22 @@ pub(super) fn random<const N: usize>() -> Result<[u8; N]> {
     Ok(bytes)
 }
 
+/// A new random key, as a line of a key file.
+pub fn new_key() -> Result<String> {
+    random().map(|key: Key| hex::encode(key))
+}
+
 impl Keyring {
     pub fn random() -> Result<Self> {
-        Ok(Self { current: random()?, earlier: Vec::new() })
+        Ok(Self { current: random()?, earlier: Vec::new(), is_given: false })
     }
 
     /// The keys, and where they came from. A missing file is made if the store `is_new`.
-    pub fn find(given: Option<PathBuf>, fallback: PathBuf, is_new: bool) -> Result<(Self, String)> {
+    pub fn find(
+        given: Option<PathBuf>,
+        fallback: Option<&Path>,
+        is_new: bool,
+    ) -> Result<(Self, String)> {
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
         if let (None, Some(keys)) = (&given, variable("MEMWARDEN_KEY")) {
             return Ok((
@@ -42,21 +53,56 @@ impl Keyring {
                 "MEMWARDEN_KEY".into(),
             ));
         }
-        let path =
-            given.or_else(|| variable("MEMWARDEN_KEY_FILE").map(PathBuf::from)).unwrap_or(fallback);
+        let given = given.or_else(|| variable("MEMWARDEN_KEY_FILE").map(PathBuf::from));
+        let Some(path) = given.as_deref().or(fallback) else {
+            refuse!(
+                Key,
+                "this store has no default place for its key; name a key file, or set MEMWARDEN_KEY or MEMWARDEN_KEY_FILE (`memwarden store key` makes a key)"
+            );
+        };
         let place = path.display().to_string();
         if is_new && !path.exists() {
-            create(&path, random()?).map_err(|error| {
-                Error::new(ErrorCode::Key, format!("cannot make the key file {place}: {error}"))
-            })?;
+            Self::random()?.write(path)?;
         }
-        match std::fs::read_to_string(&path) {
-            Ok(text) => Ok((Self::parse(&text, &place)?, place)),
+        Ok((Self { is_given: given.is_some(), ..Self::read(path)? }, place))
+    }
+
+    fn read(path: &Path) -> Result<Self> {
+        let place = path.display().to_string();
+        match std::fs::read_to_string(path) {
+            Ok(text) => Self::parse(&text, &place),
             Err(error) => refuse!(
                 Key,
                 "cannot read the store's key file {place}: {error}; restore it, or say where it is"
             ),
         }
+    }
+
+    fn write(&self, path: &Path) -> Result<()> {
+        create(path, self.earlier.iter().chain([&self.current])).map_err(|error| {
+            Error::new(
+                ErrorCode::Key,
+                format!("cannot make the key file {}: {error}", path.display()),
+            )
+        })
+    }
+
+    /// Sees to it that this file has these keys, without writing over any other.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        self.write(path)?;
+        let saved = Self::read(path)?;
+        if (saved.current, &saved.earlier) != (self.current, &self.earlier) {
+            refuse!(Key, "{} holds another key; move it away first", path.display());
+        }
+        Ok(())
+    }
+
+    /// A name for the key that seals, which tells nothing about it.
+    pub fn name(&self) -> String {
+        blake3::derive_key("memwarden key name", &self.current)
+            .first_chunk::<8>()
+            .map(hex::encode)
+            .unwrap_or_default()
     }
 
     /// Keys in hexadecimal, apart by white space or commas. The last one seals.
@@ -69,7 +115,7 @@ impl Keyring {
         let Some(current) = earlier.pop() else {
             refuse!(Key, "{place} must hold a key of 64 hexadecimal digits")
         };
-        Ok(Self { current, earlier })
+        Ok(Self { current, earlier, is_given: true })
     }
 
     /// The seal for a row.
@@ -89,12 +135,13 @@ impl Keyring {
 }
 
 /// Writes a key file whole or not at all, and never over one that another process has just made.
-fn create(path: &Path, key: Key) -> io::Result<()> {
+fn create<'k>(path: &Path, mut keys: impl Iterator<Item = &'k Key>) -> io::Result<()> {
     let folder =
         path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder)?;
     // A temporary file is readable by its owner alone.
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    writeln!(file, "{}", hex::encode(key))?;
+    keys.try_for_each(|key| writeln!(file, "{}", hex::encode(key)))?;
     file.as_file().sync_all()?;
     match file.persist_noclobber(path) {
         Err(failed) if failed.error.kind() != io::ErrorKind::AlreadyExists => Err(failed.error),

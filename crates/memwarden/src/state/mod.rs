@@ -9,6 +9,7 @@ mod work;
 
 pub(crate) use families::{Families, fill_in};
 pub(crate) use keys::Keyring;
+pub use keys::new_key;
 pub(crate) use reading::Reading;
 pub(crate) use seals::{Link, Sealable, Sealer, fingerprint};
 pub(crate) use turn::Op;
@@ -28,6 +29,11 @@ pub(crate) mod kind {
     use crate::TenantId;
 
     pub const KEY_CHECK: &str = "key";
+    /// Marks a store that is being copied into.
+    pub const UNFINISHED: &str = "unfinished";
+    /// The id of the last audit record from a store that numbers them with gaps.
+    pub const GAPS: &str = "gaps";
+    pub const RECEIPT: &str = "receipt";
     pub const CHAIN: &str = "chain";
     pub const QUESTION: &str = "question";
     pub const STANDING: &str = "standing";

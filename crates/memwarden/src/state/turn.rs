@@ -106,13 +106,15 @@ impl Warden {
 
     fn in_family<A>(
         &self,
-        work: Work<'_>,
+        mut work: Work<'_>,
         head: Head,
         op: Op,
         session: &SessionId,
         plan: impl FnOnce(Context<'_>, &Head, &mut Work<'_>) -> Result<Step<A>>,
     ) -> Result<A> {
+        work.unless_done(&head.tenant)?;
         let (root, families) = (head.root.clone(), &self.0.families);
+        families.note_root(session, &root);
         let slot = families.slot(&root);
         let mut slot = slot.lock();
         let outcome = in_slot(&mut slot, work, head, op, session, plan);

@@ -7,7 +7,9 @@ use memwarden_store::{AuditRow, Batch, Head, Lock, RecordKey, Seal, Transaction}
 use serde::{Deserialize, Serialize};
 
 use super::{Keyring, Link, Reading, kind};
-use crate::{EventId, Memory, Policy, Result, StandingApproval, TenantId, Timestamp, Warden};
+use crate::{
+    EventId, Memory, Policy, Result, StandingApproval, TenantId, Timestamp, Warden, retry::Once,
+};
 
 /// Where a tenant's own audit chain ends.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -27,12 +29,18 @@ pub(crate) struct Work<'w> {
     pub audit: AuditRow,
     /// Whether to record the event even if it changes nothing.
     pub must_record: bool,
+    /// Set if the event is to leave a receipt.
+    pub once: Option<&'w Once>,
     detail: Vec<u8>,
 }
 
 impl Warden {
     pub(crate) fn work(&self, lock: Lock<'_>, op: &str) -> Result<Work<'_>> {
-        let transaction = self.0.store.begin(lock)?;
+        let known = || match lock {
+            Lock::Family(session, _) => self.0.families.known(session),
+            Lock::Tenant(_) => 0,
+        };
+        let transaction = self.0.store.resume(lock, &known)?;
         let (keys, policy, now) = (&self.0.keys, self.policy(), self.now());
         let audit = AuditRow { op: op.into(), ..AuditRow::default() };
         Ok(Work {
@@ -43,6 +51,7 @@ impl Warden {
             batch: Batch::default(),
             audit,
             must_record: false,
+            once: self.1.as_deref().filter(|once| once.op == op),
             detail: Vec::new(),
         })
     }
@@ -57,6 +66,7 @@ impl Warden {
     ) -> Result<T> {
         let mut work = self.work(Lock::Tenant(tenant), op)?;
         work.batch.tenant = tenant.clone();
+        work.unless_done(tenant)?;
         let key = kind::key(tenant, kind::CHAIN, "");
         let stored = work.read().db.record(&key)?;
         let Some(end) = stored.map_or(Some(ChainEnd::default()), |row| work.keys.open_record(&row))
@@ -120,7 +130,7 @@ impl Work<'_> {
             return Err(error.clone());
         }
         self.batch = Batch { tenant: self.batch.tenant.clone(), ..Batch::default() };
-        self.must_record = true;
+        (self.must_record, self.once) = (true, None);
         self.outcome("error");
         self.note("error", &error.code());
         Ok(())
@@ -182,6 +192,7 @@ impl Work<'_> {
         };
         row.hash = self.keys.seal(&Link(&end.hash, &row));
         let end = ChainEnd { seq: row.seq, hash: row.hash };
+        self.leave_receipt(&row)?;
         self.batch.audit.push(row);
         Ok(end)
     }

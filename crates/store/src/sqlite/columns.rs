@@ -93,9 +93,13 @@ pub(super) fn audit(row: &Row<'_>) -> Result<AuditRow> {
 }
 
 pub(super) fn node(row: &Row<'_>) -> Result<Node> {
-    let kind = row.get(0)?;
-    Node::from_parts(kind, &text::<String>(row, 1)?, count(row, 2)?)
-        .ok_or(rusqlite::Error::IntegralValueOutOfRange(0, kind.into()))
+    node_at(row, 0)
+}
+
+pub(super) fn node_at(row: &Row<'_>, first: usize) -> Result<Node> {
+    let kind = row.get(first)?;
+    Node::from_parts(kind, &text::<String>(row, first + 1)?, count(row, first + 2)?)
+        .ok_or(rusqlite::Error::IntegralValueOutOfRange(first, kind.into()))
 }
 
 /// Every row of a query.

@@ -2,8 +2,11 @@
 
 use std::sync::LazyLock;
 
-use memwarden_core::{MemoryId, Result, SessionId, Source, TenantId, derivation::Node};
-use rusqlite::{OptionalExtension, params};
+use memwarden_core::{
+    MemoryId, Result, SessionId, Source, TenantId,
+    derivation::{Edge, Node},
+};
+use rusqlite::{OptionalExtension, params, types::Value};
 
 use super::{
     Held,
@@ -33,6 +36,18 @@ impl Read for Held<'_> {
         let select =
             Select::new(HEAD, "families").named("tenant = ?", tenant).named("root > ?", after);
         select.sorted(self, "root", limit, columns::head).map_err(fault)
+    }
+
+    fn sessions(
+        &mut self,
+        after: Option<&SessionId>,
+        limit: usize,
+    ) -> Result<Vec<(TenantId, SessionId, SessionId)>> {
+        let select = Select::new("tenant, session, root", "sessions JOIN families USING (root)")
+            .named("session > ?", after);
+        select
+            .sorted(self, "session", limit, |row| Ok((text(row, 0)?, text(row, 1)?, text(row, 2)?)))
+            .map_err(fault)
     }
 
     fn journal(&mut self, head: &Head, from: u64, limit: usize) -> Result<Vec<JournalRow>> {
@@ -106,6 +121,30 @@ impl Read for Held<'_> {
         let before = if matches!(node, Node::Session(..)) { int(at) } else { 1 };
         all(self, query, params![tenant.as_str(), kind, name, int(since), before], columns::node)
             .map_err(fault)
+    }
+
+    fn edges(
+        &mut self,
+        after: Option<&(TenantId, Edge)>,
+        limit: usize,
+    ) -> Result<Vec<(TenantId, Edge)>> {
+        const KEY: &str = "tenant, origin_kind, origin, origin_at, heir_kind, heir, heir_at";
+        let mut values = Vec::<Value>::new();
+        if let Some((tenant, edge)) = after {
+            values.push(tenant.to_string().into());
+            for (kind, name, at) in [edge.origin.parts(), edge.heir.parts()] {
+                values.extend([kind.into(), name.to_owned().into(), int(at).into()]);
+            }
+        }
+        let select =
+            Select::new(KEY, "edges").and(&format!("({KEY}) > (?, ?, ?, ?, ?, ?, ?)"), values);
+        let edge = |row: &rusqlite::Row<'_>| {
+            Ok((
+                text(row, 0)?,
+                Edge { origin: columns::node_at(row, 1)?, heir: columns::node_at(row, 4)? },
+            ))
+        };
+        select.sorted(self, KEY, limit, edge).map_err(fault)
     }
 
     fn sources(&mut self, tenant: &TenantId, prefix: &str) -> Result<Vec<Source>> {
