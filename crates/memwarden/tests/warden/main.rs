@@ -10,6 +10,7 @@ mod listing;
 mod outline;
 mod racing;
 mod restart;
+mod retrying;
 mod revocation;
 mod tampering;
 mod wrappers;
