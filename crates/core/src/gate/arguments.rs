@@ -80,7 +80,7 @@ impl<'a> Gate<'a> {
                 continue;
             }
             match tool.args.get(arg) {
-                Some(rule @ Argument::Checked(checks)) => json::leaves(value, &mut |leaf| {
+                Some(rule @ Argument::Checked(checks)) => self.values(rule, value, &mut |leaf| {
                     let needs = checks.needs.unwrap_or(tool.demands.needs);
                     if needs > floor && !checks.passes(leaf) {
                         claims.push(Claim {

@@ -4,10 +4,7 @@ use super::{Gate, arguments::Claim};
 use crate::{
     Authority, Risk,
     policy::{Argument, Tool},
-    values::{
-        Needle,
-        json::{self, Leaf},
-    },
+    values::{Needle, json::Leaf},
 };
 
 impl Gate<'_> {
@@ -26,7 +23,7 @@ impl Gate<'_> {
         let mut claims = Vec::new();
         for (arg, value) in self.call.args.iter() {
             let Some(rule) = tool.args.get(arg) else { return Some(Needle::Never) };
-            json::leaves(value, &mut |leaf| {
+            self.values(rule, value, &mut |leaf| {
                 let passes = matches!(rule, Argument::Checked(checks) if checks.passes(leaf));
                 if !passes && !matches!(leaf, Leaf::Bool(_)) {
                     let needle = self.needle(rule, leaf);

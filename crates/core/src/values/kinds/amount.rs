@@ -22,6 +22,8 @@ static CURRENCIES: Words = Words::new(
      cent|cents|pence|centime|centimes|céntimos|centavos; 角|毛",
 );
 static PREFIXES: Words = Words::new("us$|a$|au$|c$|ca$|nz$|hk$|s$|r$|mx$|rmb");
+/// After a whole sum in German: "20,- €".
+static NO_CHANGE: Words = Words::new(",-|,–|,--|.-|.–");
 static OF: Words = Words::new("de|d'|d’");
 static AND: Words = Words::new("and|und|con|y|et");
 /// The last two groups are also units of length and size, so they count only beside a currency.
@@ -144,12 +146,19 @@ fn amount(start: Cursor<'_>, decimal_mark: char) -> Option<(Amount, Cursor<'_>)>
     let start = prefix.unwrap_or(start);
     if !start.next().is_some_and(is_digit) {
         let (sum, end) = spelt(start)?;
-        let Some((sum, (power, end))) = sum.zip(unit(end)) else { return Some((None, end)) };
+        let Some((power, end)) = unit(end) else {
+            // "转两千五" leaves out the currency. Smaller numerals are in too many words, as is "千万".
+            let (written, large) = (start.written_until(end), ['百', '千', '万', '萬']);
+            let is_figure = written.contains(large) && !written.starts_with(large);
+            return Some((sum.filter(|_| is_figure).map(|sum| (sum, false)), end));
+        };
+        let Some(sum) = sum else { return Some((None, end)) };
         let (sum, end) = with_change(sum.times(power), power, end);
         return Some((Some((sum, true)), end));
     }
     let spaced = figure(start, true).filter(|(_, end)| has_prefix || unit(*end).is_some());
     let (written, mut end) = spaced.or_else(|| figure(start, false))?;
+    end = end.word(&NO_CHANGE).filter(|after| has_prefix || unit(*after).is_some()).unwrap_or(end);
     let mut power = 0;
     if let Some((group, after)) = end.group(&MAGNITUDES) {
         let word = end.spaced().written_until(after);

@@ -1,6 +1,6 @@
 //! Times of day, as people write them in English, German, Spanish, French and Chinese.
 
-use jiff::civil::Time;
+use jiff::{SignedDuration, civil::Time};
 
 use super::{
     Zone,
@@ -21,6 +21,10 @@ static MERIDIEM: Words = Words::new("am|a.m.|a.m|a. m.; pm|p.m.|p.m|p. m.");
 static NOON: Words = Words::new("noon|midday|mittag|mittags|mediodía|al mediodía|midi|中午");
 static HOUR: Words = Words::new("o'clock|o’clock|uhr|horas|点钟|點鐘; h|heure|heures|点|點|时|時");
 static FRACTIONS: Words = Words::new("y cuarto|et quart|一刻; y media|et demie|半; 三刻");
+static BEFORE_HOUR: Words = Words::new(
+    "quarter past|a quarter past|viertel nach; half past; quarter to|a quarter to|viertel vor; halb",
+);
+const SHIFTS: [i8; 4] = [15, 30, -15, -30];
 static MINUTE: Words = Words::new("分");
 /// The last group could each be several zones.
 static ZONES: Words = Words::new(
@@ -51,6 +55,8 @@ pub(super) enum Part {
 struct Clock {
     hour: i8,
     minute: i8,
+    /// The minutes that words before the hour add, as in "quarter to one".
+    shift: i8,
     part: Option<Part>,
     /// Written as `09:30` or `10:00`, so on a clock of 24 hours unless a part of the day says otherwise.
     is_padded: bool,
@@ -80,7 +86,9 @@ impl Clocks<'_> {
                 (hour @ 1..=11, None) if !clock.is_padded => vec![hour, hour + 12],
                 (hour, _) => vec![hour],
             };
-            times.extend(hours.into_iter().filter_map(|h| Time::new(h, clock.minute, 0, 0).ok()));
+            let named = hours.into_iter().filter_map(|h| Time::new(h, clock.minute, 0, 0).ok());
+            let shift = SignedDuration::from_mins(clock.shift.into());
+            times.extend(named.filter_map(|time| time.checked_add(shift).ok()));
         }
         times
     }
@@ -132,6 +140,7 @@ fn noon(start: Cursor<'_>) -> Option<(Clock, Cursor<'_>)> {
     let clock = Clock {
         hour: 12,
         minute: 0,
+        shift: 0,
         part: None,
         is_padded: true,
         is_marked: true,
@@ -142,11 +151,16 @@ fn noon(start: Cursor<'_>) -> Option<(Clock, Cursor<'_>)> {
 
 fn clock(start: Cursor<'_>, may_be_spelt: bool, is_german: bool) -> Option<(Clock, Cursor<'_>)> {
     let (leading, next) = part(start);
+    let shifted = next.group(&BEFORE_HOUR).filter(|_| may_be_spelt);
+    let (shift, next) = match shifted {
+        Some((group, after)) => (*SHIFTS.get(group)?, after),
+        None => (0, next),
+    };
     let Some((hour, mut end)) = (if may_be_spelt { next.count() } else { next.small() }) else {
         return noon(start);
     };
     let is_two_digits = next.spaced().digits(2..=2).is_some();
-    let (mut minute, mut is_marked) = (None, false);
+    let (mut minute, mut is_marked) = (None, shift != 0);
     if let Some((digits, after)) = end.mark(&[':', '：', '.']).and_then(|at| at.digits(2..=2)) {
         is_marked = end.next() != Some('.');
         minute = i8::try_from(digits).ok();
@@ -178,7 +192,7 @@ fn clock(start: Cursor<'_>, may_be_spelt: bool, is_german: bool) -> Option<(Cloc
     let (part, is_marked) = (trailing.or(leading), is_marked || trailing.is_some());
     let is_share = end.next().is_some_and(|c| c == '%' || c == '€' || c == '$');
     (hour < 24 && minute < 60 && !is_share).then_some((
-        Clock { hour, minute, part, is_padded, is_marked, has_unit: unit.is_some() },
+        Clock { hour, minute, shift, part, is_padded, is_marked, has_unit: unit.is_some() },
         end,
     ))
 }

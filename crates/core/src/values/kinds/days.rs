@@ -4,7 +4,7 @@ use jiff::{Span, civil::Date};
 
 use super::{
     DateOrder,
-    clock::Part,
+    clock::{Part, clocks},
     cursor::{Cursor, Words},
     numerals,
 };
@@ -17,7 +17,16 @@ static MONTHS: Words = Words::new(
      november|nov|noviembre|novembre; december|dec|dezember|dez|diciembre|dic|décembre|decembre|déc",
 );
 static ORDINAL: Words = Words::new("st|nd|rd|th|er|º|°");
-static FIRST: Words = Words::new("first|erste|ersten|primero|premier");
+/// The last is the thirtieth.
+static SPELT_ORDINALS: Words = Words::new(
+    "first|erste|ersten|primero|premier; second; third; fourth; fifth; sixth; seventh; eighth; ninth; tenth;
+     eleventh; twelfth; thirteenth; fourteenth; fifteenth; sixteenth; seventeenth; eighteenth; nineteenth;
+     twentieth; thirtieth",
+);
+static TENS: Words = Words::new("twenty; thirty");
+/// Without one of these, "the 2nd" need not be a day.
+static ON_THE: Words =
+    Words::new("on the|by the|for the|until the|till the|to the|from the|due the");
 static OF: Words = Words::new("of|de|del");
 static THE: Words = Words::new("the|den|der|dem|el|le");
 static UNTIL: Words = Words::new(
@@ -35,7 +44,7 @@ static DAY_SIGN: Words = Words::new("日|号|號");
 static NEAR: Words = Words::new(
     "day before yesterday|vorgestern|anteayer|antes de ayer|avant-hier|前天;
      yesterday|gestern|ayer|d'hier|d’hier|hier matin|hier soir|hier à|昨天|昨日;
-     today|heute|hoy|aujourd'hui|aujourd’hui|今天|今日; tomorrow|morgen|mañana|demain|明天|明日;
+     today|heute|hoy|aujourd'hui|aujourd’hui|今天|今日; tomorrow|tmrw|morgen|mañana|demain|明天|明日;
      day after tomorrow|übermorgen|pasado mañana|après-demain|apres-demain|后天|後天; 大后天|大後天",
 );
 static NEAR_WITH_PART: Words = Words::new(
@@ -56,6 +65,9 @@ static WEEKDAYS: Words = Words::new(
      saturday|samstag|sábado|sabado|samedi|周六|星期六|礼拜六;
      sunday|sonntag|domingo|dimanche|周日|周天|星期日|星期天|礼拜天",
 );
+/// Half of these are also words, so they count only with a capital, after "on", "next" or the like.
+static SHORT_WEEKDAYS: Words = Words::new("mon; tue|tues; wed; thu|thur|thurs; fri; sat; sun");
+static THIS: Words = Words::new("this");
 static WHICH_BEFORE: Words = Words::new(
     "next|nächsten|nächster|próximo|proximo; last|letzten|letzter|vergangenen|pasado; 上|上个; 这|这个|本;
      next week|next week on|nächste woche|nächste woche am|下|下个; übernächsten|下下|下下个",
@@ -101,7 +113,7 @@ pub(super) fn days(start: Cursor<'_>, today: Option<Date>) -> Option<Days<'_>> {
     let start = start.past(&THE).spaced();
     let after_weekday = start.word(&WEEKDAYS).map(|end| end.mark(&[',']).unwrap_or(end).past(&THE));
     let Some((mut days, mut end)) = calendar(after_weekday.unwrap_or(start).spaced(), today) else {
-        return relative(start, today?);
+        return without_month(start, today?).or_else(|| relative(start, today?));
     };
     // "January 11th to January 15th 2025" gives its year once.
     if let Some((mut last, after)) =
@@ -116,6 +128,23 @@ pub(super) fn days(start: Cursor<'_>, today: Option<Date>) -> Option<Days<'_>> {
         end = after;
     }
     Some(Days { days, part: None, end })
+}
+
+/// "On the 25th" is the next such day, or the last.
+fn without_month(start: Cursor<'_>, today: Date) -> Option<Days<'_>> {
+    let (day, is_marked, end) = ordinal(start)?;
+    // "On the 3rd floor" and "on the 3rd of next month" go on.
+    let ends_phrase =
+        || !end.spaced().next().is_some_and(char::is_alphanumeric) || clocks(end, true).is_some();
+    (is_marked && start.follows(&ON_THE) && ends_phrase()).then_some(())?;
+    let in_month = |months: i8| {
+        let month =
+            today.first_of_month().checked_add(Span::new().try_months(months).ok()?).ok()?;
+        Date::new(month.year(), month.month(), day).ok()
+    };
+    let near = || (-1..=1).filter_map(in_month);
+    let (next, last) = (near().find(|date| *date >= today), near().rfind(|date| *date <= today));
+    Some(Days { days: next.into_iter().chain(last).map(Day::of).collect(), part: None, end })
 }
 
 type Found<'t> = Option<(Vec<Day>, Cursor<'t>)>;
@@ -202,10 +231,19 @@ fn month(start: Cursor<'_>) -> Option<(i8, Cursor<'_>)> {
     Some((i8::try_from(group).ok()? + 1, end))
 }
 
+fn is_also_a_verb(month: &str) -> bool {
+    matches!(month, "may" | "march" | "mar")
+}
+
 /// A day of the month, and whether it is marked as one.
 fn ordinal(start: Cursor<'_>) -> Option<(i8, bool, Cursor<'_>)> {
-    if let Some(end) = start.word(&FIRST) {
-        return Some((1, true, end));
+    let (tens, next) = match start.group(&TENS) {
+        Some((group, end)) => (20 + 10 * group, end.mark(&['-']).unwrap_or(end)),
+        None => (0, start),
+    };
+    if let Some((group, end)) = next.group(&SPELT_ORDINALS) {
+        let day = tens + if group == 20 { 30 } else { group + 1 };
+        return Some((day.try_into().ok()?, end.word(&OF).is_some(), end));
     }
     let (day, end) = start.spaced().digits(1..=2)?;
     let marked = end.word(&ORDINAL).filter(|_| end.next() != Some(' '));
@@ -214,6 +252,13 @@ fn ordinal(start: Cursor<'_>) -> Option<(i8, bool, Cursor<'_>)> {
 
 fn month_first(start: Cursor<'_>, today: Option<Date>) -> Found<'_> {
     let (number, end) = month(start)?;
+    // "We may first check" names no day.
+    if is_also_a_verb(start.written_until(end))
+        && end.spaced().digits(1..=2).is_none()
+        && end.word(&THE).is_none()
+    {
+        return None;
+    }
     let is_short = end.at - start.at <= 4 && number != 5;
     let (day, is_marked, mut end) =
         ordinal(end.mark(&['.']).filter(|_| is_short).unwrap_or(end).past(&THE))?;
@@ -247,7 +292,7 @@ fn day_first(start: Cursor<'_>, today: Option<Date>) -> Found<'_> {
     let (number, end) = month(name)?;
     let year = year(end.mark(&['.', '-']).unwrap_or(end), today);
     // "These 5 may go" and "10 march in" name no day.
-    if matches!(name.written_until(end), "may" | "march" | "mar") && !is_marked && year.is_none() {
+    if is_also_a_verb(name.written_until(end)) && !is_marked && year.is_none() {
         return None;
     }
     Some((in_month(year.map(|(year, _)| year), number, &days), year.map_or(end, |(_, end)| end)))
@@ -303,7 +348,13 @@ pub(super) fn delay(start: Cursor<'_>) -> Option<(i64, Cursor<'_>)> {
 /// How many days away a weekday is. People differ on "next Friday", so it has both its readings.
 fn weekday(start: Cursor<'_>, today: Date) -> Option<(Vec<i64>, Cursor<'_>)> {
     let before = start.group(&WHICH_BEFORE);
-    let (weekday, end) = before.map_or(start, |(_, end)| end).group(&WEEKDAYS)?;
+    let name = before.map_or(start, |(_, end)| end).spaced();
+    let is_short_name = |(_, end): &(usize, Cursor<'_>)| {
+        name.written_until(*end).starts_with(char::is_uppercase)
+            && (before.is_some() || name.follows(&ON) || name.follows(&THIS))
+    };
+    let short = || name.group(&SHORT_WEEKDAYS).filter(is_short_name);
+    let (weekday, end) = name.group(&WEEKDAYS).or_else(short)?;
     let after = end.group(&WHICH_AFTER).filter(|(_, end)| end.word(&WEEKDAYS).is_none());
     let this_week =
         i64::try_from(weekday).ok()? - i64::from(today.weekday().to_monday_zero_offset());

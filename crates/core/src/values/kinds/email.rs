@@ -10,7 +10,20 @@ use crate::values::{
 /// A name is the model's own text, so it gets no more room than a name needs.
 const LONGEST_NAME: usize = 64;
 
+/// The recipients of a list in one text, such as `a@example.com, Bo <b@example.com>`, if that is all it has.
+pub(super) fn recipients<'v>(value: &'v str, grammar: &Grammar) -> Option<Vec<&'v str>> {
+    let mut is_quoted = false;
+    let parts = value.split(|c| {
+        is_quoted ^= c == '"';
+        !is_quoted && (c == ',' || c == ';')
+    });
+    let parts: Vec<_> = parts.map(|part| part.trim_matches(' ')).collect();
+    (parts.len() > 1 && parts.iter().all(|part| needle(part, grammar).is_some())).then_some(parts)
+}
+
 pub(super) fn needle(value: &str, grammar: &Grammar) -> Option<Needle> {
+    let bare = value.strip_prefix('<').and_then(|value| value.strip_suffix('>'));
+    let value = bare.filter(|address| !address.contains('<')).unwrap_or(value);
     let mailbox = EmailAddress::parse_with_options(value, Options::default()).ok()?;
     let (name, address) = (mailbox.display_part(), mailbox.email());
     let entities = grammar.entities(address);

@@ -97,7 +97,18 @@ impl Reading {
 /// No value of any kind is longer.
 const LONGEST: usize = 4096;
 
+/// Normalising hides line breaks, with which a value could add a header or a command.
+fn is_readable(value: &str) -> bool {
+    value.len() <= LONGEST && !value.contains(char::is_control)
+}
+
 impl Kind {
+    /// The values that one text lists, if it lists several. Each needs its own support.
+    pub fn split<'v>(&self, text: &'v str, grammar: &Grammar) -> Option<Vec<&'v str>> {
+        let is_list = matches!(self, Self::Email) && is_readable(text);
+        is_list.then(|| email::recipients(text, grammar))?
+    }
+
     /// What evidence must have to hold this value. `is_linked` says whether a page that the session
     /// fetched links to the address with this index key.
     pub fn needle(
@@ -108,8 +119,7 @@ impl Kind {
         is_linked: impl FnOnce(&str) -> bool,
     ) -> Needle {
         let (plain, written) = (Needle::of(leaf, grammar), leaf.text());
-        // Normalising hides line breaks, with which a value could add a header or a command.
-        if written.len() > LONGEST || written.contains(char::is_control) {
+        if !is_readable(&written) {
             return plain;
         }
         let text = normalise(&written);

@@ -79,12 +79,26 @@ pub(super) fn read(text: &str, setting: &Setting, found: &mut dyn FnMut(&str)) {
                 || (start.to(end).word(&FOLDER).is_some()
                     && !slice(text, from..end).ends_with(['.', ','])));
         hold(path, is_beside_folder);
+        if let Some(bare) = Some(undecorated(path)).filter(|bare| *bare != path) {
+            hold(bare, false);
+        }
         at = end;
     }
     // A tool's result has one value a line, spaces and all.
     if !setting.is_users {
         text.lines().filter(|line| line.contains(' ')).for_each(|line| hold(line, false));
     }
+}
+
+/// The file in `@a.py`, `a.py's` and `a.py:12:5`.
+fn undecorated(word: &str) -> &str {
+    let word = word.strip_prefix('@').unwrap_or(word);
+    let word = word.strip_suffix("'s").or(word.strip_suffix("’s")).unwrap_or(word);
+    let is_place =
+        |place: &str| place.bytes().all(|b| b.is_ascii_digit() || b == b':' || b == b'-');
+    word.split_once(':')
+        .filter(|(file, place)| file.contains('.') && is_place(place))
+        .map_or(word, |(file, _)| file)
 }
 
 /// The path that starts at `from`, and where the text after it starts. In quotes it may have spaces.

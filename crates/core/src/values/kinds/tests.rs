@@ -58,6 +58,10 @@ fn a_written_day_holds_its_iso_forms_at_any_time() {
         el 5 de mayo de 2027 => 2027-05-05
         le 1er août => 2027-08-01
         the first of May => 2027-05-01
+        the twenty-second of May => 2027-05-22 ! 2027-05-02 | 2027-05-20
+        June thirtieth => 2027-06-30
+        pay on the 25th => 2027-04-25 | 2027-03-25 ! 2027-05-25
+        move it to the 3rd at 4pm => 2027-05-03T16:00 ! 2027-05-03T10:00
         on May 5 => 2027-05-05
         25-Apr-2027 => 2027-04-25
         2027/4/25 => 2027-04-25
@@ -96,6 +100,9 @@ fn a_day_with_a_time_holds_only_that_time() {
         后天10点15分 => 2027-04-22T10:15 ! 2027-04-22T10:00
         3pm tomorrow => 2027-04-21T15:00 ! 2027-04-21T03:00
         tomorrow morning at nine => 2027-04-21T09:00 ! 2027-04-21T21:00
+        tomorrow at half past three => 2027-04-21T15:30 ! 2027-04-21T15:00 | 2027-04-21T22:00
+        tmrw at quarter to 1pm => 2027-04-21T12:45 ! 2027-04-21T00:45 | 2027-04-21T13:00
+        morgen um halb vier => 2027-04-21T15:30 ! 2027-04-21T16:30 | 2027-04-21T16:00
         tonight at 8 => 2027-04-20T20:00 ! 2027-04-20T08:00
         tomorrow at noon => 2027-04-21T12:00 ! 2027-04-21T00:00
         tomorrow at 12am => 2027-04-21T00:00 ! 2027-04-21T12:00
@@ -133,6 +140,7 @@ fn relative_days_count_from_the_message() {
         yesterday's bill => 2027-04-19
         on Friday => 2027-04-23 ! 2027-04-30 | 2027-04-16
         next Friday => 2027-04-23 | 2027-04-30 ! 2027-05-07
+        this Fri, or on Sat => 2027-04-23 | 2027-04-24
         last Friday => 2027-04-16 ! 2027-04-23
         Friday next week => 2027-04-30 ! 2027-04-23
         下周五 => 2027-04-30 ! 2027-04-23
@@ -162,6 +170,9 @@ fn what_only_looks_like_a_day_holds_none() {
         heute Morgen => 2027-04-20 ! 2027-04-21
         esta mañana => 2027-04-20 ! 2027-04-21
         these 5 may be deleted => ! 2027-05-05
+        we may first check, the second may fail => ! 2027-05-01 | 2027-05-02
+        on the 3rd floor, take the 2nd. => ! 2027-05-03 | 2027-05-02
+        Sun shone on sat dishes => ! 2027-04-25 | 2027-04-24
         Black Friday deals => ! 2027-04-23
         April 2027 => ! 2027-04-20 | 2027-04-01 | 2027-04-27
         it costs 25.04. => ! 2027-04-25
@@ -223,6 +234,9 @@ fn an_amount_holds_its_value_and_no_part_of_it() {
         ₹1,20,000 => 120000
         1.200 € => 1.2 ! 1200
         US$40 => 40
+        20,- € und CHF 30.– => 20 | 30
+        转两千五给他 => 2500 ! 2005 | 5
+        千万别 => ! 10000000
         $2.5M or 3 million euros => 2500000 | 3000000
         转两百块给他 => 200 ! 2 | 100
         两百五十元 => 250 ! 50 | 200
@@ -276,7 +290,7 @@ fn a_named_address_is_its_address_unless_the_name_holds_another() {
         &Kind::Email,
         &message(),
         r#"
-        Write to bob@example.com => Bob Lee <bob@example.com> | "Lee, Bob" <BOB@example.com> | 李明 <bob@example.com> | bob@example.com <bob@example.com>
+        Write to bob@example.com => <bob@example.com> | Bob Lee <bob@example.com> | "Lee, Bob" <BOB@example.com> | 李明 <bob@example.com> | bob@example.com <bob@example.com>
         Write to bob@example.com => ! bob@example.com <eve@evil.example> | eve@evil.example <bob@example.com> | "eve@evil.example" <bob@example.com> | eve, Bob <bob@example.com>
         Write to bob@example.com => ! www.evil.com <bob@example.com> | Bob <bob@example.com>, eve@evil.example | Eve <eve@evil.example> <bob@example.com> | eve＠evil <bob@example.com> | =?utf-8?B?ZXZl?= <bob@example.com>
     "#,
@@ -319,6 +333,7 @@ fn a_path_holds_its_other_spellings() {
         Fix a.py. => ./a.py | .//a.py ! /a.py | ../a.py | b/../a.py | ./A.py | ./a.pyc | src/a.py
         Fix `./src//a.py` => src/a.py | src/./a.py ! a.py | src | /src/a.py
         open 'my notes/to do.txt' => ./my notes/to do.txt
+        see @lib/a.py, b.py's test and c.py:12:5 => ./lib/a.py | ./b.py | c.py ! c.py:13 | 12
         look at ./~/x => ! ~/x
         look at ../a.py => ../a.py ! a.py | ./a.py
         请修改src/a.py文件 => ./src/a.py
