@@ -23,7 +23,17 @@ impl Subject<'_> {
     }
 
     /// The word that best tells these requests from all others, then the word list that most of them use.
-    pub(super) fn for_asking(&self) -> Vec<Change> {
+    /// Where the words are there and do not count, as a customer's do not, only waiving them helps.
+    pub(super) fn for_asking(&self, policy: &Policy) -> Vec<Change> {
+        let has_words =
+            |text: &&str| policy.asked_for(text).iter().any(|tool| tool.as_str() == self.tool);
+        let waiver = (2 * self.requests().filter(has_words).count() > self.cases.len()).then(|| {
+            Change::default().tool(self.tool, "asked_with", strings(["*"])).caution(
+                "these messages have the words, which do not count from a user whose authority is below what \
+                 the tool needs; with \"*\" a supported call needs no asking. Better, let the host list `tools` \
+                 with each message",
+            )
+        });
         let distinct = |message: &str| {
             let mut all = BTreeSet::new();
             words(message, |word| all.extend([word.to_owned()]));
@@ -55,7 +65,7 @@ impl Subject<'_> {
             );
             Change::default().tool(self.tool, "asked_with", strings([entry])).caution(caution)
         };
-        entries.map(change).collect()
+        entries.map(change).chain(waiver).collect()
     }
 
     /// How many calls of other tools follow a message with this word.

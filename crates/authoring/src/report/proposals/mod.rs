@@ -91,7 +91,7 @@ impl Subject<'_> {
                 changes.extend(free.map(|arg| none().rule(tool, arg, &string("checked"))));
                 changes
             }
-            (ReasonCode::NotRequested, ..) => self.for_asking(),
+            (ReasonCode::NotRequested, ..) => self.for_asking(policy),
             (ReasonCode::TooOften, _, Some(outline)) => {
                 self.for_repeats(outline.per_request.unwrap_or(1))
             }
