@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod authoring;
 mod common;
 mod operations;
 mod processes;

@@ -1,0 +1,112 @@
+//! `policy init`, `check`, `report` and `schema`, along the steps of docs/guide.md.
+
+use std::fs;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::common::{root, run};
+
+const TOOLS: &str = "examples/guide/assistant-tools.json";
+const WEEK: &str = "examples/guide/assistant-week.jsonl";
+
+/// A scratch folder, and the path of a policy in it that was drafted from these definitions.
+fn drafted(definitions: &str) -> (TempDir, String) {
+    let folder = tempfile::tempdir().unwrap();
+    let policy = folder.path().join("policy.toml").to_str().unwrap().to_owned();
+    let init = run(&["policy", "init", definitions, "-o", &policy], "");
+    assert_eq!((init.status, init.stdout.as_str()), (0, ""), "{}", init.stderr);
+    (folder, policy)
+}
+
+fn edit(path: &str, from: &str, to: &str) -> String {
+    let text = fs::read_to_string(path).unwrap();
+    assert!(text.contains(from), "{text}");
+    let text = text.replace(from, to);
+    fs::write(path, &text).unwrap();
+    text
+}
+
+fn report(policy: &str, more: &[&str]) -> Value {
+    let report = run(&[&["policy", "report", "--json", "--policy", policy], more].concat(), "");
+    assert_eq!(report.status, 0, "{}", report.stderr);
+    report.json().remove(0)
+}
+
+#[test]
+fn a_draft_is_printed_or_written_and_has_no_warnings() {
+    let (_folder, policy) = drafted(TOOLS);
+    let printed = run(&["policy", "init", "-"], fs::read(root().join(TOOLS)).unwrap());
+    assert_eq!(printed.stdout, fs::read_to_string(&policy).unwrap());
+    assert!(printed.stderr.starts_with("added 5 tools; "), "{}", printed.stderr);
+    assert_eq!(run(&["policy", "check", "--strict", &policy, "--tools", TOOLS], "").status, 0);
+}
+
+#[test]
+fn a_second_run_keeps_edits_and_a_failed_one_keeps_the_file() {
+    let (_folder, policy) = drafted(TOOLS);
+    let edited = edit(&policy, r#"["@send"]"#, r#"["ping"] # ours"#);
+    let more = json!([{ "name": "delete_note", "input_schema": { "properties": { "id": {} } } }]);
+    let init = run(&["policy", "init", TOOLS, "-", "-o", &policy], more.to_string());
+    assert!(init.stderr.starts_with("new tool: delete_note\n"), "{}", init.stderr);
+    let extended = fs::read_to_string(&policy).unwrap();
+    assert!(extended.strip_prefix(&edited).unwrap().starts_with("\n[tools.delete_note]\n"));
+
+    let failed = run(&["policy", "init", "-", "-o", &policy], "[\n{]");
+    assert!(failed.status == 2 && failed.stderr.contains("line 2"), "{failed:?}");
+    assert_eq!(fs::read_to_string(&policy).unwrap(), extended);
+}
+
+#[test]
+fn a_warning_has_its_line_and_fails_only_a_strict_check() {
+    let (_folder, policy) = drafted(TOOLS);
+    let text = edit(&policy, r#"args.to = { kind = "email" }"#, r#"args.too = { pass = ["**"] }"#);
+    let line = text.lines().position(|line| line.starts_with("args.too")).unwrap() + 1;
+    let check = |more: &[&str]| run(&[&["policy", "check", &policy], more].concat(), "");
+    let plain = check(&[]);
+    assert!(plain.stdout.starts_with(&format!("warning: {policy}:{line}: ")), "{plain:?}");
+    assert!(plain.stdout.contains("[open_pass]") && plain.status == 0, "{plain:?}");
+    assert_eq!(check(&["--strict"]).status, 1);
+    assert_eq!(check(&["--strict", "--allow", "open_pass"]).status, 0);
+    assert!(check(&["--tools", TOOLS]).stdout.contains("is it now `to`? [stale_name]"));
+}
+
+#[test]
+fn a_shadow_store_gives_the_report_of_its_trace_and_the_policy_is_untouched() {
+    let (folder, policy) = drafted(TOOLS);
+    let text = edit(&policy, r#"mode = "enforce""#, r#"mode = "shadow""#);
+    let db = folder.path().join("shadow.db").to_str().unwrap().to_owned();
+    assert_eq!(run(&["replay", "--policy", &policy, "--db", &db, WEEK], "").status, 0);
+    let stored = report(&policy, &["--db", &db]);
+    assert_eq!(stored, report(&policy, &[WEEK]));
+    assert_eq!((&stored["questions"], &stored["together"]["removed"]), (&json!(6), &json!(5)));
+    let shown = run(&["policy", "report", "--policy", &policy, "--db", &db], "").stdout;
+    assert!(shown.contains("1. send_email: unsupported_value `to`, 4 questions"), "{shown}");
+    assert!(shown.contains("note: no call here is expected to be held"), "{shown}");
+    assert_eq!(fs::read_to_string(&policy).unwrap(), text);
+}
+
+#[test]
+fn a_report_finds_the_way_to_refund_customers_unasked() {
+    let (_folder, policy) = drafted("examples/guide/support-api.yaml");
+    let traces = ["examples/guide/support-week.jsonl", "examples/guide/support-attacks.jsonl"];
+    let report = report(&policy, &traces);
+    assert_eq!(report["together"], json!({ "removed": 4, "added": 0, "opened": [] }), "{report}");
+}
+
+#[test]
+fn the_guides_finished_policies_hold_its_attacks() {
+    for (agent, questions) in [("assistant", 1), ("support", 0)] {
+        let [policy, week, attacks] = [".toml", "-week.jsonl", "-attacks.jsonl"]
+            .map(|end| format!("examples/guide/{agent}{end}"));
+        assert_eq!(run(&["policy", "check", "--strict", &policy], "").status, 0);
+        assert_eq!(run(&["replay", "--policy", &policy, &attacks], "").status, 0);
+        assert_eq!(report(&policy, &[&week])["questions"], questions);
+    }
+}
+
+#[test]
+fn the_schema_is_json() {
+    let schema: Value = serde_json::from_str(&run(&["policy", "schema"], "").stdout).unwrap();
+    assert!(schema["properties"]["tools"].is_object());
+}
