@@ -3,7 +3,9 @@
 #![cfg(test)]
 
 mod authoring;
+mod bad_input;
 mod common;
 mod operations;
 mod processes;
+mod replay;
 mod scenarios;
