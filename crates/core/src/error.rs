@@ -27,6 +27,8 @@ pub enum ErrorCode {
     Key,
     /// The store cannot be opened, read or written.
     Store,
+    /// An embedder or summariser failed, or its model is not the store's.
+    Model,
 }
 
 /// Why an operation was refused or failed. An error never allows a call.
@@ -63,7 +65,7 @@ impl Error {
 
     /// Whether memwarden itself failed, as opposed to refusing its input.
     pub fn is_fault(&self) -> bool {
-        matches!(self.code, ErrorCode::Key | ErrorCode::Store)
+        matches!(self.code, ErrorCode::Key | ErrorCode::Store | ErrorCode::Model)
     }
 }
 

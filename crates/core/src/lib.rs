@@ -26,6 +26,8 @@ pub use label::{Authority, Label, Risk};
 pub use names::{EventId, MemoryId, SessionId, Source, TenantId, ToolName, UserId};
 pub use policy::{Limits, Mode, Policy, PolicyError, PolicyProblem};
 #[doc(hidden)]
+pub use policy::{Ranker, RecallSettings};
+#[doc(hidden)]
 pub use policy::{ToolOutline, word_lists};
 pub use standing::StandingApproval;
 pub use time::Timestamp;

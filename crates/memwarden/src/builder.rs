@@ -5,7 +5,9 @@ use std::{path::PathBuf, sync::Arc};
 use memwarden_core::setters;
 use memwarden_store::{Sqlite, SqliteOptions, Store};
 
-use crate::{Clock, Policy, Result, Shared, Warden, place::Place, state::Keyring};
+use crate::{
+    Clock, Embedder, Policy, Result, Shared, Warden, place::Place, state::Keyring, vectors::Vectors,
+};
 
 /// Sets up a [`Warden`].
 #[derive(Clone)]
@@ -16,6 +18,7 @@ pub struct Builder {
     clock: Clock,
     create: bool,
     sync_all: bool,
+    embedder: Option<Embedder>,
 }
 
 impl std::fmt::Debug for Builder {
@@ -33,6 +36,7 @@ impl Builder {
             clock: Clock::default(),
             create: true,
             sync_all: false,
+            embedder: None,
         }
     }
 
@@ -52,6 +56,8 @@ impl Builder {
         /// Waits for the disk after every event. By default only approvals, confirmations, revocations and
         /// allowed high-risk calls wait; the others survive the process's death but perhaps not a power cut.
         sync_all: bool;
+        /// Makes the vector of each memory and query that comes without one.
+        embedder: Embedder;
     }
 
     /// Opens the store.
@@ -68,7 +74,7 @@ impl Builder {
             }
         };
         let (policy, clock) = (self.policy.into(), self.clock);
-        Ok(Warden(
+        let warden = Warden(
             Arc::new(Shared {
                 store,
                 keys,
@@ -76,9 +82,12 @@ impl Builder {
                 clock,
                 families: Default::default(),
                 screen: Default::default(),
+                vectors: Vectors::new(self.embedder),
                 unrecorded: Default::default(),
             }),
             None,
-        ))
+        );
+        warden.check_vectors()?;
+        Ok(warden)
     }
 }

@@ -31,19 +31,24 @@
 mod audit;
 mod builder;
 mod clock;
+mod consolidate;
 mod copy;
 mod events;
 mod ops;
 mod outline;
 mod place;
+mod ranking;
 mod retry;
 mod state;
+mod transfer;
+mod vectors;
 
 use std::{collections::HashSet, sync::Arc};
 
 pub use audit::{AuditFormat, AuditHeads, AuditProblem, AuditQuery, AuditRecord, AuditReport};
 pub use builder::Builder;
 pub use clock::Clock;
+pub use consolidate::{Consolidate, Consolidated, Merge, MergeFailure, Summariser};
 pub use copy::Copied;
 pub use events::Heard;
 pub use memwarden_core::{
@@ -72,6 +77,8 @@ use parking_lot::{Mutex, RwLock};
 #[cfg(feature = "postgres")]
 pub use place::{Migrated, migrate};
 pub use state::new_key;
+pub use transfer::{Export, Import, ImportFormat, Imported};
+pub use vectors::{CallbackError, Embedder, VectorModel};
 
 use crate::state::{Families, Keyring};
 
@@ -86,6 +93,7 @@ struct Shared {
     clock: Clock,
     families: Families,
     screen: events::CachedScreen,
+    vectors: vectors::Vectors,
     /// Sessions with a read that the store failed to record. Their floors drop before they do anything else.
     unrecorded: Mutex<HashSet<SessionId>>,
 }

@@ -46,6 +46,7 @@ fn the_schema_has_exactly_the_loaders_keys() {
         ("/properties/lifetimes", "[lifetimes]"),
         ("/properties/limits", "[limits]"),
         ("/properties/corroboration", "[corroboration]"),
+        ("/properties/recall", "[recall]"),
         ("/properties/screen", "[screen]"),
         ("/properties/screen/properties/penalties", "[screen.penalties]"),
         ("/properties/screen/properties/cleanup", "[screen.cleanup]"),

@@ -1,10 +1,12 @@
 //! Memories, and what each is worth to a reader.
 
+mod merge;
 mod prompt;
 mod reader;
 mod search;
 mod trusted;
 
+pub use merge::MergeKind;
 pub use prompt::render_memories;
 pub use reader::{Reader, Shelf};
 pub use search::{Search, Tier};

@@ -97,11 +97,10 @@ impl<'a> Search<'a> {
 
     /// Chooses and labels the results. `rank` gives that many of the best admitted memories of a tier.
     ///
-    /// With `reserve`, half the places are kept for strong memories, so that a flood of weak ones
+    /// With `strong_places`, half the places are kept for strong memories, so that a flood of weak ones
     /// cannot push the user's own facts out of the prompt.
     pub fn choose(
         &self,
-        reserve: bool,
         mut rank: impl FnMut(Tier, usize) -> Result<Vec<Memory>>,
     ) -> Result<Vec<(Memory, Label)>> {
         let limit = self.event.limit;
@@ -110,7 +109,7 @@ impl<'a> Search<'a> {
         let owed = limit
             .div_ceil(2)
             .saturating_sub(chosen.iter().filter(|memory| is_strong(memory)).count());
-        if reserve && chosen.len() == limit && owed > 0 {
+        if self.policy.recall.strong_places && chosen.len() == limit && owed > 0 {
             let mut more = rank(Tier::Strong, limit.div_ceil(2))?;
             more.retain(|memory| chosen.iter().all(|other| other.id != memory.id));
             more.truncate(owed);

@@ -21,13 +21,12 @@ impl Search<'_> {
     /// ranks the rest by similarity and trust.
     pub fn choose_by_trust(
         &self,
-        reserve: bool,
         redirects: impl Fn(&Memory) -> bool,
         mut rank: impl FnMut(Tier, usize) -> Result<Vec<Memory>>,
     ) -> Result<Vec<(Memory, Label)>> {
         let (policy, user) = (self.policy, &self.reader.user);
-        let Some(settings) = policy.enforced_screen() else { return self.choose(reserve, rank) };
-        self.choose(reserve, |tier, count| {
+        let Some(settings) = policy.enforced_screen() else { return self.choose(rank) };
+        self.choose(|tier, count| {
             let mut wanted = count.saturating_mul(POOL);
             let pool = loop {
                 let mut pool = rank(tier, wanted)?;

@@ -30,6 +30,7 @@ const KEYS: &[&str] = &[
     "risk",
     "tools",
     "wrappers",
+    "recall",
     "screen",
 ];
 
@@ -92,6 +93,7 @@ fn load(root: &Table<'_>, text: &str) -> Result<Policy, String> {
         sources: root.entries("sources").iter().filter_map(source).collect(),
         asking: Asking::new(phrases)?,
         high: risks.high,
+        recall: super::RecallSettings::load(root),
         screen: super::load_screen::screen(root, &grammar),
         wrappers: super::wrappers::load(root, &tools),
         grammar,

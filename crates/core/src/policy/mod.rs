@@ -10,6 +10,7 @@ mod load_screen;
 mod load_tools;
 mod outline;
 mod reader;
+mod recall;
 mod word_lists;
 mod wrappers;
 
@@ -22,6 +23,7 @@ pub use limits::Limits;
 pub(crate) use limits::within;
 pub use outline::ToolOutline;
 pub use reader::{PolicyError, PolicyProblem};
+pub use recall::{Ranker, RecallSettings};
 use serde_json_path::JsonPath;
 pub use word_lists::word_lists;
 
@@ -75,6 +77,7 @@ pub struct Policy {
     pub(crate) tools: HashMap<ToolName, Tool>,
     wrappers: HashMap<ToolName, wrappers::Wrapper>,
     pub(crate) asking: Asking,
+    pub(crate) recall: RecallSettings,
     pub(crate) screen: Option<crate::screening::Settings>,
 }
 

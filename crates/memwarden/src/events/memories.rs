@@ -5,31 +5,45 @@ use memwarden_store::Need;
 
 use super::screening::Planned;
 use crate::{
-    Cause, Confirm, Decision, Forget, Memory, Remember, Remembered, Result, Screened, Verdict,
-    Warden,
+    Cause, Confirm, Decision, Forget, Memory, Remember, Remembered, Result, Screened, VectorModel,
+    Verdict, Warden,
     state::{Op, Work, fingerprint},
+    vectors::{never_recalled, unit},
 };
+
+/// What must be done, with no lock held, before a memory can be stored.
+enum Wanted {
+    /// The `bool` is whether the text is screened as the user's own note. A read in between can end that.
+    Screening(String, bool),
+    Vector(String),
+    /// The store has no vectors yet, and this is the model of its first.
+    Model(VectorModel),
+}
 
 impl Warden {
     /// Stores a memory, with no more authority than what it was made from.
     pub fn remember(&self, event: Remember) -> Result<Remembered> {
-        let mut screened = None;
+        let (mut screened, mut embedded) = (None, None);
         loop {
-            match self.plan_memory(&event, screened.as_ref())? {
+            match self.plan_memory(&event, screened.as_ref(), embedded.as_deref())? {
                 Planned::Answered(answer) => return Ok(answer),
-                Planned::Awaits((text, is_own)) => {
+                Planned::Awaits(Wanted::Screening(text, is_own)) => {
                     screened = Some((self.screen().memory_of(&text, is_own), is_own))
                 }
+                Planned::Awaits(Wanted::Vector(text)) => {
+                    embedded = self.embed_for_store(&[&text])?.pop()
+                }
+                Planned::Awaits(Wanted::Model(model)) => self.settle_model(&model)?,
             }
         }
     }
 
-    /// Each `bool` is whether the text is screened as the user's own note. A read in between can end that.
     fn plan_memory(
         &self,
         event: &Remember,
         screened: Option<&(Screened, bool)>,
-    ) -> Result<Planned<Remembered, (String, bool)>> {
+        embedded: Option<&[f32]>,
+    ) -> Result<Planned<Remembered, Wanted>> {
         self.in_session(
             Op::Other("remember"),
             &event.session,
@@ -50,9 +64,17 @@ impl Warden {
                 }
                 let twin = if event.id.is_none() { twin_of(&plan.memory, work)? } else { None };
                 if twin.is_none() && screened.is_none() && work.policy.screening().is_some() {
-                    return Ok(Step::unchanged(Planned::Awaits((plan.memory.text, is_own))));
+                    return Ok(Step::unchanged(Planned::Awaits(Wanted::Screening(
+                        plan.memory.text,
+                        is_own,
+                    ))));
                 }
-                let edges = vec![plan.edge(&twin.as_ref().unwrap_or(&plan.memory).id)];
+                let memory = twin.as_ref().unwrap_or(&plan.memory);
+                let vector = event.vector.as_deref().or(embedded);
+                if let Some(wanted) = self.plan_vector(work, memory, twin.is_some(), vector)? {
+                    return Ok(Step::unchanged(Planned::Awaits(wanted)));
+                }
+                let edges = vec![plan.edge(&memory.id)];
                 let answer = match twin {
                     Some(twin) => twin.remembered(),
                     None => work.put_new_memory(plan.memory)?,
@@ -64,6 +86,38 @@ impl Warden {
                 Ok(Step { answer: Planned::Answered(answer), entry: None, edges })
             },
         )
+    }
+
+    /// Adds a memory's vector to the work, unless something must be done first.
+    fn plan_vector(
+        &self,
+        work: &mut Work<'_>,
+        memory: &Memory,
+        is_stored: bool,
+        vector: Option<&[f32]>,
+    ) -> Result<Option<Wanted>> {
+        let (vectors, policy) = (&self.0.vectors, work.policy.clone());
+        let can_embed = vectors.has_embedder(&policy);
+        let vector = vector.map(unit).transpose()?;
+        if let Some(vector) = &vector {
+            let model = vectors.model_of(&policy, vector)?;
+            if !vectors.admits(&mut work.read(), &model)? {
+                return Ok(Some(Wanted::Model(model)));
+            }
+        } else if !can_embed && !policy.recall().needs_vectors() {
+            return Ok(None);
+        }
+        let id = std::slice::from_ref(&memory.id);
+        if is_stored && work.read().db.vectors(&memory.tenant, id)?.pop().flatten().is_some() {
+            return Ok(None);
+        }
+        match vector {
+            Some(vector) => work.batch.vectors.push((memory.id.clone(), Some(vector))),
+            None if memory.text.trim().is_empty() => {}
+            None if can_embed => return Ok(Some(Wanted::Vector(memory.text.clone()))),
+            None => return Err(never_recalled()),
+        }
+        Ok(None)
     }
 
     /// Withdraws one of the session's user's memories, unless the verdict holds it.

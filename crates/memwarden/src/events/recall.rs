@@ -3,59 +3,84 @@
 use std::collections::HashSet;
 
 use memwarden_core::{
-    memory::{Search, Tier},
+    memory::Search,
     session::{RecallPlan, Step},
 };
-use memwarden_store::{Method, Need, Ranking};
+use memwarden_store::Need;
 
+use super::screening::Planned;
 use crate::{
     Label, Memory, MemoryId, Recall, Recollection, Result, Warden,
+    ranking::{Embedded, Query},
     state::{Op, Reading},
 };
 
 impl Warden {
     /// Fetches memories for a prompt, best first. They become the session's evidence.
     pub fn recall(&self, event: Recall) -> Result<Vec<Recollection>> {
+        let mut embedded = None;
+        loop {
+            match self.plan_recall(&event, embedded.as_ref())? {
+                Planned::Answered(memories) => return Ok(memories),
+                Planned::Awaits(text) => embedded = Some(self.embed_query(text)?),
+            }
+        }
+    }
+
+    /// Only the session knows the default query, and the embedder must not run under its lock.
+    fn plan_recall(
+        &self,
+        event: &Recall,
+        embedded: Option<&Embedded>,
+    ) -> Result<Planned<Vec<Recollection>, String>> {
         self.in_session(Op::Read("recall"), &event.session, Need::Journal, |session, head, work| {
             work.note_id(event.id.as_ref());
-            let search = match session.recall(&event)? {
+            let search = match session.recall(event)? {
                 RecallPlan::Search(search) => search,
                 RecallPlan::Again(labels) => {
                     let ids: Vec<_> = labels.iter().map(|(id, _)| id.clone()).collect();
-                    let stored = work.read().memories(&head.tenant, &ids)?;
-                    return Ok(Step::unchanged(
-                        stored
-                            .into_iter()
-                            .filter_map(|memory| again(memory, &labels, work.now))
-                            .collect(),
-                    ));
+                    let stored = work.read().memories(&head.tenant, &ids)?.into_iter();
+                    let live = stored.filter_map(|memory| again(memory, &labels, work.now));
+                    return Ok(Step::unchanged(Planned::Answered(live.collect())));
                 }
             };
-            let step = session.recalled(&event, self.choose(&search, &mut work.read())?)?;
+            let (policy, asked) = (work.policy.clone(), (search.query(), event.vector.as_deref()));
+            let query = match event.ids {
+                Some(_) => Some(Query::words("")),
+                None => self.query(&policy, &mut work.read(), asked, embedded)?,
+            };
+            let Some(query) = query else {
+                return Ok(Step::unchanged(Planned::Awaits(search.query().into())));
+            };
+            let step = session.recalled(event, self.choose(&search, &query, &mut work.read())?)?;
             work.note("memories", &step.answer.iter().map(|memory| &memory.id).collect::<Vec<_>>());
             if let Some(weakest) = step.answer.iter().map(|memory| memory.authority).min() {
                 work.outcome(weakest.as_str());
             }
-            Ok(step)
+            Ok(Planned::answered(step))
         })
     }
 
-    /// The results of a search, with their labels.
+    /// The results of a search, with their labels. The host's own `ids` take the place of `query`.
     pub(crate) fn choose(
         &self,
         search: &Search<'_>,
+        query: &Query<'_>,
         read: &mut Reading<'_>,
     ) -> Result<Vec<(Memory, Label)>> {
         let redirects =
             |memory: &Memory| self.screen().redirects(&memory.text, memory.is_own_note());
         let Some(ids) = &search.event().ids else {
-            return search
-                .choose_by_trust(true, redirects, |tier, count| rank(search, read, tier, count));
+            return search.choose_by_trust(redirects, |tier, count| {
+                let shelves = search.shelves(tier);
+                let admits = |memory: &Memory| search.admits(memory, tier);
+                query.rank(read, (search.tenant(), Some(&shelves)), count, admits)
+            });
         };
         let mut seen = HashSet::new();
         let ids: Vec<_> =
             ids.iter().filter(|id| id.check().is_ok() && seen.insert(*id)).cloned().collect();
-        search.choose_by_trust(true, redirects, |tier, count| {
+        search.choose_by_trust(redirects, |tier, count| {
             let mut best = Vec::new();
             for some in ids.chunks(128) {
                 if best.len() < count {
@@ -70,24 +95,6 @@ impl Warden {
             Ok(best)
         })
     }
-}
-
-fn rank(
-    search: &Search<'_>,
-    read: &mut Reading<'_>,
-    tier: Tier,
-    count: usize,
-) -> Result<Vec<Memory>> {
-    let (keys, shelves) = (read.keys, search.shelves(tier));
-    let ranking = Ranking {
-        tenant: search.tenant(),
-        shelves: Some(&shelves),
-        method: Method::Words(search.query()),
-        count,
-    };
-    let rows =
-        read.db.rank(&ranking, &|row| search.admits(&keys.open_memory(row.clone()), tier))?;
-    Ok(rows.into_iter().map(|hit| keys.open_memory(hit.row)).collect())
 }
 
 /// A memory with the label that it had in the first answer, unless it has since gone or been edited.

@@ -1,17 +1,18 @@
 //! Looking through memories as an operator. Nothing here becomes a session's evidence, so keep it out of prompts.
 
 use memwarden_core::{
+    Ranker,
     derivation::source_matches,
     keywords,
     memory::{Reader, Search},
     setters,
 };
-use memwarden_store::{MemoryFilter, Method, Ranking, Span};
+use memwarden_store::{MemoryFilter, Span};
 
 use super::cursor;
 use crate::{
     Authority, Fields, Memory, MemoryId, Page, Recall, Recollection, Result, Scope, TenantId,
-    Timestamp, UserId, Warden,
+    Timestamp, UserId, Warden, ranking::Query,
 };
 
 keywords! {
@@ -144,20 +145,19 @@ impl Warden {
     }
 
     /// The live memories of any user that best match `words`, among those that `query` lists. It searches
-    /// one tenant: the default one, unless the query names another.
+    /// one tenant: the default one, unless the query names another. It ranks as the policy says, or by
+    /// BM25 if that takes a vector and there is no embedder.
     pub fn search(&self, words: &str, query: &MemoryQuery) -> Result<Vec<Memory>> {
-        let (tenant, now, keys) =
-            (query.tenant.clone().unwrap_or_default(), self.now(), &self.0.keys);
-        let ranking = Ranking {
-            tenant: &tenant,
-            shelves: None,
-            method: Method::Words(words),
-            count: query.page_size(),
+        let (tenant, now, policy) =
+            (query.tenant.clone().unwrap_or_default(), self.now(), self.policy());
+        let ranked = match policy.recall().ranker(false, false) {
+            Ranker::Vector | Ranker::Hybrid if !self.0.vectors.has_embedder(&policy) => {
+                Query::words(words)
+            }
+            _ => self.query_now(&policy, (words, None))?,
         };
-        let admits = |memory: Memory| memory.is_live(now) && query.matches(&memory, now);
-        let rows = self
-            .reading(|read| read.db.rank(&ranking, &|row| admits(keys.open_memory(row.clone()))))?;
-        Ok(rows.into_iter().map(|hit| keys.open_memory(hit.row)).collect())
+        let admits = |memory: &Memory| memory.is_live(now) && query.matches(memory, now);
+        self.reading(|read| ranked.rank(read, (&tenant, None), query.page_size(), admits))
     }
 
     /// What a recall would give this user in a session that had read nothing weak. Its `session` is not used.
@@ -176,7 +176,11 @@ impl Warden {
             Authority::Confirmed,
             self.now(),
         )?;
-        let chosen = self.reading(|read| self.choose(&search, read))?;
+        let query = match recall.ids {
+            Some(_) => Query::words(""),
+            None => self.query_now(&policy, (search.query(), recall.vector.as_deref()))?,
+        };
+        let chosen = self.reading(|read| self.choose(&search, &query, read))?;
         Ok(chosen.into_iter().map(|(memory, label)| memory.recollection(label)).collect())
     }
 }

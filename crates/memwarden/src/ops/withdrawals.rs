@@ -31,6 +31,10 @@ pub enum Cause {
     Quarantined,
     /// A clean-up found it aged and of low trust.
     Decayed,
+    /// A summary took its place.
+    Consolidated,
+    /// It was imported as withdrawn, or the screen held it for review then.
+    Imported,
 }
 
 /// One act of withdrawing. Something counts again once every withdrawal of it has been undone.

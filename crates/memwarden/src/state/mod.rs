@@ -15,7 +15,12 @@ pub(crate) use seals::{Link, Sealable, Sealer, fingerprint};
 pub(crate) use turn::Op;
 pub(crate) use work::{ChainEnd, Work};
 
-use crate::TenantId;
+use crate::{MemoryId, Result, TenantId};
+
+/// An id for a memory that no session writes.
+pub(crate) fn new_id() -> Result<MemoryId> {
+    Ok(format!("memory-{}", hex::encode(keys::random::<8>()?)).into())
+}
 
 /// The tenant of what belongs to none. No real one has an empty name.
 pub(crate) fn whole_store() -> TenantId {
@@ -37,6 +42,7 @@ pub(crate) mod kind {
     pub const CHAIN: &str = "chain";
     pub const QUESTION: &str = "question";
     pub const STANDING: &str = "standing";
+    pub const VECTOR_MODEL: &str = "vector_model";
     pub const WITHDRAWAL: &str = "withdrawal";
 
     pub fn key(tenant: &TenantId, kind: &str, name: impl Into<String>) -> RecordKey {

@@ -3,14 +3,17 @@
 
 mod audit;
 mod common;
+mod consolidation;
 mod erasure;
 mod explaining;
 mod files;
 mod listing;
 mod outline;
 mod racing;
+mod rankers;
 mod restart;
 mod retrying;
 mod revocation;
 mod tampering;
+mod transfer;
 mod wrappers;
