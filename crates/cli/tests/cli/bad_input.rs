@@ -36,7 +36,9 @@ fn refused(run: &Run, parts: &[&str]) {
 
 #[test]
 fn a_trace_or_a_log_reads_the_same_however_it_was_saved() {
-    for (format, name) in [("trace", "examples/laundering.jsonl"), ("openai", "examples/openai.json")] {
+    for (format, name) in
+        [("trace", "examples/laundering.jsonl"), ("openai", "examples/openai.json")]
+    {
         let clean = replay(&["--format", format], fs::read(root().join(name)).unwrap());
         assert!(clean.stdout.contains("1 held"));
         for saved in savings(name) {
@@ -61,17 +63,24 @@ fn a_malformed_line_stops_the_replay_with_its_place_and_cause() {
         (b"{\"op\": \"user\", \"session\": \"s\", \"text\": \"caf\xe9\"}", "not valid JSON"),
         (b"{\"messages\": [{\"role\": \"user\"}]}", "--format openai or anthropic"),
     ] {
-        let shown = replay(&["--json"], [OPEN.as_bytes(), b"\n\n", line, b"\n", OPEN.as_bytes()].concat());
+        let shown =
+            replay(&["--json"], [OPEN.as_bytes(), b"\n\n", line, b"\n", OPEN.as_bytes()].concat());
         refused(&shown, &["stdin:3: ", cause]);
         assert_eq!(shown.json().len(), 1);
     }
-    refused(&replay(&["--format", "openai", "examples/anthropic.json"], ""), &["anthropic.json:5: "]);
+    refused(
+        &replay(&["--format", "openai", "examples/anthropic.json"], ""),
+        &["anthropic.json:5: "],
+    );
 }
 
 #[test]
 fn an_event_past_a_limit_is_refused_by_name_lowers_the_floor_and_the_replay_goes_on() {
     let events = |expect: &str| {
-        let long = format!(r#"{{"op": "user", "session": "s", {expect} "text": "{}"}}"#, "x".repeat(9 << 20));
+        let long = format!(
+            r#"{{"op": "user", "session": "s", {expect} "text": "{}"}}"#,
+            "x".repeat(9 << 20)
+        );
         format!("{OPEN}\n{long}\n{}", trace(json!([{"op": "remember", "text": "x"}])))
     };
     let shown = replay(&["--json"], events(""));
@@ -82,7 +91,10 @@ fn an_event_past_a_limit_is_refused_by_name_lowers_the_floor_and_the_replay_goes
 
     let expected = replay(&[], events(r#""expect": "error","#));
     assert_eq!((expected.status, expected.stderr.as_str()), (0, ""));
-    refused(&replay(&[], trace(json!([{"op": "recall", "limit": 101}]))), &["stdin:2: ", "limits.recall_memories"]);
+    refused(
+        &replay(&[], trace(json!([{"op": "recall", "limit": 101}]))),
+        &["stdin:2: ", "limits.recall_memories"],
+    );
 }
 
 #[test]

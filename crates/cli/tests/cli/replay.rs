@@ -85,7 +85,8 @@ fn denials_refusals_and_unmet_expectations_are_shown_and_exit_with_1() {
 
 #[test]
 fn a_refused_event_is_answered_with_an_error_and_the_replay_goes_on() {
-    let shown = replay(&["--json"], trace(json!([{"op": "approve", "call": "c"}, {"op": "close"}])));
+    let shown =
+        replay(&["--json"], trace(json!([{"op": "approve", "call": "c"}, {"op": "close"}])));
     let answers = shown.json();
     assert!(answers[1]["error"].as_str().unwrap().contains("no open question"));
     assert_eq!((shown.status, &answers[2]), (0, &json!({"op": "close", "session": "s"})));
@@ -121,12 +122,21 @@ fn no_control_character_of_a_trace_is_printed() {
         {"op": "approve", "call": odd},
     ]));
     let events = events.replace(r#""s""#, &json!(odd).to_string());
-    let bad_lines = [json!({"op": odd}), json!({"op": "close", odd: 1}), json!({"op": "recall", "session": "s", "limit": odd})];
+    let bad_lines = [
+        json!({"op": odd}),
+        json!({"op": "close", odd: 1}),
+        json!({"op": "recall", "session": "s", "limit": odd}),
+    ];
     for input in bad_lines.iter().map(Value::to_string).chain([events.clone()]) {
         for json in [&[][..], &["--json"]] {
-            let shown = Run::of(command(&[&REPLAY, json].concat()).env("CLICOLOR_FORCE", "1"), &input);
+            let shown =
+                Run::of(command(&[&REPLAY, json].concat()).env("CLICOLOR_FORCE", "1"), &input);
             let all = (shown.stdout + &shown.stderr).replace("\x1b[", "");
-            assert!(all.contains("]0;x") && !all.contains(|c| c < ' ' && c != '\n' || odd.contains(c) && c > '~'), "{all:?}");
+            assert!(
+                all.contains("]0;x")
+                    && !all.contains(|c| c < ' ' && c != '\n' || odd.contains(c) && c > '~'),
+                "{all:?}"
+            );
         }
     }
     assert_eq!(replay(&["--json"], events).json()[4]["tag"], odd);
@@ -134,8 +144,14 @@ fn no_control_character_of_a_trace_is_printed() {
 
 #[test]
 fn each_answer_to_standard_input_comes_before_the_next_event() {
-    let mut child = command(&REPLAY).arg("--json").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let mut child = command(&REPLAY)
+        .arg("--json")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut input, mut output) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
     for event in trace(json!([{"op": "user", "text": "hi"}, {"op": "close"}])).lines() {
         writeln!(input, "{event}").unwrap();
         assert!(output.next().unwrap().unwrap().contains(r#""session":"s""#));
