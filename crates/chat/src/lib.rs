@@ -127,8 +127,7 @@ impl Client {
             return Err(Error::Settings("`timeout` must be above zero and at most an hour"));
         }
         let authorization = settings.api_key.as_deref().map(bearer).transpose()?;
-        #[allow(deprecated)]
-        let crypto = rustls::crypto::ring::default_provider().into();
+        let crypto = rustls::crypto::aws_lc_rs::default_provider().into();
         let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(crypto);
         // A redirect would send users' text to a host that the operator never named.
         let agent = ureq::Agent::config_builder()

@@ -48,8 +48,7 @@ fn certificates(option: &str, path: &Path) -> Result<Vec<CertificateDer<'static>
 
 impl Tls {
     pub fn connector(&self) -> Result<MakeRustlsConnect> {
-        #[allow(deprecated, reason = "the whole project uses ring")]
-        let provider = Arc::new(crypto::ring::default_provider());
+        let provider = Arc::new(crypto::aws_lc_rs::default_provider());
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(match &self.roots {
             _ if self.verify == Verify::Nothing => Vec::new(),

@@ -84,7 +84,7 @@ fn http(
     headers: &HeaderMap,
 ) -> reqwest::Result<StreamableHttpClientTransport<reqwest::Client>> {
     // It fails only if the program has chosen a provider already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     // The headers hold credentials, which must not follow a redirect to another host.
     let origin = url.origin();
     let redirect = move |attempt: Attempt<'_>| {

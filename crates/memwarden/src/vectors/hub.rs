@@ -46,7 +46,7 @@ pub(super) fn fetch(model: &str, files: &[&str]) -> Result<PathBuf, CallbackErro
 /// Writes the file whole or not at all.
 fn download(url: &str, to: &Path) -> Result<(), CallbackError> {
     let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(rustls::crypto::ring::default_provider().into())
+        .unversioned_rustls_crypto_provider(rustls::crypto::aws_lc_rs::default_provider().into())
         .root_certs(RootCerts::PlatformVerifier);
     let agent = ureq::Agent::config_builder()
         .tls_config(tls.build())
