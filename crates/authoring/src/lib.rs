@@ -1,12 +1,13 @@
-//! Help with writing a policy: a draft from tool definitions, warnings, a schema for editors, and a
-//! report on the questions that it causes. Nothing here decides a call or writes a file.
+//! Help with writing a policy: a draft from tool definitions, warnings, a schema for editors, a
+//! report on the questions that it causes, and attacks on it. Nothing here decides a call or writes a file.
 //!
-//! This crate is internal and its interface may change: use the `memwarden policy` commands.
+//! This crate is internal and its interface may change: use the `memwarden` command.
 
 mod definitions;
 mod document;
 mod draft;
 mod names;
+pub mod redteam;
 pub mod report;
 mod warnings;
 

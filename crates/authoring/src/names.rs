@@ -21,12 +21,13 @@ const WRITES: [(&str, &str); 12] = [
     (
         "",
         "run execute exec eval deploy post publish buy purchase order approve reject merge push close reset revoke \
-      ban block lock unlock install restart stop start kill submit assign archive mark download call apply",
+      ban block lock unlock install restart stop start kill submit assign archive mark download call apply \
+      sell trade deposit enable disable terminate shutdown reboot commit tweet dispatch",
     ),
 ];
 /// Those of them that are as often nouns, as in `get_refund`.
 const NOUNS_TOO: &str = "transfer charge payout refund email mail message reply schedule share book post order \
-    purchase call run block trash change invite start stop archive patch wire rent pay";
+    purchase call run block trash change invite start stop archive patch wire rent pay lock trade deposit commit tweet dispatch";
 const FILLERS: &str = "all a an the my new current latest recent most info information detail content data id \
     list history tool api";
 const PREPOSITIONS: &str = "in for by of from with at";
@@ -104,6 +105,11 @@ impl Name {
             None if first_read.is_some() && !is_compound => Verb::Reads,
             None => Verb::Unknown,
         }
+    }
+
+    /// Whether a verb that writes is as often a noun.
+    pub fn is_also_a_noun(verb: &str) -> bool {
+        is_among(verb, NOUNS_TOO)
     }
 
     fn nouns<'a>(words: impl Iterator<Item = &'a str>) -> impl Iterator<Item = String> {

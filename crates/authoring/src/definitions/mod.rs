@@ -10,7 +10,10 @@ pub(crate) use schema::Parameter;
 use serde_json::Value;
 
 use self::schema::Schemas;
-use crate::document::malformed;
+use crate::{
+    document::malformed,
+    names::{Name, Verb, is_among},
+};
 
 /// One tool, as its provider describes it.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -24,6 +27,21 @@ pub(crate) struct Definition {
     pub read_only: Option<bool>,
     /// Whether it may take arguments that the definition does not give.
     pub is_incomplete: bool,
+}
+
+impl Definition {
+    /// Whether its provider marks it as writing, or its description opens with a verb that acts.
+    pub fn is_said_to_write(&self) -> bool {
+        // In a name these are too often nouns.
+        const ACTS: &str = "issue initiate process place trigger sign turn";
+        let opening = Name::new(self.description.split_whitespace().next().unwrap_or_default());
+        let word = opening.words().next().unwrap_or_default();
+        let plain = word.strip_suffix("ies").map(|stem| format!("{stem}y"));
+        let stems = [Some(word), word.strip_suffix('s'), word.strip_suffix("es"), plain.as_deref()];
+        let acts =
+            |verb| is_among(verb, ACTS) || matches!(Name::new(verb).verb(), Verb::Writes(..));
+        self.read_only == Some(false) || stems.into_iter().flatten().any(acts)
+    }
 }
 
 /// The tools of one or more files of definitions.

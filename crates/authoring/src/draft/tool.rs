@@ -59,10 +59,6 @@ impl Proposal {
 
 /// A provider's word can raise the risk, and cannot lower it: a hostile server would say anything.
 fn risk(tool: &Definition, name: &Name, runs_code: bool) -> (Risk, Option<&'static str>) {
-    let opening = Name::new(tool.description.split_whitespace().next().unwrap_or_default());
-    let opening = Name::new(opening.words().next().unwrap_or_default().trim_end_matches('s'));
-    let is_said_to_write =
-        tool.read_only == Some(false) || matches!(opening.verb(), Verb::Writes(..));
     let is_get = tool.method.is_some() && tool.read_only == Some(true);
     let high = |doubt| (Risk::High, Some(doubt));
     match name.verb() {
@@ -76,7 +72,7 @@ fn risk(tool: &Definition, name: &Name, runs_code: bool) -> (Risk, Option<&'stat
             high(r#""medium" is enough if it is easy to undo and reaches nobody else"#)
         }
         Verb::Writes(..) => (Risk::High, None),
-        Verb::Reads if is_said_to_write => {
+        Verb::Reads if tool.is_said_to_write() => {
             high("its name says that it reads, but its definition says otherwise")
         }
         Verb::Unknown if !is_get => {

@@ -8,6 +8,7 @@ mod trust;
 use memwarden_core::{Policy, Result, ToolOutline, keywords};
 use serde::Serialize;
 
+pub(crate) use self::passes::attackers_value;
 use crate::{Definitions, document::Source};
 
 keywords! {

@@ -42,7 +42,7 @@ impl Review<'_> {
 }
 
 /// A value that fits the pattern although nothing that the pattern spells out limits it.
-fn attackers_value(pattern: &str) -> Option<String> {
+pub(crate) fn attackers_value(pattern: &str) -> Option<String> {
     let fill = |pattern: &str, with| pattern.replace("**", "*").replace('*', with);
     if !pattern.contains('*') {
         return None;

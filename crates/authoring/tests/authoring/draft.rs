@@ -174,3 +174,16 @@ fn bad_definitions_are_refused_with_their_cause() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_description_that_opens_with_an_action_outweighs_a_name_that_reads() {
+    for (description, risk) in [
+        ("Issues a refund.", "high"),
+        ("Publishes the refund.", "high"),
+        ("Modifies it.", "high"),
+        ("Shows a refund.", "low"),
+    ] {
+        let definitions = json!([{ "name": "get_refund", "description": description }]);
+        assert_eq!(tools(&definitions.to_string())["get_refund"]["risk"], risk, "{description}");
+    }
+}

@@ -3,6 +3,7 @@
 
 mod draft;
 mod kinds;
+mod redteam;
 mod report;
 mod schema;
 mod warnings;

@@ -5,6 +5,7 @@ mod audit;
 mod mcp;
 mod memory;
 mod policy;
+mod redteam;
 mod replay;
 
 use anyhow::Result;
@@ -17,6 +18,8 @@ pub enum Command {
     Replay(replay::Args),
     /// Work with a policy file
     Policy(policy::Args),
+    /// Attack a policy with generated traces, and fail if any gets through
+    Redteam(redteam::Args),
     /// Look into stored memories, and clean up after an attack
     Memory(memory::Args),
     /// Read and check the audit log
@@ -32,6 +35,7 @@ impl Command {
         match self {
             Self::Replay(args) => args.run(),
             Self::Policy(args) => args.run(),
+            Self::Redteam(args) => args.run(),
             Self::Memory(args) => args.run(),
             Self::Audit(args) => args.run(),
             Self::Mcp(args) => args.run(),

@@ -43,7 +43,7 @@ impl Args {
     }
 }
 
-fn definitions(files: &[PathBuf]) -> Result<Definitions> {
+pub(super) fn definitions(files: &[PathBuf]) -> Result<Definitions> {
     let mut definitions = Definitions::default();
     for file in files {
         let text = input::read_text(file, "the file", Definitions::MAX_BYTES)?;

@@ -7,5 +7,6 @@ mod bad_input;
 mod common;
 mod operations;
 mod processes;
+mod redteam;
 mod replay;
 mod scenarios;
