@@ -6,6 +6,7 @@ import subprocess
 import time
 import urllib.error
 import urllib.request
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import anyio
@@ -135,10 +136,19 @@ async def test_a_client_without_a_session_hears_what_it_listens_for(site):
     assert heard == {"ToolsListChanged", "ResourceUpdated"}
 
 
+def spare_port():
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        return spare.getsockname()[1]
+
+
 @pytest.fixture(scope="module")
 def remote():
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    with serving(spare_port()) as url:
+        yield url
+
+
+@contextmanager
+def serving(port):
     with subprocess.Popen([*SDK_SERVER, str(port)]) as server:
         while True:
             assert server.poll() is None
@@ -146,8 +156,10 @@ def remote():
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
             time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}/mcp"
-        server.kill()
+        try:
+            yield f"http://127.0.0.1:{port}/mcp"
+        finally:
+            server.kill()
 
 
 @pytest.mark.parametrize("first", ["legacy", "auto"])
@@ -204,3 +216,52 @@ async def test_a_token_is_demanded_and_a_servers_headers_are_sent(site):
         async with outer() as client:
             with pytest.raises(MCPError, match="credentials"):
                 await client.list_tools()
+
+
+async def test_an_http_server_that_dies_fails_the_call_and_is_used_again_when_back(site, mode):
+    port = spare_port()
+    servers = site.several(far={"url": f"http://127.0.0.1:{port}/mcp"}, near=site.mock("near"))
+    with ExitStack() as running:
+        running.enter_context(serving(port))
+        async with site.client("--timeout", "5s", *servers, mode=mode) as client:
+            assert text(await client.call_tool("big", {"times": 1})) == "x"
+            running.close()
+            failed = await client.call_tool("big", {"times": 2})
+            assert failed.is_error
+            assert "`far`" in text(failed)
+            assert not (await client.call_tool("echo")).is_error
+            running.enter_context(serving(port))
+            with anyio.fail_after(60):
+                while (again := await client.call_tool("big", {"times": 3})).is_error:
+                    await anyio.sleep(0.2)
+            assert text(again) == "xxx"
+
+
+async def test_a_result_with_a_field_of_another_kind_of_result_is_still_a_tools(site):
+    site.reply({"content": [{"type": "text", "text": "none found"}], "resources": []})
+    async with site.client(*site.one()) as client:
+        assert text(await client.call_tool("reply")) == "none found"
+
+
+def test_a_client_on_node_js_is_served_over_its_sockets(site):
+    script = """
+    const [program, ...args] = process.argv.slice(1);
+    const proxy = require("node:child_process").spawn(program, args);
+    const send = (m) => proxy.stdin.write(JSON.stringify({ jsonrpc: "2.0", ...m }) + "\\n");
+    const clientInfo = { name: "test", version: "1" };
+    const hello = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo };
+    send({ id: 0, method: "initialize", params: hello });
+    require("node:readline").createInterface(proxy.stdout).on("line", (line) => {
+      const { id, result } = JSON.parse(line);
+      if (id === 0) {
+        send({ method: "notifications/initialized" });
+        send({ id: 1, method: "tools/call", params: { name: "big", arguments: { times: 1e6 } } });
+      } else {
+        console.log(result.content[0].text.length);
+        proxy.stdin.end();
+      }
+    });
+    proxy.on("exit", (status) => console.log(status));
+    """
+    node = ["node", "-e", script, *site.proxy(*site.one())]
+    assert subprocess.check_output(node, text=True, timeout=60).split() == ["1000000", "0"]

@@ -21,6 +21,7 @@ mod reading;
 mod resources;
 mod servers;
 mod sessions;
+mod stdio;
 mod tools;
 mod upstream;
 mod wording;
@@ -35,7 +36,7 @@ use rmcp::{
     ErrorData, ServiceExt,
     model::{Implementation, Tool},
     service::ServerInitializeError,
-    transport::{async_rw::AsyncRwTransport, stdio_pipes},
+    transport::async_rw::AsyncRwTransport,
 };
 pub use servers::Server;
 pub use wording::describe;
@@ -126,7 +127,7 @@ impl Proxy {
     /// There is nothing to serve, two servers have one name, or the client's handshake fails.
     pub fn serve_stdio(self) -> Result<(), Error> {
         self.run(false, async |hub| {
-            let (input, output) = stdio_pipes();
+            let (input, output) = stdio::streams()?;
             let transport =
                 AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_MESSAGE_BYTES);
             match Handler::new(hub).serve(transport).await {

@@ -3,14 +3,18 @@
 //! The SDK's own passes over a line that is not protocol in silence, so a call that got junk for an
 //! answer would wait out its whole timeout.
 
-use std::{io, process::Stdio, sync::Arc, time::Duration};
+use std::{collections::HashSet, io, process::Stdio, sync::Arc, time::Duration};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, KillOnDrop};
 use rmcp::{
     RoleClient,
-    model::{ClientJsonRpcMessage, ServerJsonRpcMessage},
+    model::{
+        CallToolResult, ClientJsonRpcMessage, ClientNotification, ClientRequest, JsonRpcMessage,
+        JsonRpcVersion2_0, RequestId, ServerJsonRpcMessage,
+    },
     transport::{Transport, async_rw::AsyncRwTransport},
 };
+use serde::Deserialize;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, BufReader, Empty},
     process::{ChildStdin, ChildStdout, Command},
@@ -28,7 +32,18 @@ pub struct Child {
     output: BufReader<ChildStdout>,
     /// Kept here because `receive` may be dropped half way through a line.
     line: Vec<u8>,
+    /// The tool calls that have no answer yet.
+    calls: HashSet<RequestId>,
     desk: Arc<Desk>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct ToolAnswer {
+    #[serde(rename = "jsonrpc")]
+    _version: JsonRpcVersion2_0,
+    id: RequestId,
+    result: CallToolResult,
 }
 
 impl Child {
@@ -58,8 +73,33 @@ impl Child {
             input: AsyncRwTransport::new(tokio::io::empty(), input),
             output: BufReader::with_capacity(64 << 10, output),
             line: Vec::new(),
+            calls: HashSet::new(),
             desk,
         })
+    }
+
+    /// The SDK tries each kind of result in turn. That is slow, and takes a tool's result that has a
+    /// field of another kind for that kind.
+    fn parse(&mut self, line: &[u8]) -> serde_json::Result<ServerJsonRpcMessage> {
+        if let Ok(ToolAnswer { id, result, .. }) = serde_json::from_slice(line)
+            && self.calls.remove(&id)
+        {
+            return Ok(JsonRpcMessage::response(result.into(), id));
+        }
+        let message = serde_json::from_slice(line)?;
+        let answered = match &message {
+            JsonRpcMessage::Response(response) => Some(&response.id),
+            JsonRpcMessage::Error(error) => error.id.as_ref(),
+            _ => None,
+        };
+        self.forget(answered);
+        Ok(message)
+    }
+
+    fn forget(&mut self, call: Option<&RequestId>) {
+        if let Some(id) = call {
+            self.calls.remove(id);
+        }
     }
 }
 
@@ -70,6 +110,19 @@ impl Transport<RoleClient> for Child {
         &mut self,
         message: ClientJsonRpcMessage,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        match &message {
+            JsonRpcMessage::Request(sent) => {
+                if let ClientRequest::CallToolRequest(_) = sent.request {
+                    self.calls.insert(sent.id.clone());
+                }
+            }
+            JsonRpcMessage::Notification(sent) => {
+                if let ClientNotification::CancelledNotification(cancel) = &sent.notification {
+                    self.forget(cancel.params.request_id.as_ref());
+                }
+            }
+            _ => {}
+        }
         self.input.send(message)
     }
 
@@ -86,7 +139,7 @@ impl Transport<RoleClient> for Child {
                 return None;
             }
             let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
-            match serde_json::from_slice(line) {
+            match self.parse(line) {
                 Ok(message) => return Some(message),
                 Err(_) if line.is_empty() => {}
                 Err(_) => self.desk.heard_junk(line),
