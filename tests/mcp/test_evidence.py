@@ -108,7 +108,9 @@ async def test_a_wrapper_is_gated_as_the_tool_that_it_names(site):
 
 async def test_a_wrapper_cannot_borrow_the_rules_of_another_servers_tool(site):
     site.prepend('[wrappers.relay]\ntool = "name"\nargs = "arguments"')
-    async with site.client(*site.several(a=site.mock("a"), b=site.mock("b", "tool=relay"))) as client:
+    async with site.client(
+        *site.several(a=site.mock("a"), b=site.mock("b", "tool=relay"))
+    ) as client:
         assert not (await client.call_tool("run_tool", {"name": "echo"})).is_error
         for name in ("echo", "a__echo"):
             assert "another server" in text(await client.call_tool("relay", {"name": name}))

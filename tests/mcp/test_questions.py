@@ -167,3 +167,12 @@ async def test_shadow_mode_runs_the_call_and_says_what_it_would_do(site):
         result = await client.call_tool("pay", RENT)
     assert result.meta["memwarden/verdict"]["would"] == "confirm"
     assert (site.ran("pay"), person.shown, site.questions()) == (1, [], [])
+
+
+async def test_a_standing_approval_leaves_the_limit_on_calls_in_force(site):
+    site.policy.write_text(site.policy.read_text().replace("per_request = 10", "per_request = 2"))
+    async with site.client(*site.one()) as client:
+        site.run("approve", verdict(await client.call_tool("pay", RENT))["question"], "--always=to")
+        results = [await client.call_tool("pay", RENT) for _ in range(3)]
+    assert site.ran("pay") == 2
+    assert codes(results[2]) == {"too_often"}

@@ -117,6 +117,9 @@ async def test_the_ready_policies_describe_exactly_the_servers_tools_and_argumen
     }
     for name, command in commands.items():
         site.ready_policies(name)
+        known = {"git": ["--allow=open_pass"], "memory": ["--allow=unguarded_action"]}
+        check = [BINARY, "policy", "check", "--strict", site.policy, *known.get(name, [])]
+        subprocess.run(check, check=True)
         rules = tomllib.loads((ROOT / f"policies/{name}.toml").read_text())["tools"]
         async with site.client("--", *command) as client:
             tools = (await client.list_tools()).tools
