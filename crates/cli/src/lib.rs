@@ -6,7 +6,7 @@ mod input;
 mod operator;
 mod output;
 
-use std::ffi::OsString;
+use std::{ffi::OsString, io::Write};
 
 #[doc(hidden)]
 pub use args::load_policy;
@@ -36,13 +36,19 @@ enum Status {
 ///
 /// Gives the exit status: 0 for success, 1 if a check failed, 2 for bad input or any other error.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
+    output::hide_urls(&args);
     let status = match Cli::try_parse_from(args) {
         Ok(cli) => cli.command.run().unwrap_or_else(|error| {
             output::report(&error);
             Status::BadInput
         }),
         Err(usage) => {
-            let _ = usage.print();
+            let plain = usage.to_string();
+            let _ = match output::hidden(&plain) {
+                hidden if hidden == plain => usage.print(),
+                hidden => std::io::stderr().write_all(hidden.as_bytes()),
+            };
             if usage.use_stderr() { Status::BadInput } else { Status::Done }
         }
     };

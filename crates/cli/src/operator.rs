@@ -20,8 +20,8 @@ use crate::{
 #[derive(clap::Args)]
 #[command(next_help_heading = "Store and output")]
 pub struct OperatorArgs {
-    /// The store, which must exist
-    #[arg(long, value_name = "FILE", global = true)]
+    /// The store, which must exist: a SQLite file, or a postgres:// URL
+    #[arg(long, value_name = "FILE|URL", global = true)]
     db: Option<PathBuf>,
     /// The key that authenticates the store [default: the store's name with `.key` added]
     #[arg(long, value_name = "FILE", global = true)]

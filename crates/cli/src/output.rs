@@ -1,8 +1,10 @@
 //! Writing to a terminal. Text from a trace, a store or a file goes through [`safe`] or [`json_line`].
 
 use std::{
+    ffi::OsString,
     fmt::Display,
     io::{self, Write},
+    sync::Mutex,
 };
 
 use anstyle::{AnsiColor, Style};
@@ -76,9 +78,32 @@ impl serde_json::ser::Formatter for Escaping {
     }
 }
 
+/// The database URLs among the arguments. A misplaced one would otherwise be shown with its password.
+static URLS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// Keeps the database URLs in these arguments out of error messages.
+pub fn hide_urls(args: &[OsString]) {
+    let url = |arg: &OsString| {
+        let arg = arg.to_string_lossy();
+        let url = arg.get(arg.to_ascii_lowercase().find("postgres")?..)?;
+        (url.contains("://") && (url.contains('@') || url.contains("password=")))
+            .then(|| url.to_owned())
+    };
+    if let Ok(mut urls) = URLS.lock() {
+        *urls = args.iter().filter_map(url).collect();
+    }
+}
+
+/// A message without the URLs that [`hide_urls`] found.
+pub fn hidden(message: &str) -> String {
+    let hide = |message: String, url: &String| message.replace(url, "postgres://…");
+    URLS.lock().map_or_else(|_| message.into(), |urls| urls.iter().fold(message.into(), hide))
+}
+
 /// Writes one line to standard error.
 pub fn complain(message: impl Display) {
-    let _ = writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {}", safe(message));
+    let _ =
+        writeln!(anstream::stderr(), "{BAD}error{BAD:#}: {}", safe(hidden(&message.to_string())));
 }
 
 /// An error of several lines, each of which is shown on its own.

@@ -89,10 +89,13 @@ impl Args {
             bail!("give --db FILE: origins, approvals and memories must outlive the process");
         };
         let mut approve = String::from("memwarden approve");
-        let paths = [("policy", Some(&self.policy.path)), ("db", Some(db))];
+        // The model reads this command, and a URL may hold a password.
+        let is_url = db.to_string_lossy().contains("://");
+        let paths = [("policy", Some(&self.policy.path)), ("db", Some(db).filter(|_| !is_url))];
         for (flag, path) in paths.into_iter().chain([("key-file", self.store.key_file.as_ref())]) {
             approve.extend(path.map(|path| format!(" --{flag} {}", for_shell(path))));
         }
+        approve.extend(is_url.then_some(" --db DATABASE_URL"));
         let listener = self.http.bind()?;
         let proxy = Proxy::new(self.store.builder(policy).build()?, self.user)
             .tenant(self.tenant)

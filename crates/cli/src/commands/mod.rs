@@ -7,6 +7,7 @@ mod memory;
 mod policy;
 mod redteam;
 mod replay;
+mod store;
 
 use anyhow::Result;
 
@@ -28,6 +29,8 @@ pub enum Command {
     Mcp(Box<mcp::Args>),
     /// List the open questions, or answer one
     Approve(approve::Args),
+    /// Copy a store, set one up in PostgreSQL, or make a key
+    Store(store::Args),
 }
 
 impl Command {
@@ -40,6 +43,7 @@ impl Command {
             Self::Audit(args) => args.run(),
             Self::Mcp(args) => args.run(),
             Self::Approve(args) => args.run(),
+            Self::Store(args) => args.run(),
         }
     }
 }

@@ -56,7 +56,7 @@ impl Child {
                 command.env_remove(name);
             }
         }
-        command.envs(&launch.env);
+        command.env_remove("PGPASSWORD").envs(&launch.env);
         if let Some(cwd) = &launch.cwd {
             command.current_dir(cwd);
         }
