@@ -86,11 +86,14 @@ fn an_edit_to_any_column_of_any_record_is_found() {
         "seq = seq + 1",
         "time = time + 1",
         "id = id + 100",
-        "hash = (SELECT hash FROM audit WHERE id = 2)",
+        "hash = (SELECT hash FROM audit WHERE root = 'monday' AND seq = 2)",
     ];
     for (number, edit) in edits.iter().map(String::as_str).chain(others).enumerate() {
         let (site, warden) = busy_site();
-        site.tamper(&format!("UPDATE audit SET {edit} WHERE id = {}", [1, 9, 10, 11][number % 4]));
+        site.tamper(&format!(
+            "UPDATE audit SET {edit} WHERE id = {}",
+            nth_record(&warden, [1, 9, 10, 11][number % 4])
+        ));
         assert_ne!(problems(&warden), [""; 0], "{edit}");
     }
 }
@@ -99,7 +102,7 @@ fn an_edit_to_any_column_of_any_record_is_found() {
 fn a_removed_record_is_found_wherever_it_was() {
     for id in [1, 3, 4, 10, 11] {
         let (site, warden) = busy_site();
-        site.tamper(&format!("DELETE FROM audit WHERE id = {id}"));
+        site.tamper(&format!("DELETE FROM audit WHERE id = {}", nth_record(&warden, id)));
         assert_ne!(problems(&warden), [""; 0], "{id}");
     }
 }
@@ -108,6 +111,7 @@ fn a_removed_record_is_found_wherever_it_was() {
 fn swapped_records_are_found_in_one_chain_and_across_two() {
     for (a, b) in [(2, 3), (4, 5)] {
         let (site, warden) = busy_site();
+        let (a, b) = (nth_record(&warden, a), nth_record(&warden, b));
         site.tamper(&format!(
             "UPDATE audit SET id = 999 WHERE id = {a}; UPDATE audit SET id = {a} WHERE id = {b}; UPDATE audit SET id = {b} WHERE id = 999"
         ));
@@ -119,7 +123,7 @@ fn swapped_records_are_found_in_one_chain_and_across_two() {
 #[test]
 fn a_record_removed_from_the_end_stays_missed_after_later_events() {
     let (site, warden) = busy_site();
-    site.tamper("DELETE FROM audit WHERE id = 11");
+    site.tamper(&format!("DELETE FROM audit WHERE id = {}", nth_record(&warden, 11)));
     warden.close(Close::new("tuesday")).unwrap();
     assert!(problems(&warden)[0].contains("removed"));
 }
@@ -154,7 +158,7 @@ fn heads_that_have_been_edited_prove_nothing() {
 fn one_tenant_is_verified_apart_from_the_others() {
     let (site, warden) = busy_site();
     warden.open(Open::new("elsewhere", "bob").tenant("acme")).unwrap();
-    site.tamper("UPDATE audit SET op = 'close' WHERE id = 2");
+    site.tamper("UPDATE audit SET op = 'close' WHERE root = 'monday' AND seq = 2");
     let acme = warden.verify_audit(Some(&"acme".into()), None).unwrap();
     assert_eq!((acme.ok, acme.records), (true, 1));
     assert!(!warden.verify_audit(Some(&"default".into()), None).unwrap().ok);

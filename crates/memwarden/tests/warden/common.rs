@@ -1,4 +1,9 @@
-use std::path::{Path, PathBuf};
+//! The crate `memwarden-cluster` builds this same suite with `on_postgres` set.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use memwarden::{trace::Line, *};
 use serde_json::Value;
@@ -34,20 +39,28 @@ pub fn policy() -> Policy {
 pub struct Site {
     pub folder: tempfile::TempDir,
     pub clock: Clock,
+    #[cfg(on_postgres)]
+    pub database: memwarden_testbed::Database<'static>,
 }
 
 impl Site {
     pub fn new() -> Self {
         let start: Timestamp = "2027-01-01T00:00:00Z".parse().unwrap();
-        Self { folder: tempfile::tempdir().unwrap(), clock: Clock::stopped(start) }
+        Self {
+            folder: tempfile::tempdir().unwrap(),
+            clock: Clock::stopped(start),
+            #[cfg(on_postgres)]
+            database: memwarden_testbed::Server::shared().store(),
+        }
     }
 
-    pub fn db(&self) -> PathBuf {
-        self.folder.path().join("store.db")
-    }
-
-    pub fn builder(&self, policy: Policy) -> Builder {
-        Warden::builder(policy).db(self.db()).clock(self.clock.clone())
+    pub fn builder(&self, policy: impl Into<Arc<Policy>>) -> Builder {
+        let builder = Warden::builder(policy).db(self.db()).clock(self.clock.clone());
+        if cfg!(on_postgres) {
+            builder.key_file(self.folder.path().join("store.db.key"))
+        } else {
+            builder
+        }
     }
 
     pub fn open(&self) -> Warden {
@@ -57,12 +70,48 @@ impl Site {
     pub fn open_in_memory(&self) -> Warden {
         Warden::builder(policy()).clock(self.clock.clone()).build().unwrap()
     }
+}
+
+#[cfg(not(on_postgres))]
+impl Site {
+    pub fn db(&self) -> PathBuf {
+        self.folder.path().join("store.db")
+    }
 
     /// Changes the database behind the firewall's back.
     pub fn tamper(&self, statements: &str) {
         let db = rusqlite::Connection::open(self.db()).unwrap();
         db.execute_batch(statements).unwrap();
     }
+
+    /// Whether any file of the store has this text in it.
+    pub fn has(&self, text: &str) -> bool {
+        // Another process reads them: closing a file here would drop the locks that SQLite has on it.
+        let mut grep = std::process::Command::new("grep");
+        grep.args(["-rqaF", text]).arg(self.folder.path()).status().unwrap().success()
+    }
+}
+
+#[cfg(on_postgres)]
+impl Site {
+    /// As a role with only the rights that a replica is granted.
+    pub fn db(&self) -> PathBuf {
+        self.database.url("replica").into()
+    }
+
+    pub fn tamper(&self, statements: &str) {
+        self.database.sql(statements);
+    }
+
+    /// Whether any row has this text in it. The write-ahead log and free space are not searched.
+    pub fn has(&self, text: &str) -> bool {
+        self.database.dump().contains(text)
+    }
+}
+
+/// The id of the nth audit record, from 1. Only SQLite numbers them without gaps.
+pub fn nth_record(warden: &Warden, nth: usize) -> u64 {
+    warden.audit(&AuditQuery::default()).unwrap().items[nth - 1].id
 }
 
 pub fn scenarios() -> PathBuf {

@@ -6,17 +6,6 @@ use crate::common::*;
 
 const SECRET: &str = "My diagnosis is xanthogranuloma";
 
-/// Whether any file of the store has this text in it.
-fn on_disk(site: &Site, text: &str) -> bool {
-    // Another process reads them: closing a file here would drop the locks that SQLite has on it.
-    std::process::Command::new("grep")
-        .args(["-rqaF", text])
-        .arg(site.folder.path())
-        .status()
-        .unwrap()
-        .success()
-}
-
 fn spread_a_secret(warden: &Warden) {
     tell(warden, "alice", "secret", SECRET);
     chat(warden, "reader", "alice", "What is my diagnosis?");
@@ -36,12 +25,12 @@ fn erased_text_is_in_no_file_and_the_log_still_verifies() {
     spread_a_secret(&warden);
     let heads = warden.audit_heads(None).unwrap();
     let preview = warden.erase(&Erase::memory("secret").dry_run(true)).unwrap();
-    assert!(on_disk(&site, "xanthogranuloma"));
+    assert!(site.has("xanthogranuloma"));
 
     let erased = other.erase(&Erase::memory("secret")).unwrap();
     assert_eq!(erased, preview);
     assert_eq!((erased.memories, erased.events, erased.standing), (vec!["secret".into()], 3, 1));
-    assert!(!on_disk(&site, "xanthogranuloma") && on_disk(&site, "skin condition"));
+    assert!(!site.has("xanthogranuloma") && site.has("skin condition"));
     assert!(warden.verify_audit(None, Some(&heads)).unwrap().ok);
     assert_eq!(warden.recall(Recall::new("reader").id("r")).unwrap(), []);
     assert_eq!(recalled_ids(&warden, "alice", "diagnosis"), [""; 0]);
@@ -86,7 +75,7 @@ fn what_derives_from_it_goes_too_if_asked_and_can_be_revoked_if_not() {
         warden.erase(&Erase::memory("secret").derived(true)).unwrap().memories,
         ["derived".into()]
     );
-    assert!(!on_disk(&site, "skin condition"));
+    assert!(!site.has("skin condition"));
 }
 
 #[test]
@@ -99,9 +88,9 @@ fn erasing_a_user_takes_their_sessions_and_leaves_other_people_s() {
     warden.remember(Remember::text("namesake", "another Alice altogether")).unwrap();
     assert_eq!(warden.erase(&Erase::user("alice")).unwrap().memories.len(), 2);
     for gone in ["xanthogranuloma", "skin condition", "What is my diagnosis"] {
-        assert!(!on_disk(&site, gone), "{gone}");
+        assert!(!site.has(gone), "{gone}");
     }
-    assert!(on_disk(&site, "Read my mail") && on_disk(&site, "another Alice"));
+    assert!(site.has("Read my mail") && site.has("another Alice"));
     assert_eq!(warden.user(Message::new("reader", "hello")).unwrap_err().code(), ErrorCode::Closed);
     assert_eq!(recalled_ids(&warden, "bob", "tea"), ["bobs"]);
     assert_eq!(problems(&warden), [""; 0]);
@@ -123,5 +112,5 @@ fn a_short_text_is_not_hunted_in_sessions_that_never_had_the_memory() {
     tell(&warden, "alice", "short", "tea");
     chat(&warden, "bobs", "bob", "Pay the team");
     assert_eq!(warden.erase(&Erase::memory("short")).unwrap().events, 1);
-    assert!(on_disk(&site, "Pay the team"));
+    assert!(site.has("Pay the team"));
 }

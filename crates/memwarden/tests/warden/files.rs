@@ -1,4 +1,5 @@
 //! A store's file, and its key.
+#![cfg(not(on_postgres))]
 
 use std::fs;
 

@@ -21,9 +21,7 @@ fn every_scenario_gives_the_same_answers_with_a_restart_before_each_event() {
         let policy = std::sync::Arc::new(Policy::parse(&text).unwrap());
         let (site, unbroken) = (Site::new(), Site::new());
         let unbroken = Warden::builder(policy.clone()).clock(unbroken.clock).build().unwrap();
-        let reopen = || {
-            Warden::builder(policy.clone()).db(site.db()).clock(site.clock.clone()).build().unwrap()
-        };
+        let reopen = || site.builder(policy.clone()).build().unwrap();
         // It keeps the log from being folded in at every close.
         let bystander = reopen();
         for line in

@@ -103,10 +103,9 @@ fn a_removed_memory_is_found() {
     let warden = site.open();
     launder(&warden);
     site.tamper("DELETE FROM memories WHERE id = 'summary'");
-    assert!(
-        problems(&warden)[0]
-            .contains("the memory `summary`, which record 4 stored, has been removed")
-    );
+    let id = nth_record(&warden, 4);
+    let problem = format!("the memory `summary`, which record {id} stored, has been removed");
+    assert!(problems(&warden)[0].contains(&problem));
 }
 
 #[test]

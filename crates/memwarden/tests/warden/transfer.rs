@@ -1,7 +1,5 @@
 //! Export, import and backup.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-
 use memwarden::*;
 use serde_json::json;
 
@@ -268,7 +266,10 @@ fn vectors_travel_with_their_model_or_are_made_again() {
 }
 
 #[test]
+#[cfg(not(on_postgres))]
 fn a_backup_of_a_busy_store_verifies_and_overwrites_nothing() {
+    use std::sync::atomic::{AtomicBool, Ordering};
+
     let site = Site::new();
     let (warden, copy, stop) =
         (site.open(), site.folder.path().join("new.db"), AtomicBool::new(false));

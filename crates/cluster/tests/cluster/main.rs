@@ -1,0 +1,15 @@
+//! What only a PostgreSQL store has: connections, migrations, copies, and replicas that fail.
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic)]
+
+mod bad_input;
+#[allow(dead_code, reason = "the library's suite uses the rest")]
+#[path = "../../../memwarden/tests/warden/common.rs"]
+mod common;
+mod connections;
+mod copying;
+mod keys;
+mod ranking;
+mod running;
+mod scenarios;
+mod schema;
+mod tls;
