@@ -1,4 +1,4 @@
-//! The built-in embedder, with the real model from the hub. `scripts/test-embeddings` runs this.
+//! The built-in embedder, with the real model from the hub. `scripts/test.d/embeddings` runs this.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing)]
 
 use std::{env, fs, path::PathBuf};
