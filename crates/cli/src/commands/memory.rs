@@ -2,21 +2,23 @@
 
 mod approvals;
 mod browse;
+mod consolidate;
 mod erase;
 mod revoke;
+mod transfer;
 
 use anyhow::Result;
 use memwarden::TenantId;
 
-use crate::{Status, operator::OperatorArgs};
+use crate::{Status, operator::OperatorArgs, output::safe};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
-    /// The tenant to work in
-    #[arg(long, value_name = "NAME", default_value = "default", global = true)]
-    tenant: String,
+    /// The tenant to work in [default: default; for import, an export's own]
+    #[arg(long, value_name = "NAME", global = true)]
+    tenant: Option<String>,
     #[command(flatten)]
     store: OperatorArgs,
 }
@@ -45,11 +47,26 @@ enum Command {
     Erase(erase::Erase),
     /// Delete what old sessions read and called
     Prune(erase::Prune),
+    /// Merge and shorten a user's memories with a model, each label apart
+    Consolidate(consolidate::Consolidate),
+    /// Write memories and their lineage as JSON Lines
+    Export(transfer::Export),
+    /// Store a file's memories, all or none, making the store if there is none
+    Import(transfer::Import),
+    /// Copy a SQLite store while it is in use
+    Backup(transfer::Backup),
+    /// Give a vector to each memory that lacks one, with the policy's embedder
+    Embed,
 }
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let (operator, tenant) = (&self.store.open(false)?, &TenantId::from(self.tenant));
+        if let Command::Import(args) = &self.command {
+            args.check()?;
+        }
+        let operator = &self.store.open(matches!(self.command, Command::Import(_)))?;
+        let tenant = &self.tenant.clone().map(TenantId::from).unwrap_or_default();
+        tenant.check()?;
         match self.command {
             Command::List(args) => args.run(operator, tenant),
             Command::Search(args) => args.run(operator, tenant),
@@ -62,6 +79,26 @@ impl Args {
             Command::Approvals(args) => args.run(operator, tenant),
             Command::Erase(args) => args.run(operator, tenant),
             Command::Prune(args) => args.run(operator, tenant),
+            Command::Consolidate(args) => args.run(operator, tenant),
+            Command::Export(args) => args.run(operator, tenant),
+            Command::Import(args) => args.run(operator, self.tenant),
+            Command::Backup(args) => args.run(operator),
+            Command::Embed => transfer::embed(operator, tenant),
         }
     }
+}
+
+/// "1 memory", "2 memories".
+fn memories(number: usize) -> String {
+    format!("{number} {}", if number == 1 { "memory" } else { "memories" })
+}
+
+/// The line that tells how to undo a withdrawal. It leaves out `--db`, since a URL may hold a password.
+fn how_to_undo(withdrawal: u64, tenant: &TenantId) -> String {
+    let mut line = format!("To undo it: memwarden memory restore --withdrawal {withdrawal}");
+    if *tenant != TenantId::default() {
+        line +=
+            &format!(" --tenant={}", safe(shlex::try_quote(tenant.as_str()).unwrap_or_default()));
+    }
+    line + " --db …"
 }

@@ -10,3 +10,4 @@ mod processes;
 mod redteam;
 mod replay;
 mod scenarios;
+mod transfer;

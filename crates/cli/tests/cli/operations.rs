@@ -157,6 +157,24 @@ fn a_revocation_is_previewed_made_and_undone() {
 }
 
 #[test]
+fn a_revocation_that_reaches_nothing_says_so() {
+    let said = Store::new().run("memory revoke --source Email:* --yes").stdout;
+    assert!(said.contains("check the name") && !said.contains("No call was allowed"), "{said}");
+}
+
+#[test]
+fn the_way_to_undo_a_revocation_names_its_tenant() {
+    let store = Store::new();
+    store.replay(
+        r#"{"op": "open", "session": "a", "user": "alice", "tenant": "acme"}
+           {"op": "remember", "session": "a", "id": "note", "text": "A note"}"#,
+    );
+    let said = store.run("memory revoke note --tenant acme --yes").stdout;
+    let (_, undo) = said.split_once("To undo it: memwarden ").unwrap();
+    assert_eq!(store.run(undo.trim_end_matches(" --db …\n")).stdout, "Restored 1.\n");
+}
+
+#[test]
 fn a_standing_approval_is_listed_and_revoked() {
     let store = Store::new();
     assert!(

@@ -74,7 +74,7 @@ impl Revoke {
             totals(&impact, "Withdrew")
         };
         if let Some(id) = impact.withdrawal {
-            write!(text, "\nTo undo it: memwarden memory restore --withdrawal {id}")?;
+            write!(text, "\n{}", super::how_to_undo(id, tenant))?;
         }
         operator.print(&impact, text)
     }
@@ -83,7 +83,7 @@ impl Revoke {
 fn totals(impact: &Impact, verb: &str) -> String {
     let (memories, standing, sessions) =
         (impact.memories.len(), impact.standing.len(), impact.sessions.len());
-    let memories = format!("{memories} {}", if memories == 1 { "memory" } else { "memories" });
+    let memories = super::memories(memories);
     let (standing, sessions) = (
         crate::output::count(standing, "standing approval"),
         crate::output::count(sessions, "session"),
@@ -100,6 +100,14 @@ fn describe(operator: &Operator, tenant: &TenantId, impact: &Impact, verb: &str)
         }
     };
     let mut text = totals(impact, verb);
+    // A mistyped name must not read like an all-clear.
+    if impact.revoked == 0 && impact.sessions.is_empty() {
+        return Ok(format!(
+            "{text}\n{WARN}Nothing that counts in the tenant {} derives from it.{WARN:#} Unless it has \
+             been revoked before, check the name and its letter case.",
+            safe(tenant)
+        ));
+    }
     let mut memories: Vec<_> = impact.memories.iter().collect();
     memories.sort_by_key(|(_, depth)| **depth);
     for (id, depth) in memories.into_iter().take(SHOWN) {
