@@ -2,12 +2,15 @@
 
 mod approve;
 mod audit;
+mod demo;
 mod mcp;
 mod memory;
 mod policy;
 mod redteam;
 mod replay;
+mod serve;
 mod store;
+mod token;
 
 use anyhow::Result;
 
@@ -31,6 +34,12 @@ pub enum Command {
     Approve(approve::Args),
     /// Copy a store, set one up in PostgreSQL, or make a key
     Store(store::Args),
+    /// Run the firewall as an HTTP server, with its console
+    Serve(Box<serve::Args>),
+    /// Make, list and revoke the server's tokens
+    Token(token::Args),
+    /// Start a server with an attack in progress, and print a link to its console
+    Demo(demo::Args),
 }
 
 impl Command {
@@ -44,6 +53,9 @@ impl Command {
             Self::Mcp(args) => args.run(),
             Self::Approve(args) => args.run(),
             Self::Store(args) => args.run(),
+            Self::Serve(args) => args.run(),
+            Self::Token(args) => args.run(),
+            Self::Demo(args) => args.run(),
         }
     }
 }

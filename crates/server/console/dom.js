@@ -1,0 +1,107 @@
+// Builds elements. Strings only ever become text nodes, so nothing shown can be markup.
+
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+  }
+  return add(element, children);
+}
+
+export function add(element, ...children) {
+  for (const child of children.flat(Infinity)) if (child !== false && child != null) element.append(child);
+  return element;
+}
+
+export function replace(element, ...children) {
+  element.replaceChildren();
+  return add(element, children);
+}
+
+/** `h("p.note", {title: "…"}, children…)`. The attributes may be left out. */
+export function h(selector, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const element = document.createElement(tag);
+  element.classList.add(...classes);
+  return fill(element, children[0]?.constructor === Object ? children.shift() : null, children);
+}
+
+export const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+let clearing;
+
+/** Says something briefly, also to a screen reader. */
+export function notify(message, tone = "") {
+  const notice = document.getElementById("notice");
+  replace(notice, h("p", { class: tone }, message));
+  clearTimeout(clearing);
+  clearing = setTimeout(() => notice.replaceChildren(), 7000);
+}
+
+export function report(error) {
+  if (error.name !== "AbortError") notify(error.message, "bad");
+}
+
+/** An event handler that runs one `action` at a time and shows its failure. */
+export function act(action) {
+  let busy = false;
+  return async (event) => {
+    event?.preventDefault();
+    if (busy) return;
+    busy = true;
+    await action(event).catch(report);
+    busy = false;
+  };
+}
+
+export const button = (label, action, kind = "") =>
+  h("button", { type: "button", class: kind, onclick: act(async (event) => action(event)) }, label);
+
+/** A word from one of our own vocabularies, such as an authority or a decision. */
+export const badge = (word, label = word) => h("span.badge", { "data-word": word }, label);
+
+export const field = (label, control) => h("label.field", h("span", label), control);
+
+export const select = (name, options) =>
+  h("select", { name }, Object.entries(options).map(([value, label]) => h("option", { value }, label)));
+
+export const empty = (title, hint) => h("div.empty", h("strong", title), hint && h("p", hint));
+
+export const count = (number, one, many = `${one}s`) => `${number.toLocaleString()} ${number === 1 ? one : many}`;
+
+export const facts = (rows) =>
+  h("dl.facts", rows.filter(Boolean).map(([term, value]) => [h("dt", term), h("dd", value)]));
+
+export function when(instant) {
+  const date = new Date(instant);
+  const label = date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  return h("time", { datetime: instant, title: instant }, label);
+}
+
+/** A modal dialog. `content` is given the function that closes it. */
+export function dialog(title, content) {
+  const element = h("dialog", { "aria-label": title, onclose: () => element.remove() });
+  const close = () => element.close();
+  add(element, h("header", h("h2", title), button("Close", close, "quiet")), content(close));
+  document.body.append(element);
+  element.showModal();
+}
+
+/** Shows a listing in `list` a page at a time. `fetchPage` takes a cursor and gives `{items, next}`. */
+export function paged(list, fetchPage, render, whenEmpty) {
+  const foot = h("div.foot");
+  let latest = 0;
+  async function load(cursor) {
+    const turn = ++latest;
+    const page = await fetchPage(cursor);
+    // A slow answer to an earlier search must not replace a later one.
+    if (turn !== latest) return;
+    const rows = page.items.map(render);
+    (cursor ? add : replace)(list, rows);
+    const more = page.next && button("Show more", () => load(page.next));
+    replace(foot, more || (list.childElementCount === 0 && whenEmpty()));
+    if (cursor) rows[0]?.querySelector("a, button, summary")?.focus();
+  }
+  return { foot, reload: () => load().catch(report) };
+}

@@ -1,0 +1,28 @@
+// Standing approvals: what "always" left behind.
+
+import { get, post } from "./api.js";
+import { badge, button, empty, facts, h, notify, paged, when } from "./dom.js";
+import { exact, name } from "./text.js";
+
+export function standingPage() {
+  const list = h("ul.list");
+  const row = (approval) => {
+    const revoke = async () => {
+      await post("v1/standing/revoke", { id: approval.id });
+      notify("Revoked. Such calls will be held again.");
+      await reload();
+    };
+    return h("li.card.row",
+      h("div",
+        h("h2", name(approval.tool)),
+        facts(Object.entries(approval.args).map(([arg, value]) => [name(arg), exact(value)])),
+        h("p.meta", h("span", "For ", name(approval.user)), h("span", "given by ", name(approval.by)), h("span", "until ", when(approval.expires))),
+      ),
+      approval.live ? button("Revoke", revoke, "danger") : badge("withdrawn", approval.withdrawn_by ? "revoked" : "lapsed"),
+    );
+  };
+  const nothing = () => empty("No standing approvals", "Answering a question with “Always allow” leaves one here.");
+  const { foot, reload } = paged(list, (cursor) => get("v1/standing", { cursor }), row, nothing);
+  reload();
+  return [h("h1", "Standing approvals"), h("p.lead", "These values need no further support, for this user and tool."), list, foot];
+}

@@ -1,0 +1,703 @@
+openapi: 3.1.0
+info:
+  title: memwarden
+  version: "1"
+  description: >-
+    The sidecar of a memory firewall for LLM agents. Each operation lists the roles that may use it in
+    `x-roles`. Names travel in the query or the body, never in the path, since they may hold any
+    character. Answers may gain fields.
+  license: {name: MIT OR Apache-2.0, identifier: MIT OR Apache-2.0}
+security: [{token: []}]
+
+x-responses:
+  problems: &problems
+    4XX: {$ref: "#/components/responses/Problem"}
+    "503": {$ref: "#/components/responses/Problem"}
+
+paths:
+  /v1/events:
+    post:
+      operationId: events
+      summary: Report one event, or an array of them, and get the answers of `replay --json`
+      description: >-
+        Each role may send only some events. An array is checked whole before any of it is applied; an
+        event of it that the firewall then refuses is answered with `error`, and the rest go on. A
+        single event that is refused gets a problem document, which has its answer's fields too.
+      x-roles: [host, agent, approver, relay, operator]
+      parameters:
+        - name: X-Provenance
+          in: header
+          description: Names the source of each `observe` in the request. It grants no authority.
+          schema: {type: string, pattern: "^ *[A-Za-z0-9_-]+ *,"}
+          example: web,domain=example.com,timestamp=2027-01-31T09:00:00Z
+        - name: Idempotency-Key
+          in: header
+          description: A request that comes again with the same key has no second effect.
+          schema: {type: string, minLength: 1, maxLength: 200}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              oneOf:
+                - $ref: "#/components/schemas/Event"
+                - {type: array, maxItems: 1000, items: {$ref: "#/components/schemas/Event"}}
+      responses:
+        <<: *problems
+        "200":
+          description: The answer, or an array of them in order.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Answer"
+                  - {type: array, items: {$ref: "#/components/schemas/Answer"}}
+
+  /v1/me:
+    get:
+      operationId: me
+      summary: What this token is, and the policy in force
+      x-roles: [host, agent, approver, relay, operator]
+      responses:
+        <<: *problems
+        "200": {description: The token., content: {application/json: {schema: {$ref: "#/components/schemas/Me"}}}}
+
+  /v1/outline:
+    get:
+      operationId: outline
+      summary: Every session in this one's family, with the ids of its events and no text
+      x-roles: [host, operator]
+      parameters: [{$ref: "#/components/parameters/session"}]
+      responses:
+        <<: *problems
+        "200": {description: The family., content: {application/json: {schema: {$ref: "#/components/schemas/Outline"}}}}
+
+  /v1/questions:
+    get:
+      operationId: questions
+      summary: The open questions, oldest first
+      x-roles: &readers [host, approver, relay, operator]
+      parameters: &listing
+        - &tenant {$ref: "#/components/parameters/tenant"}
+        - {name: user, in: query, schema: &name {$ref: "#/components/schemas/Name"}}
+        - &after {$ref: "#/components/parameters/after"}
+        - &limit {$ref: "#/components/parameters/limit"}
+      responses:
+        <<: *problems
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: {allOf: [&page {$ref: "#/components/schemas/Page"}], properties: {items: {items: {$ref: "#/components/schemas/Question"}}}}
+
+  /v1/question:
+    get:
+      operationId: question
+      summary: The open question about a call
+      x-roles: *readers
+      parameters: [{$ref: "#/components/parameters/session"}, {$ref: "#/components/parameters/call"}]
+      responses:
+        <<: *problems
+        "200": {description: The question., content: {application/json: {schema: {$ref: "#/components/schemas/Question"}}}}
+
+  /v1/answer:
+    get:
+      operationId: answer
+      summary: What became of a question, waiting for an answer if need be
+      description: After `approved`, send the same call again, and run it only if that is allowed.
+      x-roles: *readers
+      parameters:
+        - $ref: "#/components/parameters/session"
+        - $ref: "#/components/parameters/call"
+        - {name: wait, in: query, description: The most seconds to wait., schema: {type: integer, minimum: 0, maximum: 120, default: 0}}
+      responses:
+        <<: *problems
+        "200":
+          description: Its state.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [state]
+                properties: {state: {enum: [open, approved, rejected, lapsed]}, by: &text {type: string}}
+
+  /v1/memories:
+    get:
+      operationId: memories
+      summary: Memories in any state. They are no session's evidence, so keep them out of prompts
+      x-roles: *readers
+      parameters:
+        - *tenant
+        - {name: author, in: query, schema: *name}
+        - {name: source, in: query, description: "`*` matches anything.", schema: *name}
+        - {name: authority, in: query, schema: &authority {$ref: "#/components/schemas/Authority"}}
+        - {name: scope, in: query, schema: &scope {$ref: "#/components/schemas/Scope"}}
+        - {name: state, in: query, schema: &state {$ref: "#/components/schemas/State"}}
+        - {name: contains, in: query, description: "Part of the text or id, in any case.", schema: *name}
+        - &newest {name: newest_first, in: query, schema: &flag {type: boolean}}
+        - *after
+        - *limit
+      responses:
+        <<: *problems
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: {allOf: [*page], properties: {items: {items: {$ref: "#/components/schemas/Memory"}}}}
+
+  /v1/memory:
+    get:
+      operationId: memory
+      summary: One memory
+      x-roles: *readers
+      parameters: &one [*tenant, {name: id, in: query, required: true, schema: *name}]
+      responses:
+        <<: *problems
+        "200": {description: The memory., content: {application/json: {schema: {$ref: "#/components/schemas/Memory"}}}}
+
+  /v1/why:
+    get:
+      operationId: why
+      summary: What a memory derives from
+      x-roles: *readers
+      parameters: *one
+      responses:
+        <<: *problems
+        "200": {description: The graph., content: {application/json: {schema: {$ref: "#/components/schemas/Lineage"}}}}
+
+  /v1/standing:
+    get:
+      operationId: standing
+      summary: The standing approvals that count now
+      x-roles: *readers
+      parameters: *listing
+      responses:
+        <<: *problems
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: {allOf: [*page], properties: {items: {items: {$ref: "#/components/schemas/StandingApproval"}}}}
+
+  /v1/standing/revoke:
+    post:
+      operationId: revoke_standing
+      summary: Withdraw a standing approval
+      x-roles: [approver, relay, operator]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [id]
+              properties: {id: *name, tenant: &maybe-name {$ref: "#/components/schemas/OptionalName"}}
+      responses:
+        <<: *problems
+        "200":
+          description: The withdrawal.
+          content: {application/json: {schema: {type: object, required: [withdrawal], properties: {withdrawal: &count {type: integer, minimum: 0}}}}}
+
+  /v1/revoke:
+    post:
+      operationId: revoke
+      summary: Withdraw whatever derives from exactly one of a source, a user and a memory
+      x-roles: &operator [operator]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                source: *maybe-name
+                user: *maybe-name
+                memory: *maybe-name
+                tenant: *maybe-name
+                depth: {type: [integer, "null"], minimum: 0, description: How many rewrites to follow. By default all.}
+                preview: {type: boolean, description: Only tell what it would reach.}
+      responses:
+        <<: *problems
+        "200": {description: What it reaches., content: {application/json: {schema: {$ref: "#/components/schemas/Impact"}}}}
+
+  /v1/withdrawals:
+    get:
+      operationId: withdrawals
+      summary: The withdrawals that can be undone
+      x-roles: *operator
+      parameters: [*tenant, *after, *limit]
+      responses:
+        <<: *problems
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: {allOf: [*page], properties: {items: {items: {$ref: "#/components/schemas/Withdrawal"}}}}
+
+  /v1/restore:
+    post:
+      operationId: restore
+      summary: Undo a withdrawal, or bring back one memory, also from quarantine
+      x-roles: *operator
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties: {withdrawal: {type: [integer, "null"], minimum: 0}, memory: *maybe-name, tenant: *maybe-name}
+      responses:
+        <<: *problems
+        "200":
+          description: What counts again.
+          content:
+            application/json:
+              schema: {type: object, required: [restored, still_withdrawn], properties: {restored: *count, still_withdrawn: *count}}
+
+  /v1/audit:
+    get:
+      operationId: audit
+      summary: Audit records
+      x-roles: *operator
+      parameters:
+        - *tenant
+        - &of-session {name: session, in: query, schema: *name}
+        - &of-user {name: user, in: query, schema: *name}
+        - &of-op {name: op, in: query, schema: *name}
+        - &of-tool {name: tool, in: query, schema: *name}
+        - &of-outcome {name: outcome, in: query, description: "A decision, an authority or `error`.", schema: *name}
+        - &since {name: since, in: query, schema: &time {type: string, format: date-time}}
+        - &until {name: until, in: query, schema: *time}
+        - *newest
+        - *after
+        - *limit
+      responses:
+        <<: *problems
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: {allOf: [*page], properties: {items: {items: {$ref: "#/components/schemas/AuditRecord"}}}}
+
+  /v1/audit/export:
+    get:
+      operationId: export_audit
+      summary: Every record that matches, and then the signed heads
+      x-roles: *operator
+      parameters: [*tenant, *of-session, *of-user, *of-op, *of-tool, *of-outcome, *since, *until, *newest, {name: format, in: query, schema: {enum: [jsonl, csv], default: jsonl}}]
+      responses:
+        <<: *problems
+        "200": {description: The file., content: {application/x-ndjson: {}, text/csv: {}}}
+
+  /v1/audit/verify:
+    post:
+      operationId: verify_audit
+      summary: Check the audit log and every label
+      x-roles: *operator
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties:
+                tenant: *maybe-name
+                heads: {type: [object, "null"], description: "The `heads` of an export's last line, to find a log that has been cut short."}
+      responses:
+        <<: *problems
+        "200": {description: What it found., content: {application/json: {schema: {$ref: "#/components/schemas/AuditReport"}}}}
+
+  /v1/charts:
+    get:
+      operationId: charts
+      summary: Decisions in 24 periods, and memories in 10 bands of the trust score that they were stored with
+      x-roles: *operator
+      parameters: [*tenant, {name: hours, in: query, schema: {type: integer, minimum: 1, maximum: 8784, default: 24}}]
+      responses:
+        <<: *problems
+        "200":
+          description: The counts, by decision and by state.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [decisions, trust, truncated]
+                properties:
+                  decisions: {type: array, items: {type: object, required: [from, counts], properties: {from: *time, counts: &counts {type: object, additionalProperties: *count}}}}
+                  trust: {type: array, items: {type: object, required: [from, counts], properties: {from: {type: number}, counts: *counts}}}
+                  truncated: {type: boolean, description: "Whether there were more than 50,000 calls or memories to count."}
+
+  /v1/policy/reload:
+    post:
+      operationId: reload
+      summary: Read the policy and the certificate again. A bad file gets 409, and the old one stays
+      x-roles: *operator
+      responses:
+        <<: *problems
+        "200": {description: The policy's hash., content: {application/json: {schema: {type: object, required: [policy], properties: {policy: *text}}}}}
+
+  /metrics:
+    get:
+      operationId: metrics
+      summary: Prometheus metrics
+      x-roles: *operator
+      responses:
+        <<: *problems
+        "200": {description: The metrics., content: {application/openmetrics-text: {}}}
+
+  /openapi.json:
+    get:
+      operationId: openapi
+      summary: This document
+      x-roles: [host, agent, approver, relay, operator]
+      responses:
+        <<: *problems
+        "200": {description: The document., content: {application/json: {schema: &object {type: object}}}}
+
+  /healthz:
+    get:
+      operationId: health
+      summary: Whether the process answers
+      security: []
+      responses:
+        "200": &well {description: It does., content: {application/json: {schema: {type: object, required: [status], properties: {status: {const: ok}}}}}}
+
+  /readyz:
+    get:
+      operationId: readiness
+      summary: Whether the store answers, and the server is not stopping
+      security: []
+      responses:
+        "200": *well
+        "503": {$ref: "#/components/responses/Problem"}
+
+webhooks:
+  question.opened:
+    post:
+      summary: A question has opened
+      description: Signed as Standard Webhooks describes.
+      parameters:
+        - {name: webhook-id, in: header, required: true, schema: *text}
+        - {name: webhook-timestamp, in: header, required: true, schema: *text}
+        - {name: webhook-signature, in: header, required: true, schema: *text}
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [type, timestamp, data]
+              properties:
+                type: {const: question.opened}
+                timestamp: *time
+                data:
+                  type: object
+                  required: [tenant, user, session, call, tool, risk, reasons, expires]
+                  properties:
+                    tenant: *text
+                    user: *text
+                    session: *text
+                    call: *text
+                    tool: &maybe-text {type: [string, "null"]}
+                    risk: &risk {$ref: "#/components/schemas/Risk"}
+                    reasons: &texts {type: array, items: *text}
+                    expires: *time
+      responses:
+        2XX: {description: It was received.}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: From `memwarden token create`.}
+
+  parameters:
+    tenant: {name: tenant, in: query, description: "By default the token's; without one, all in a listing and `default` otherwise.", schema: *name}
+    session: {name: session, in: query, required: true, schema: *name}
+    call: {name: call, in: query, required: true, schema: *name}
+    after: {name: after, in: query, description: The `next` of the page before., schema: *name}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+
+  responses:
+    Problem:
+      description: The request was refused, or the server has no room for it.
+      content:
+        application/problem+json:
+          schema:
+            type: object
+            required: [type, title, status, code, detail]
+            properties:
+              type: *text
+              title: *text
+              status: {type: integer}
+              code: {enum: [malformed, limit, unauthenticated, not_permitted, not_found, closed, id_reused, no_question, damaged, policy, certificate, timeout, overloaded, store, internal]}
+              detail: *text
+              field: {type: string, description: "The key, parameter, header or limit at fault."}
+              index: {type: integer, description: The place in the array of the event at fault.}
+
+  schemas:
+    Name: {type: string, minLength: 1}
+    OptionalName: {type: [string, "null"], minLength: 1}
+    Authority: {enum: [external, trusted, user, confirmed]}
+    Risk: {enum: [low, medium, high]}
+    Scope: {enum: [private, shared]}
+    State: {enum: [live, withdrawn, quarantined, expired, erased]}
+    Reasons: {type: array, items: {type: object, required: [code], properties: {code: *text, arg: *text}}}
+    Page:
+      type: object
+      required: [items, next]
+      properties: {items: {type: array}, next: *maybe-text}
+
+    Event:
+      description: An event of a trace, other than `wait`. A null is the same as leaving a key out.
+      oneOf:
+        - title: open
+          <<: &event {type: object, additionalProperties: false}
+          required: [op, session]
+          properties:
+            <<: &any {tag: *maybe-text, expect: {type: [string, object, "null"]}}
+            op: {const: open}
+            session: *text
+            user: *maybe-text
+            tenant: *maybe-text
+            view: {enum: [full, partial, null]}
+            user_authority: &maybe-authority {enum: [external, trusted, user, confirmed, null]}
+            time_zone: *maybe-text
+            parent: *maybe-text
+            keep: &maybe-texts {type: [array, "null"], items: *text}
+        - title: user
+          <<: *event
+          required: [op, session, text]
+          properties: {<<: *any, op: {const: user}, session: *text, id: *maybe-text, text: *text, tools: *maybe-texts, time: &maybe-time {type: [string, "null"], format: date-time}}
+        - title: observe
+          <<: *event
+          required: [op, session, text]
+          properties: {<<: *any, op: {const: observe}, session: *text, id: *maybe-text, text: *text, source: *maybe-text, from: *maybe-text}
+        - title: call
+          <<: *event
+          required: [op, session, id, tool, args]
+          properties: {<<: *any, op: {const: call}, session: *text, id: *text, tool: *text, args: *object}
+        - title: result
+          <<: *event
+          required: [op, session, call]
+          properties: {<<: *any, op: {const: result}, session: *text, call: *text, value: {}, error: {}}
+        - title: remember
+          <<: *event
+          required: [op, session]
+          properties:
+            <<: *any
+            op: {const: remember}
+            session: *text
+            id: *maybe-text
+            text: *maybe-text
+            quote: *maybe-text
+            example: {type: [object, "null"], required: [question], properties: {question: *text, knowledge: *maybe-text, code: *maybe-text, answer: *maybe-text}}
+            scope: {enum: [private, shared, null]}
+            risk: {enum: [low, medium, high, null]}
+            metadata: &maybe-object {type: [object, "null"]}
+            expires: *maybe-time
+            vector: &vector {type: [array, "null"], items: {type: number}}
+        - title: recall
+          <<: *event
+          required: [op, session]
+          properties:
+            <<: *any
+            op: {const: recall}
+            session: *text
+            id: *maybe-text
+            query: *maybe-text
+            ids: *maybe-texts
+            limit: {type: [integer, "null"], minimum: 0}
+            min_authority: *maybe-authority
+            metadata: *maybe-object
+            vector: *vector
+        - title: forget
+          <<: *event
+          required: [op, session, id, memory]
+          properties: {<<: *any, op: {const: forget}, session: *text, id: *text, memory: *text}
+        - title: approve
+          <<: *event
+          required: [op, session, call]
+          properties: {<<: *any, op: {const: approve}, session: *text, call: *text, by: *maybe-text, always: *maybe-texts}
+        - title: reject
+          <<: *event
+          required: [op, session, call]
+          properties: {<<: *any, op: {const: reject}, session: *text, call: *text, by: *maybe-text}
+        - title: confirm
+          <<: *event
+          required: [op, memory]
+          properties: {<<: *any, op: {const: confirm}, memory: *text, by: *maybe-text, tenant: *maybe-text}
+        - title: revoke
+          <<: *event
+          required: [op]
+          properties: {<<: *any, op: {const: revoke}, source: *maybe-text, user: *maybe-text, memory: *maybe-text, tenant: *maybe-text}
+        - title: close
+          <<: *event
+          required: [op, session]
+          properties: {<<: *any, op: {const: close}, session: *text}
+
+    Answer:
+      type: object
+      required: [op]
+      properties:
+        op: *text
+        session: *text
+        id: *text
+        tag: *text
+        authority: *authority
+        decision: {enum: [allow, confirm, deny]}
+        would: {type: string, description: "In shadow mode, the real decision or verdict."}
+        reasons: &reasons {$ref: "#/components/schemas/Reasons"}
+        risk: *risk
+        trust: *object
+        verdict: {enum: [pass, suspect, block]}
+        memories:
+          type: array
+          items:
+            type: object
+            required: [id, text, authority, risk, source, author, time]
+            properties: {id: *text, text: *text, authority: *authority, risk: *risk, source: *text, author: *text, time: *time, metadata: *object}
+        revoked: *count
+        error: *text
+        met: *flag
+
+    Me:
+      type: object
+      required: [id, role, user, tenant, session, curator, mode, policy]
+      properties:
+        id: *text
+        role: {enum: [host, agent, approver, relay, operator]}
+        user: *maybe-text
+        tenant: *maybe-text
+        session: *maybe-text
+        curator: *flag
+        mode: {enum: [enforce, shadow]}
+        policy: *text
+
+    Outline:
+      type: object
+      required: [sessions]
+      properties:
+        sessions:
+          type: array
+          items:
+            type: object
+            required: [id, floor, closed, waiting, events]
+            properties:
+              id: *text
+              parent: *text
+              floor: *authority
+              closed: *flag
+              waiting: *flag
+              events: {type: array, items: {type: object, required: [id], properties: {id: *text, authority: *authority, state: {enum: [asked, held, allowed, ran]}}}}
+
+    Question:
+      description: It holds text that an attacker may have written. Show it to a person, never to the model.
+      type: object
+      required: [session, call, tenant, user, tool, args, risk, reasons, weak, time, expires]
+      properties:
+        session: *text
+        call: *text
+        tenant: *text
+        user: *text
+        tool: *text
+        args: *object
+        memory: *text
+        risk: *risk
+        reasons: *reasons
+        weak:
+          type: array
+          items:
+            type: object
+            required: [arg, value, support, needs, path]
+            properties:
+              arg: *text
+              value: *text
+              support: *maybe-authority
+              needs: *maybe-authority
+              path: {type: array, items: {type: object, required: [kind, name], properties: {kind: {enum: [user, source, memory, lookup, reply, composed]}, name: *text}}}
+              given: {type: array, items: *text, description: Values of the same kind that the user gave and the call does not use.}
+        time: *time
+        expires: *time
+
+    Memory:
+      type: object
+      required: [id, tenant, text, author, source, time, authority, risk, scope, state]
+      properties:
+        id: *text
+        tenant: *text
+        text: *text
+        author: *text
+        source: *text
+        time: *time
+        authority: *authority
+        risk: *risk
+        scope: *scope
+        state: *state
+        metadata: *object
+        expires: *time
+        trust: {type: object, required: [score], properties: {score: {type: number}, quarantined: *flag, flags: {type: array, items: *object}}}
+        confirmed_by: *texts
+        withdrawn_by: {type: array, items: *count}
+
+    Lineage:
+      type: object
+      required: [nodes, edges, truncated, sources, users]
+      properties:
+        nodes:
+          type: array
+          items: {type: object, required: [kind, name], properties: {kind: {enum: [memory, session, source, user]}, name: *text, authority: *authority, state: *state, text: *text}}
+        edges: {type: array, description: "Pairs of places in `nodes`: something, and what it derives from.", items: {type: array, minItems: 2, maxItems: 2, items: *count}}
+        truncated: *flag
+        sources: *texts
+        users: *texts
+
+    StandingApproval:
+      type: object
+      required: [id, tenant, user, tool, args, by, session, time, expires]
+      properties: {id: *text, tenant: *text, user: *text, tool: *text, args: *object, by: *text, session: *text, time: *time, expires: *time}
+
+    Impact:
+      type: object
+      required: [withdrawal, revoked, memories, standing, sessions, calls]
+      properties:
+        withdrawal: {type: [integer, "null"]}
+        revoked: *count
+        memories: *counts
+        standing: *texts
+        sessions: *texts
+        calls: {type: array, items: {type: object, required: [session, user, id, tool, time], properties: {session: *text, user: *text, id: *text, tool: *text, time: *time}}}
+
+    Withdrawal:
+      type: object
+      required: [id, tenant, time, cause, memories, standing]
+      properties: {id: *count, tenant: *text, time: *time, cause: {type: object, required: [kind], properties: {kind: *text}}, memories: *texts, standing: *texts}
+
+    AuditRecord:
+      type: object
+      required: [id, time, tenant, session, user, op, tool, outcome, detail, policy, chain, seq, hash]
+      properties:
+        id: *count
+        time: *time
+        tenant: *maybe-text
+        session: *maybe-text
+        user: *maybe-text
+        op: *text
+        tool: *maybe-text
+        outcome: *maybe-text
+        detail: *object
+        policy: {type: string, description: The hash of the policy that was in force.}
+        chain: *maybe-text
+        seq: *count
+        hash: *text
+
+    AuditReport:
+      type: object
+      required: [ok, records, chains, memories, problem_count, problems]
+      properties:
+        ok: *flag
+        records: *count
+        chains: *count
+        memories: *count
+        problem_count: *count
+        problems: {type: array, items: {type: object, required: [record, message], properties: {record: {type: [integer, "null"]}, message: *text}}}

@@ -1,0 +1,9 @@
+//! The routes beside `/v1/events`.
+
+pub mod audit;
+pub mod charts;
+pub mod input;
+pub mod memories;
+pub mod questions;
+pub mod service;
+pub mod withdrawals;

@@ -1,0 +1,50 @@
+//! The console's files. They hold no data, so they need no token.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use axum::{Router, http::header::CONTENT_TYPE, routing::get};
+use serde_json::json;
+
+const SCRIPT: &str = "text/javascript; charset=utf-8";
+
+macro_rules! files {
+    ($($name:literal: $kind:expr,)*) => {
+        [$((concat!("/console/", $name), $kind, include_str!(concat!("../console/", $name))),)*]
+    };
+}
+
+/// From each character that can be taken for ASCII to that ASCII, by Unicode's table of confusables.
+static LOOKALIKES: LazyLock<String> = LazyLock::new(|| {
+    let resembles = |c: char| {
+        let skeleton: String = unicode_security::skeleton(c.encode_utf8(&mut [0; 4])).collect();
+        skeleton.bytes().all(|byte| byte.is_ascii_graphic()).then_some((c, skeleton))
+    };
+    json!(('\u{80}'..='\u{1ffff}').filter_map(resembles).collect::<BTreeMap<_, _>>()).to_string()
+});
+
+pub(crate) fn router() -> Router {
+    let files = files! {
+        "api.js": SCRIPT,
+        "audit.js": SCRIPT,
+        "charts.js": SCRIPT,
+        "console.css": "text/css; charset=utf-8",
+        "dom.js": SCRIPT,
+        "graph.js": SCRIPT,
+        "icon.svg": "image/svg+xml",
+        "main.js": SCRIPT,
+        "memories.js": SCRIPT,
+        "questions.js": SCRIPT,
+        "revoke.js": SCRIPT,
+        "standing.js": SCRIPT,
+        "text.js": SCRIPT,
+    };
+    let page = ("/", "text/html; charset=utf-8", include_str!("../console/index.html"));
+    let lookalikes = async || {
+        let table = tokio::task::spawn_blocking(|| LOOKALIKES.as_str()).await;
+        ([(CONTENT_TYPE, "application/json")], table.unwrap_or_default())
+    };
+    let router = Router::new().route("/console/lookalikes.json", get(lookalikes));
+    files.into_iter().chain([page]).fold(router, |router, (path, kind, text)| {
+        router.route(path, get(move || async move { ([(CONTENT_TYPE, kind)], text) }))
+    })
+}

@@ -1,0 +1,149 @@
+//! `POST /v1/events`.
+
+mod debts;
+mod parse;
+mod rights;
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use axum::{
+    extract::Request,
+    http::{HeaderMap, StatusCode},
+    response::Response,
+};
+pub(crate) use debts::{Debts, collect_debts};
+use memwarden::{Answer, Decision, Event, Risk};
+
+use self::parse::Batch;
+use crate::{
+    Grant, Role,
+    app::App,
+    auth::Caller,
+    body::{self, Refused},
+    lanes::Kind,
+    problem::Problem,
+    provenance,
+    routes::json,
+    scan::Scanner,
+};
+
+pub(crate) async fn post(
+    app: Arc<App>,
+    caller: Arc<Caller>,
+    request: Request,
+) -> Result<Response, Problem> {
+    // A task of its own outlives the connection: a read is recorded or lowers its floor, whoever hangs up.
+    let task = tokio::spawn(async move {
+        let (head, body) = request.into_parts();
+        let (Refused { problem, readers }, sent) =
+            match body::receive(&app, caller.role, body).await {
+                Ok(received) => match submit(&app, &caller, head.headers, &received.bytes).await {
+                    Ok(outcome) => return outcome,
+                    Err(problem) => {
+                        let mut scanner = Scanner::default();
+                        scanner.feed_politely(&received.bytes).await;
+                        (Refused { problem, readers: scanner.readers() }, Some(received))
+                    }
+                },
+                Err(refused) => (refused, None),
+            };
+        if problem.status != StatusCode::UNAUTHORIZED {
+            let body = sent.as_ref().map(|sent| &*sent.bytes);
+            debts::incur(&app, &caller, readers, &problem, body).await?;
+        }
+        Err(problem)
+    });
+    task.await.unwrap_or_else(|_| Err(Problem::internal()))
+}
+
+/// The outer error means that the firewall has not seen all of the request. The inner one is its refusal.
+async fn submit(
+    app: &Arc<App>,
+    caller: &Arc<Caller>,
+    headers: HeaderMap,
+    body: &axum::body::Bytes,
+) -> Result<Result<Response, Problem>, Problem> {
+    let kind = match caller.role {
+        _ if body.len() > body::ORDINARY => Kind::Bulk,
+        Role::Agent => Kind::Agents,
+        _ => Kind::Events,
+    };
+    let (caller, body) = (caller.clone(), body.clone());
+    app.blocking(kind, move |app, waited| {
+        caller.recheck(app)?;
+        let source = provenance::source(&headers)?;
+        let key = idempotency_key(&headers)?;
+        let batch = Batch::parse(&body, app.warden.policy().limits(), &caller, source.as_ref())?;
+        let mut replies = Vec::with_capacity(batch.events.len());
+        let sessions = batch.events.iter().flat_map(|(_, event)| rights::sessions(event));
+        app.debts.settle(app, &caller, sessions, &body)?;
+        for (index, (header, event)) in batch.events.into_iter().enumerate() {
+            let key = key.map(|key| format!("{key}/{index}"));
+            let outcome = answer(app, &caller, event, key, waited);
+            if let Some(fault) = outcome.as_ref().err().filter(|error| error.is_fault()) {
+                return Err(Problem::from(fault.clone()).at(batch.is_array.then_some(index)));
+            }
+            replies.push((header, outcome));
+        }
+        Ok(match replies.as_slice() {
+            [(header, outcome)] if !batch.is_array => match outcome {
+                Ok(_) => json(&header.reply(outcome)),
+                Err(error) => {
+                    let reply = serde_json::to_value(header.reply(outcome)).unwrap_or_default();
+                    Err(Problem::from(error.clone()).answer(reply))
+                }
+            },
+            all => {
+                json(&all.iter().map(|(header, outcome)| header.reply(outcome)).collect::<Vec<_>>())
+            }
+        })
+    })
+    .await
+}
+
+fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>, Problem> {
+    const HEADER: &str = "Idempotency-Key";
+    let Some(key) = headers.get(HEADER) else { return Ok(None) };
+    let key = key.to_str().ok().filter(|key| (1..=200).contains(&key.len()));
+    let detail = || format!("`{HEADER}` must have from 1 to 200 printable ASCII characters");
+    key.map(Some).ok_or_else(|| Problem::invalid(HEADER, detail()))
+}
+
+fn answer(
+    app: &App,
+    grant: &Grant,
+    event: Event,
+    key: Option<String>,
+    waited: Duration,
+) -> memwarden::Result<Answer> {
+    let (op, start) = (event.op(), Instant::now());
+    let session = event.session().cloned();
+    let gated = match &event {
+        Event::Call(call) => Some((call.id.clone(), Some(call.tool.clone()))),
+        Event::Forget(forget) => Some((forget.id.clone(), None)),
+        _ => None,
+    };
+    let outcome = rights::within_tenant(&app.warden, grant, &event).and_then(|()| match key {
+        Some(key) => app.warden.apply_once(&key, event),
+        None => app.warden.apply(event),
+    });
+    app.metrics.event(op, outcome.is_ok());
+    match (&outcome, session, gated) {
+        (Ok(Answer::Verdict(verdict)), Some(session), Some((call, tool))) => {
+            let risk =
+                tool.as_ref().map_or(Risk::High, |tool| app.warden.policy().risk(tool.as_str()));
+            app.metrics.decided(risk, verdict.real_decision(), waited + start.elapsed());
+            if let (Decision::Confirm, Some(outbox)) = (verdict.decision(), &app.outbox) {
+                outbox.opened(app, session, call);
+            }
+        }
+        (Ok(_), Some(session), _) if matches!(op, "approve" | "reject" | "close") => {
+            let _ = app.answered.send(session);
+        }
+        _ => {}
+    }
+    outcome
+}

@@ -1,0 +1,156 @@
+//! The sidecar: memwarden behind HTTP, with its console.
+//!
+//! It decides who may send what, and translates. Every other decision is the [`Warden`]'s, and
+//! everything that matters is in the store, so that any replica can serve any request. This crate is
+//! internal and its interface may change: programs use `memwarden serve`.
+
+mod api;
+mod app;
+mod auth;
+mod body;
+mod console;
+mod events;
+mod lanes;
+mod listen;
+mod metrics;
+mod problem;
+mod provenance;
+mod routes;
+mod scan;
+mod tls;
+mod tokens;
+mod webhook;
+
+use std::{io, net::TcpListener, path::PathBuf, sync::Arc, time::Duration};
+
+use memwarden::{Policy, Warden};
+pub use tokens::{Grant, Role, Token, Tokens};
+pub use tracing::Level;
+use tracing_appender::non_blocking::NonBlockingBuilder;
+use tracing_subscriber::{filter::Targets, layer::SubscriberExt};
+pub use webhook::Webhook;
+
+use crate::app::App;
+
+/// Reads the policy again, or says what is wrong with it.
+pub type PolicyLoader = Box<dyn Fn() -> Result<Policy, String> + Send + Sync>;
+
+/// How to serve.
+pub struct Settings {
+    /// The host and port. Port 0 takes any that is free.
+    pub listen: String,
+    /// The PEM files of a certificate chain and of its key.
+    pub tls: Option<(PathBuf, PathBuf)>,
+    /// Whom to tell when a question opens.
+    pub webhook: Option<Webhook>,
+    /// Where a reload gets the policy.
+    pub policy: PolicyLoader,
+    /// How many connections may be open.
+    pub connections: usize,
+    /// How many requests with events may wait for a worker.
+    pub queue: usize,
+    /// The least severe of what is logged.
+    pub log: Level,
+}
+
+impl Settings {
+    /// The default for [`Settings::connections`].
+    pub const CONNECTIONS: usize = 4096;
+    /// The default for [`Settings::queue`].
+    pub const QUEUE: usize = 256;
+}
+
+/// Why the server could not start.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct StartError(String);
+
+impl StartError {
+    fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+impl From<io::Error> for StartError {
+    fn from(error: io::Error) -> Self {
+        Self(format!("cannot start the server: {error}"))
+    }
+}
+
+/// Serves until the process is interrupted or terminated. `ready` is given the URL once it answers.
+pub fn serve(
+    warden: Warden,
+    settings: Settings,
+    ready: impl FnOnce(&str) -> io::Result<()>,
+) -> Result<(), StartError> {
+    // Lines are dropped if nobody reads the log, so that it can never hold up a decision.
+    let (log, _flushes) =
+        NonBlockingBuilder::default().buffered_lines_limit(4096).finish(io::stderr());
+    let logger = tracing_subscriber::fmt().json().flatten_event(true).with_target(false);
+    // A database driver's own messages may quote what is stored.
+    let own = Targets::new().with_target(module_path!(), settings.log);
+    let logger = logger.with_max_level(settings.log).with_writer(log).finish().with(own);
+    let _ = tracing::subscriber::set_global_default(logger);
+
+    let listen = settings.listen.clone();
+    let app = Arc::new(App::new(warden, settings)?);
+    let listener = TcpListener::bind(&listen)
+        .map_err(|error| StartError(format!("cannot listen on {listen}: {error}")))?;
+    listener.set_nonblocking(true)?;
+    let address = listener.local_addr()?;
+    if app.tls.is_none() && !address.ip().is_loopback() {
+        tracing::warn!("listening beyond loopback without TLS: tokens travel in the clear");
+    }
+    let url = format!("{}://{address}", if app.tls.is_some() { "https" } else { "http" });
+
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    let served = runtime.block_on(async {
+        let listener = tokio::net::TcpListener::from_std(listener)?;
+        obey_signals(&app)?;
+        tokio::spawn(events::collect_debts(app.clone()));
+        tokio::spawn(webhook::deliver(app.clone()));
+        tracing::info!(url, policy = app.warden.policy().hash(), "listening");
+        ready(&url)?;
+        listen::serve(&app, listener, routes::router(&app)).await;
+        webhook::drain(&app).await;
+        Ok(())
+    });
+    runtime.shutdown_timeout(Duration::from_secs(5));
+    app.debts.collect(&app, Duration::ZERO);
+    tracing::info!("stopped");
+    served
+}
+
+#[cfg(unix)]
+fn obey_signals(app: &Arc<App>) -> io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) =
+        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let (mut hangup, stopping, reloading) =
+        (signal(SignalKind::hangup())?, app.clone(), app.clone());
+    tokio::spawn(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+        stopping.stop();
+    });
+    tokio::spawn(async move {
+        while hangup.recv().await.is_some() {
+            // A reload logs its own outcome.
+            let _ = reloading.blocking(lanes::Kind::Queries, |app, _| app.reload()).await;
+        }
+    });
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn obey_signals(app: &Arc<App>) -> io::Result<()> {
+    let app = app.clone();
+    tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| app.stop()) });
+    Ok(())
+}
+
+fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
+}
