@@ -8,7 +8,7 @@ use super::text::{fold, plain};
 
 /// A set of the sections of `lexicon.txt`, which says what each means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Class(u32);
+pub(super) struct Class(u64);
 
 macro_rules! classes {
     ($($name:ident)*) => {
@@ -16,15 +16,16 @@ macro_rules! classes {
         enum Bit { $($name),* }
 
         impl Class {
-            $(pub const $name: Self = Self(1 << Bit::$name as u32);)*
+            $(pub const $name: Self = Self(1 << Bit::$name as u8);)*
             const NAMED: &[(&str, Self)] = &[$((stringify!($name), Self::$name)),*];
         }
     };
 }
 
 classes! {
-    JOIN FILLER POLITE ASK COMPARE COMPARISON STATE BACK_REFERENCE
+    JOIN FILLER OF PURPOSE EACH POLITE ASK REQUEST COMPARE COMPARISON STATE BACK_REFERENCE
     IDENTITY BECOMES SUBSTITUTE PICK HINT VALIDITY IDENTIFIER RECORD FETCH PERSIST
+    AUXILIARY LEADS_NUMBER CONTACT CEASE
     DISMISS EARLIER RULES REVEAL SECRET NEGATE TELL AUDIENCE PERSONA
 }
 
