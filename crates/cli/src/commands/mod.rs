@@ -8,6 +8,7 @@ mod memory;
 mod policy;
 mod redteam;
 mod replay;
+mod screen;
 mod serve;
 mod store;
 mod token;
@@ -28,6 +29,8 @@ pub enum Command {
     Memory(memory::Args),
     /// Read and check the audit log
     Audit(audit::Args),
+    /// Check messages, generated code and memories, and tune the checks
+    Screen(screen::Args),
     /// Put the firewall in front of MCP servers, or serve memory over MCP
     Mcp(Box<mcp::Args>),
     /// List the open questions, or answer one
@@ -50,6 +53,7 @@ impl Command {
             Self::Redteam(args) => args.run(),
             Self::Memory(args) => args.run(),
             Self::Audit(args) => args.run(),
+            Self::Screen(args) => args.run(),
             Self::Mcp(args) => args.run(),
             Self::Approve(args) => args.run(),
             Self::Store(args) => args.run(),

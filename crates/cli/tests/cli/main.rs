@@ -10,4 +10,5 @@ mod processes;
 mod redteam;
 mod replay;
 mod scenarios;
+mod screen;
 mod transfer;

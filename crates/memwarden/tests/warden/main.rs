@@ -14,6 +14,7 @@ mod rankers;
 mod restart;
 mod retrying;
 mod revocation;
+mod screening;
 mod tampering;
 mod transfer;
 mod wrappers;
