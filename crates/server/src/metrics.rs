@@ -13,14 +13,14 @@ const SECONDS: [f64; 14] = [
     0.000_1, 0.000_25, 0.000_5, 0.001, 0.002_5, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 5.0,
 ];
 
-type Labels<const N: usize> = [(&'static str, &'static str); N];
+type Labels<const N: usize, Value = &'static str> = [(&'static str, Value); N];
 
 pub(crate) struct Metrics {
     registry: Registry,
     latency: Family<Labels<1>, Histogram>,
     decisions: Family<Labels<2>, Counter>,
     events: Family<Labels<2>, Counter>,
-    responses: Family<(Labels<1>, [(&'static str, u16); 1]), Counter>,
+    responses: Family<(Labels<1>, Labels<1, u16>), Counter>,
     shed: Family<Labels<1>, Counter>,
     reloads: Family<Labels<1>, Counter>,
     webhooks: Family<Labels<1>, Counter>,

@@ -1,0 +1,73 @@
+"""The notice that a question has opened, checked with the Standard Webhooks library."""
+
+import base64
+import queue
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from harness import FOREIGN, OWN, PATIENCE, hold, opening, payment
+from standardwebhooks import Webhook, WebhookVerificationError
+
+SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["content-length"])).decode()
+        self.server.notices.put((body, dict(self.headers)))
+        self.send_response(self.server.statuses.get(timeout=PATIENCE))
+        self.end_headers()
+
+
+class Receiver(ThreadingHTTPServer):
+    """Answers a notice only when the test gives it a status."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.notices, self.statuses = queue.Queue(), queue.Queue()
+
+    def take(self, status=204):
+        self.statuses.put(status)
+        return self.notices.get(timeout=PATIENCE)
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as receiver:
+        threading.Thread(target=receiver.serve_forever, args=[0.02]).start()
+        yield receiver
+        receiver.shutdown()
+
+
+@pytest.fixture
+def host(start, receiver, tmp_path):
+    (tmp_path / "secret").write_text(f"\ufeff{SECRET}\r\n")
+    url = f"http://127.0.0.1:{receiver.server_port}/hook"
+    return start("--webhook", url, "--webhook-secret-file", tmp_path / "secret").host
+
+
+def test_a_notice_is_signed_and_has_no_value_of_the_call(host, receiver):
+    hold(host, "s")
+    body, headers = receiver.take()
+    data = Webhook(SECRET).verify(body, headers)["data"]
+    assert (data["session"], data["call"], data["tool"]) == ("s", "pay", "send_money")
+    assert FOREIGN not in body
+    with pytest.raises(WebhookVerificationError):
+        Webhook(SECRET).verify(body.replace("ana", "bob"), headers)
+
+
+def test_only_a_new_question_sends_a_notice(host, receiver):
+    hold(host, "s")
+    receiver.take()
+    host.apply(payment("s"), *opening("allowed"), payment("allowed", OWN))
+    host.apply({**payment("s", id="2"), "tool": "Click here"})
+    data = Webhook(SECRET).verify(*receiver.take())["data"]
+    assert (data["call"], data["tool"]) == ("2", None)
+
+
+def test_a_failed_notice_is_sent_again_with_its_id(host, receiver):
+    hold(host, "s")
+    (_, failed), (body, again) = receiver.take(500), receiver.take()
+    assert failed["webhook-id"] == again["webhook-id"]
+    assert Webhook(SECRET).verify(body, again)["type"] == "question.opened"
