@@ -242,6 +242,12 @@ impl Memory {
         Ok(Some(Edge { origin: Node::User(by.clone()), heir: Node::Memory(self.id.clone()) }))
     }
 
+    /// Whether its metadata has each of these fields, with the same value. Numbers go by value.
+    pub fn has_metadata(&self, wanted: &Fields) -> bool {
+        let has = |(key, wanted)| self.metadata.get(key).is_some_and(|own| json::same(own, wanted));
+        wanted.iter().all(has)
+    }
+
     /// Removes its text and metadata. Its id and provenance stay, so that revocations pass through it.
     pub fn erase(&mut self) {
         (self.text, self.metadata, self.erased) = (String::new(), Fields::new(), true);

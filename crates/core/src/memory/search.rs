@@ -1,10 +1,7 @@
 //! Which memories a recall may return, and which of those it does.
 
 use super::{Memory, Reader, Shelf};
-use crate::{
-    Authority, Label, Policy, Result, TenantId, Timestamp, event::Recall, policy::within,
-    values::json,
-};
+use crate::{Authority, Label, Policy, Result, TenantId, Timestamp, event::Recall, policy::within};
 
 /// The memories that one ranking covers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -76,8 +73,6 @@ impl<'a> Search<'a> {
     }
 
     fn label(&self, memory: &Memory, tier: Tier) -> Option<Label> {
-        let has =
-            |(key, wanted)| memory.metadata.get(key).is_some_and(|value| json::same(value, wanted));
         let label = self
             .reader
             .label(self.policy, memory)
@@ -86,7 +81,7 @@ impl<'a> Search<'a> {
         (memory.is_live(self.now)
             && memory.is_trusted_enough(self.policy, &self.reader.user, self.now)
             && label.authority() >= self.event.min_authority
-            && self.event.metadata.iter().all(has))
+            && memory.has_metadata(&self.event.metadata))
         .then_some(label)
     }
 

@@ -105,7 +105,7 @@ impl MemoryQuery {
             && self.authority.is_none_or(|authority| authority == memory.authority())
             && self.scope.is_none_or(|scope| scope == memory.scope)
             && self.state.is_none_or(|state| state == MemoryState::of(memory, now))
-            && self.metadata.iter().all(|(key, value)| memory.metadata.get(key) == Some(value))
+            && memory.has_metadata(&self.metadata)
             && self.contains.as_ref().is_none_or(has)
     }
 }

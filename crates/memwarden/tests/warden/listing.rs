@@ -12,7 +12,7 @@ fn stocked() -> (Site, Warden) {
     let warden = site.open();
     launder(&warden);
     tell(&warden, "bob", "bobs", "My Rent is cheap");
-    let topic = json!({"topic": "home"}).as_object().unwrap().clone();
+    let topic = json!({"topic": "home", "floor": 3}).as_object().unwrap().clone();
     let brief = Remember::text("telling-bobs", "rent offer")
         .id("brief")
         .scope(Scope::Shared)
@@ -48,7 +48,7 @@ fn memories_are_filtered_and_paged() {
     assert_eq!(list(query().contains("MY RENT")), "bobs");
     assert_eq!(list(query().scope(Scope::Shared)), "brief");
     assert_eq!(
-        list(query().metadata(json!({"topic": "home"}).as_object().unwrap().clone())),
+        list(query().metadata(json!({"topic": "home", "floor": 3.0}).as_object().unwrap().clone())),
         "brief"
     );
 
