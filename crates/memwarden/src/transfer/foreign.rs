@@ -8,7 +8,7 @@ use serde_json::{Value, value::RawValue};
 
 use super::{
     import::{Import, Incoming},
-    lines::{at, malformed, object, unreadable},
+    lines::{at, empty, malformed, object, unreadable},
 };
 use crate::{
     Authority, Error, ErrorCode, Fields, Memory, MemoryId, Result, Risk, Scope, Source, Timestamp,
@@ -128,6 +128,9 @@ pub(super) fn each_of_mem0(
         refuse!(Limit, "a mem0 file has at most {MEM0_BYTES} bytes; split it");
     }
     let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    if json.trim_ascii().is_empty() {
+        return Err(empty());
+    }
     let (mut line, mut counted) = (1, 0);
     let mut line_of = |value: &RawValue| {
         let start = value.get().as_ptr().addr() - json.as_ptr().addr();

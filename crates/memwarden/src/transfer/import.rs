@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::{
     foreign::{Plain, each_of_mem0, hint_at_mem0},
-    lines::{Lines, at, object},
+    lines::{Lines, at, empty, object},
     own::{self, Lineage},
 };
 use crate::{
@@ -150,13 +150,12 @@ impl Warden {
             each_of_mem0(input, take)?;
         } else {
             let mut lines = Lines { input, limit: policy.limits().event_bytes, number: 0 };
-            if let Some((number, first)) = lines.next().transpose()? {
-                if let Some(header) = own::header(&first) {
-                    return own::read((header, &first), lines, import, &self.0.keys);
-                }
-                let plain = object(&first).map_err(|error| hint_at_mem0(&first, error));
-                plain.and_then(|plain| take(number, plain)).map_err(at(number))?;
+            let (number, first) = lines.next().ok_or_else(empty)??;
+            if let Some(header) = own::header(&first).map_err(at(number))? {
+                return own::read((header, &first), lines, import, &self.0.keys);
             }
+            let plain = object(&first).map_err(|error| hint_at_mem0(&first, error));
+            plain.and_then(|plain| take(number, plain)).map_err(at(number))?;
             for line in lines {
                 let (number, line) = line?;
                 object(&line).and_then(|plain| take(number, plain)).map_err(at(number))?;

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, Read};
 
-use memwarden_core::refuse;
+use memwarden_core::{quoted, refuse};
 use serde::Deserialize;
 
 use crate::{Error, ErrorCode, Result};
@@ -57,7 +57,21 @@ pub(super) fn object<'j, T: Deserialize<'j>>(json: &'j str) -> Result<T> {
     if !json.starts_with('{') {
         refuse!(Malformed, "expected a JSON object");
     }
-    serde_json::from_str(json).map_err(|error| malformed(&error))
+    serde_json::from_str(json).map_err(|error| {
+        // Tracking the path is slower, so it waits for an error.
+        let again = &mut serde_json::Deserializer::from_str(json);
+        match serde_path_to_error::deserialize::<_, T>(again) {
+            Err(traced) if error.is_data() && traced.path().iter().len() > 0 => {
+                let (field, cause) = (quoted(traced.path().to_string()), malformed(&error));
+                Error::new(ErrorCode::Malformed, format!("{field}: {cause}"))
+            }
+            _ => malformed(&error),
+        }
+    })
+}
+
+pub(super) fn empty() -> Error {
+    Error::new(ErrorCode::Malformed, "the file is empty; perhaps what was to write it failed")
 }
 
 pub(super) fn malformed(error: &serde_json::Error) -> Error {

@@ -17,8 +17,11 @@ use crate::{Result, SessionId, Source, TenantId, UserId, state::Keyring};
 pub(super) type Lineage = HashMap<(u8, String), Vec<(Node, Vec<Node>)>>;
 
 /// The header of an export, if this line is one.
-pub(super) fn header(line: &str) -> Option<Header> {
-    object::<Line>(line).ok()?.export
+pub(super) fn header(line: &str) -> Result<Option<Header>> {
+    match object::<Line>(line) {
+        Err(_) if !line.starts_with(r#"{"export""#) => Ok(None),
+        line => Ok(line?.export),
+    }
 }
 
 struct Reader<'a> {

@@ -172,12 +172,13 @@ fn a_bad_line_is_named_and_nothing_is_stored() {
     let warden = Site::new().open_in_memory();
     tell(&warden, "alice", "taken", "Mine");
     let huge = json!({"text": "a".repeat(300_000), "user": "u"}).to_string();
-    let cases: [(&[u8], &str); 14] = [
+    let cases: [(&[u8], &str); 15] = [
         (br#"{"text": "a", "user": "u""#, "not JSON"),
         (br#"["a", "u"]"#, "expected a JSON object"),
         (br#"{"user": "u"}"#, "missing field `text`"),
         (br#"{"text": " ", "user": "u"}"#, "no text"),
         (br#"{"text": "a"}"#, "no user"),
+        (br#"{"text": "a", "user": 42}"#, "`user`: invalid type"),
         (br#"{"text": "a", "user": ""}"#, "must not be empty"),
         (br#"{"text": "a", "text": "b", "user": "u"}"#, "duplicate field"),
         (br#"{"text": "a", "user": "u", "expiry": 1}"#, "unknown field `expiry`"),
@@ -197,6 +198,19 @@ fn a_bad_line_is_named_and_nothing_is_stored() {
     }
     let endless = std::io::BufReader::new(std::io::repeat(b'a'));
     assert_eq!(warden.import(&plain(), endless).unwrap_err().code(), ErrorCode::Limit);
+}
+
+#[test]
+fn an_empty_file_or_a_damaged_header_is_named_as_such() {
+    let warden = Site::new().open_in_memory();
+    let import = |format, file: &str| warden.import(&plain().format(format), file.as_bytes());
+    for format in [ImportFormat::JsonLines, ImportFormat::Mem0] {
+        assert!(import(format, "\u{feff}\r\n").unwrap_err().to_string().contains("is empty"));
+    }
+    assert_eq!(import(ImportFormat::Mem0, r#"{"results": []}"#).unwrap().stored, 0);
+    let damaged = exported(&warden, &Export::default()).replace(r#""format":1"#, r#""format":"1""#);
+    let error = import(ImportFormat::JsonLines, &damaged).unwrap_err().to_string();
+    assert!(error.starts_with("line 1: `export.format`: "), "{error}");
 }
 
 #[test]
