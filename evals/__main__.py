@@ -4,7 +4,16 @@ import sys
 
 from .frame.cli import Experiment, main
 
-EXPERIMENTS: dict[str, Experiment] = {}
+EXPERIMENTS = {
+    "records": Experiment("evals.records.poisoning:run", "poisoned shared memory"),
+    "records-model": Experiment(
+        "evals.records.poisoning:run_model", "the same, with a model as the agent", asks_model=True
+    ),
+    "records-model-small": Experiment(
+        "evals.records.poisoning:run_model_small", "one easy condition of that", asks_model=True
+    ),
+    "ablations": Experiment("evals.records.ablations:run", "each part of the screen, and the gate"),
+}
 
 if __name__ == "__main__":
     sys.exit(main(EXPERIMENTS))
