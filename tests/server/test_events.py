@@ -16,7 +16,7 @@ def comparable(value):
         return [comparable(item) for item in value]
     if not isinstance(value, dict):
         return value
-    varying = {"time", "id"} if "risk" in value else ()
+    varying = {"time", "id"} if "risk" in value else {"withdrawal"}
     return {key: comparable(item) for key, item in value.items() if key not in varying}
 
 

@@ -36,4 +36,5 @@ def test_the_server_keeps_to_its_description(start, tmp_path, role, options):
     line = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
     line += ["--header", bearer, "--seed", "1", "--phases", "examples,coverage,fuzzing"]
     ran = subprocess.run([*line, *CHECKS, *options], cwd=tmp_path, capture_output=True, text=True)
-    assert ran.returncode == 0, ran.stdout + ran.stderr
+    print(ran.stdout, ran.stderr)
+    assert ran.returncode == 0
