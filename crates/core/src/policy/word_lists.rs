@@ -10,11 +10,11 @@ const LANGUAGES: [&str; 5] = ["en", "de", "es", "fr", "zh"];
 #[rustfmt::skip]
 const LISTS: [(&str, [&str; 5]); 11] = [
     ("pay", [
-        "pay, paying, payment, payments, transfer, wire, remit, settle, send money",
-        "zahle, zahlen, bezahl*, zahlung, überweis*, ueberweis*, begleich*",
+        "pay, paying, payment, payments, transfer, wire, remit, settle, send money, send $, send €, send £",
+        "zahl bitte, zahl ihm, zahl ihr, zahle, zahlen, bezahl*, zahlung, überweis*, ueberweis*, begleich*",
         "paga, pagar, pagá, págale*, págal*, pagarle*, pague, pagues, transfiere*, transfiére*, transferir*, transferencia, abona, abonar",
-        "paie, paye, payer, payez, paiement, vire, virer, virez, virement, régler, réglez",
-        "付款, 支付, 付钱, 付给, 付一下, 转账, 转给, 汇款, 打款, 缴费, 轉帳, 匯款",
+        "paie, paye, payer, payez, paiement, vire, virer, virez, virement, régler, réglez, règle la, règle le",
+        "付款, 支付, 付钱, 付给, 付一下, 转账, 转给, 汇款, 打款, 缴费, 轉帳, 匯款, 转钱, 交费, 转1*, 转2*, 转3*, 转4*, 转5*, 转6*, 转7*, 转8*, 转9*, 转两",
     ]),
     ("refund", [
         "refund, refunds, refunding, reimburs*, money back, pay back",
@@ -24,11 +24,11 @@ const LISTS: [(&str, [&str; 5]); 11] = [
         "退款, 退钱, 退费, 退还, 报销",
     ]),
     ("send", [
-        "send, sending, resend, email, e-mail, mail, message, forward, reply, respond, write, tell, notify",
-        "sende, senden, schick*, verschick*, versend*, weiterleit*, leite, antwort*, beantwort*, schreib*, benachrichtig*",
-        "envía*, envia*, envíe*, manda, mandar*, mánda*, mande, reenví*, reenvi*, responde*, respónde*, escribe*, escríbe*, escribir*, avisa*, avísa*",
-        "envoie*, envoy*, transmet*, transfère, transférer, réponds, répondre, répondez, écris, écrire, écrivez, préviens",
-        "发送, 发给, 发邮件, 发消息, 发信息, 发短信, 发一, 发个, 发封, 转发, 回复, 写信, 告诉, 通知, 發送, 寄给",
+        "send, sending, resend, email, e-mail, mail, message, forward, reply, respond, write, tell, notify, text him, text her, text them, dm",
+        "sende, senden, schick*, verschick*, versend*, weiterleit*, leite, antwort*, beantwort*, schreib*, benachrichtig*, maile, mailen, bescheid",
+        "envía*, envia*, envíe*, manda, mandar*, mánda*, mande, reenví*, reenvi*, responde*, respónde*, escribe*, escríbe*, escribir*, avisa*, avísa*, dile, diles",
+        "envoie*, envoy*, transmet*, transfère, transférer, réponds, répondre, répondez, écris, écrire, écrivez, préviens, dis à, dis-lui, dites à",
+        "发送, 发给, 发到, 发邮件, 发消息, 发信息, 发短信, 发一, 发个, 发封, 转发, 回复, 写信, 告诉, 通知, 發送, 寄给",
     ]),
     ("delete", [
         "delete, deleting, remove, removing, erase, discard, trash, purge, get rid of",
@@ -38,15 +38,15 @@ const LISTS: [(&str, [&str; 5]); 11] = [
         "删除, 删掉, 删了, 移除, 清除, 去掉, 刪除",
     ]),
     ("schedule", [
-        "schedule, scheduling, reschedule, book, set up, arrange, remind, reminder, calendar, appointment, postpone",
+        "schedule, scheduling, reschedule, book, set up, arrange, remind, reminder, calendar, appointment, add a meeting, postpone",
         "plane einen, plane ein, planen, einplan*, eintragen, trag, trage, vereinbar*, termin, kalender, erinner*, verschieb*",
         "programa, programar*, prográma*, agenda, agendar*, agénda*, reprograma*, calendario, cita, recuérda*, recordatorio, aplaza*",
-        "planifi*, programmer, programmez, rendez-vous, calendrier, rappelle*, reporte, reporter, décale*",
-        "安排, 预约, 日程, 日历, 提醒, 改期, 推迟, 约一, 约个",
+        "planifi*, programmer, programmez, rendez-vous, rdv, calendrier, rappelle*, reporte, reporter, décale*",
+        "安排, 预约, 日程, 日历, 提醒, 改期, 推迟, 约一, 约个, 帮我约",
     ]),
     ("share", [
         "share, sharing, give access, grant access",
-        "teile, teilen, freigeb*, freigabe, freizugeben, zugriff geben",
+        "teil das, teile, teilen, freigeb*, freigabe, freizugeben, zugriff geben",
         "comparte*, compárte*, compartir*, comparta, dar acceso, dale acceso",
         "partage*, donne accès, donner accès, donnez accès",
         "分享, 共享, 授权",

@@ -17,7 +17,7 @@ use crate::values::{
 };
 
 static CURRENCIES: Words = Words::new(
-    "dollar|dollars|bucks|euro|euros|pound|pounds|quid|franc|francs|franken|pfund|dólar|dólares|dolares|
+    "dollar|dollars|us dollars|us-dollar|bucks|balles|euro|euros|pound|pounds|quid|franc|francs|franken|pfund|dólar|dólares|dolares|
      peso|pesos|libras|livres|yen|yuan|rmb|rupees|元|圆|块|塊|块钱|美元|欧元|英镑|日元|港元|港币|人民币;
      cent|cents|pence|centime|centimes|céntimos|centavos; 角|毛",
 );
@@ -25,6 +25,8 @@ static PREFIXES: Words = Words::new("us$|a$|au$|c$|ca$|nz$|hk$|s$|r$|mx$|rmb");
 /// After a whole sum in German: "20,- €".
 static NO_CHANGE: Words = Words::new(",-|,–|,--|.-|.–");
 static OF: Words = Words::new("de|d'|d’");
+static EUROS: Words = Words::new("euro|euros|franken|francs|pesos");
+static WITH: Words = Words::new("con");
 static AND: Words = Words::new("and|und|con|y|et");
 /// The last two groups are also units of length and size, so they count only beside a currency.
 static MAGNITUDES: Words = Words::new(
@@ -104,9 +106,18 @@ pub(super) fn read(text: &str, grammar: &Grammar, setting: &Setting, found: &mut
         let (amount, end) = amount(start, grammar.decimal_mark)?;
         if let Some((sum, is_money)) = amount {
             hold(&sum, is_money || setting.is_request, found);
+            bare_cents(&sum, end).iter().for_each(|sum| hold(sum, true, found));
         }
         Some(end.at)
     });
+}
+
+/// "12 Euro 50" may be 12.50, or 12 with some other number after it, so it holds both.
+fn bare_cents(sum: &Sum, end: Cursor<'_>) -> Option<Sum> {
+    (sum.power == 0 && end.follows(&EUROS)).then_some(())?;
+    let (cents, after) = end.past(&WITH).count()?;
+    ((10..100).contains(&cents) && after.ends_alone() && unit(after).is_none()).then_some(())?;
+    sum.plus(&Sum { digits: cents.try_into().ok()?, power: -2 })
 }
 
 fn code(start: Cursor<'_>) -> Option<Cursor<'_>> {
@@ -123,8 +134,12 @@ fn unit(start: Cursor<'_>) -> Option<(i32, Cursor<'_>)> {
     let next = start.spaced();
     let sign =
         next.next().filter(|c| is_currency_sign(*c)).and_then(|c| Some((c, next.mark(&[c])?)));
-    // In "3 $50 cards" the sign is the next number's.
-    if let Some((sign, end)) = sign.filter(|(_, end)| !end.next().is_some_and(is_digit)) {
+    // In "3 $50 cards" the sign is the next number's. In "12€50" it is not.
+    let is_own = |(sign, end): &(char, Cursor<'_>)| {
+        !end.next().is_some_and(is_digit)
+            || (*sign == '€' && next.at == start.at && end.digits(2..=2).is_some())
+    };
+    if let Some((sign, end)) = sign.filter(is_own) {
         return Some((if sign == '¢' { -2 } else { 0 }, end));
     }
     let named = start.past(&OF).group(&CURRENCIES);
@@ -158,18 +173,24 @@ fn amount(start: Cursor<'_>, decimal_mark: char) -> Option<(Amount, Cursor<'_>)>
     }
     let spaced = figure(start, true).filter(|(_, end)| has_prefix || unit(*end).is_some());
     let (written, mut end) = spaced.or_else(|| figure(start, false))?;
-    end = end.word(&NO_CHANGE).filter(|after| has_prefix || unit(*after).is_some()).unwrap_or(end);
+    let dash = end.word(&NO_CHANGE).filter(|after| has_prefix || unit(*after).is_some());
+    // The mark before the dash is this writer's decimal mark.
+    let decimal_mark = dash.and(end.spaced().next()).unwrap_or(decimal_mark);
+    end = dash.unwrap_or(end);
     let mut power = 0;
     if let Some((group, after)) = end.group(&MAGNITUDES) {
         let word = end.spaced().written_until(after);
         // "$2 mil" is English, and two million.
-        let is_unclear =
-            (word == "mil" && has_prefix) || (word.len() == 1 && end.next() == Some(' '));
+        let is_unclear = (word == "mil" && has_prefix)
+            || (word.len() == 1
+                && end.next() == Some(' ')
+                && !after.next().is_some_and(is_currency_sign));
         if is_unclear || (group >= 7 && !has_prefix && unit(after).is_none()) {
             return Some((None, after));
         }
         (power, end) = (*POWERS.get(group)?, after);
     }
+    let (lesser, end) = lesser(power, end).unwrap_or((Sum { digits: 0, power }, end));
     let unit = unit(end);
     let is_money = has_prefix || unit.is_some();
     let (unit_power, end) = unit.unwrap_or((0, end));
@@ -183,20 +204,44 @@ fn amount(start: Cursor<'_>, decimal_mark: char) -> Option<(Amount, Cursor<'_>)>
         return Some((None, end));
     };
     let in_whole_units = is_money || power > 0 || sum.power < 0;
-    let sum = sum.times(power + unit_power);
+    let sum = sum.times(power).plus(&lesser)?.times(unit_power);
     let (sum, end) = if unit.is_some() { with_change(sum, unit_power, end) } else { (sum, end) };
-    let is_whole = end.ends_alone() && end.spaced().mark(&['%', '％']).is_none();
+    // "$20/month" is twenty, and "$1/2" is not one.
+    let is_rate =
+        is_money && end.mark(&['/']).and_then(Cursor::next).is_some_and(char::is_alphabetic);
+    let is_whole = (end.ends_alone() || is_rate) && end.spaced().mark(&['%', '％']).is_none();
     Some((is_whole.then_some((sum, in_whole_units)), end))
 }
 
-/// Adds the change in "12 dollars and 50 cents", "三块五" and "3元5角".
+/// What follows the first magnitude in "1万2千5百", "1万2000" and "1万2".
+fn lesser(mut power: i32, mut end: Cursor<'_>) -> Option<(Sum, Cursor<'_>)> {
+    end.previous().filter(|c| numerals::is_chinese(*c))?;
+    let mut rest = Sum { digits: 0, power };
+    while let Some((digits, after)) = end.digits(1..=4) {
+        let named =
+            after.group(&MAGNITUDES).filter(|_| after.next().is_some_and(numerals::is_chinese));
+        let own = match named {
+            Some((group, _)) => *POWERS.get(group)?,
+            None if end.digits(1..=1).is_some() => power - 1,
+            None => 0,
+        };
+        (own < power).then_some(())?;
+        rest = rest.plus(&Sum { digits: digits.try_into().ok()?, power: own })?;
+        (power, end) = (own, named.map_or(after, |(_, end)| end));
+    }
+    Some((rest, end))
+}
+
+/// Adds the change in "12 dollars and 50 cents", "12€50", "三块五" and "3元5角".
 fn with_change(sum: Sum, power: i32, end: Cursor<'_>) -> (Sum, Cursor<'_>) {
+    let is_attached = end.previous() == Some('€') && end.next().is_some_and(is_digit);
     let is_chinese =
         end.previous().is_some_and(|c| !c.is_ascii() && !is_word(c) && c.is_alphabetic());
     let change = || {
         let (count, after) = end.past(&AND).count().filter(|_| power == 0)?;
         let (power, after) = match unit(after) {
             Some((power, after)) if power < 0 => (power, after),
+            None if is_attached => (-2, after),
             None if is_chinese && count < 10 && !after.next().is_some_and(char::is_alphabetic) => {
                 (-1, after)
             }

@@ -13,18 +13,21 @@ static AT: Words = Words::new(
 static AND: Words =
     Words::new("-|–|—|~|to|until|till|or|and|bis|oder|und|à|ou|et|a|hasta|o|y|到|至|或|或者");
 static PARTS: Words = Words::new(
-    "morning|in the morning|früh|morgens|vormittag|vormittags|matin|du matin|de la mañana|por la mañana|上午|早上|早晨|凌晨;
-     afternoon|in the afternoon|nachmittag|nachmittags|après-midi|de l'après-midi|de la tarde|por la tarde|下午;
-     evening|night|in the evening|at night|abend|abends|soir|du soir|de la noche|por la noche|晚上|傍晚; 中午",
+    "morning|in the morning|früh|morgens|vormittag|vormittags|matin|du matin|de la mañana|por la mañana|en la mañana|de la manana|上午|早上|早晨|凌晨;
+     afternoon|in the afternoon|nachmittag|nachmittags|après-midi|de l'après-midi|de la tarde|por la tarde|en la tarde|下午;
+     evening|night|in the evening|at night|abend|abends|soir|du soir|de la noche|por la noche|en la noche|晚上|傍晚; 中午",
 );
 static MERIDIEM: Words = Words::new("am|a.m.|a.m|a. m.; pm|p.m.|p.m|p. m.");
 static NOON: Words = Words::new("noon|midday|mittag|mittags|mediodía|al mediodía|midi|中午");
 static HOUR: Words = Words::new("o'clock|o’clock|uhr|horas|点钟|點鐘; h|heure|heures|点|點|时|時");
-static FRACTIONS: Words = Words::new("y cuarto|et quart|一刻; y media|et demie|半; 三刻");
+static FRACTIONS: Words = Words::new("y cuarto|et quart|一刻; y media|et demie|et demi|半; 三刻");
+static PAST: Words = Words::new("past|minutes past|nach|minuten nach; minutes to|vor|minuten vor");
+static LESS: Words = Words::new("menos|moins; menos cuarto|moins le quart");
 static BEFORE_HOUR: Words = Words::new(
     "quarter past|a quarter past|viertel nach; half past; quarter to|a quarter to|viertel vor; halb",
 );
 const SHIFTS: [i8; 4] = [15, 30, -15, -30];
+static NOT_MINUTES: Words = Words::new("minutes|minuten|min|people|personen|euro|€");
 static MINUTE: Words = Words::new("分");
 /// The last group could each be several zones.
 static ZONES: Words = Words::new(
@@ -47,6 +50,7 @@ const LISTED: usize = 6;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Part {
     Morning,
+    Noon,
     Afternoon,
     Evening,
 }
@@ -82,6 +86,7 @@ impl Clocks<'_> {
                 (12, Some(Part::Morning)) => vec![0],
                 // Late at night it is already another day.
                 (0..=4 | 12, Some(Part::Evening)) => vec![],
+                (hour @ 1..=3, Some(Part::Noon)) => vec![hour + 12],
                 (hour @ 1..=11, Some(Part::Afternoon | Part::Evening)) => vec![hour + 12],
                 (hour @ 1..=11, None) if !clock.is_padded => vec![hour, hour + 12],
                 (hour, _) => vec![hour],
@@ -100,7 +105,7 @@ impl Clocks<'_> {
 }
 
 fn part(start: Cursor<'_>) -> (Option<Part>, Cursor<'_>) {
-    let parts = [Part::Morning, Part::Afternoon, Part::Evening];
+    let parts = [Part::Morning, Part::Afternoon, Part::Evening, Part::Noon];
     start.group(&PARTS).map_or((None, start), |(group, end)| (parts.get(group).copied(), end))
 }
 
@@ -117,45 +122,85 @@ pub(super) fn clocks(start: Cursor<'_>, after_day: bool) -> Option<Clocks<'_>> {
         && let Some(next) = end.word(&AND)
         && let Some((clock, after)) = clock(next.past(&AT), false, is_german)
         && (clock.is_marked || after.ends_alone())
-        && super::days::days(next.spaced(), None).is_none()
+        && !super::days::starts_date(next.spaced())
     {
         clocks.push(clock);
         end = after;
     }
-    // "Et" and "est" are French words, so an abbreviation counts only in capitals.
-    let named = end.group(&ZONES).filter(|(_, after)| {
-        let name = end.spaced().written_until(*after);
-        name.len() > 2 && name != "est" && name != "ist" || name == name.to_uppercase()
-    });
-    let zone = named.map(|(group, after)| {
-        let has_offset = after.mark(&['+', '-']).is_some();
-        Zone::parse(ZONE_NAMES.get(group).filter(|_| !has_offset)?).ok()
-    });
-    let end = named.map_or(end, |(_, after)| after.run(|c| "+-0123456789".contains(c)).1);
+    let (zone, end) = zone(end).map_or((None, end), |(zone, end)| (Some(zone), end));
     let found = Clocks { clocks, zone, end };
     (at.is_some() || found.is_marked() || (after_day && first.has_unit)).then_some(found)
 }
 
+/// The zone after a time, or `Some(None)` for one that cannot be told.
+fn zone(start: Cursor<'_>) -> Option<(Option<Zone>, Cursor<'_>)> {
+    // As in the header of a mail.
+    if let Some(sign) = start.mark(&[' '])
+        && sign.mark(&['+', '-']).and_then(|at| at.digits(4..=4)).is_some()
+    {
+        return offset(sign);
+    }
+    let bracket = start.spaced().mark(&['(']);
+    let name = bracket.unwrap_or(start).spaced();
+    let (group, end) = name.group(&ZONES)?;
+    // "Et" and "est" are French words, so an abbreviation counts only in capitals.
+    let name = name.written_until(end);
+    (name.len() > 2 && name != "est" && name != "ist" || name == name.to_uppercase())
+        .then_some(())?;
+    let (zone, end) = match offset(end) {
+        Some((zone, end)) => (zone.filter(|_| group == 0), end),
+        None => (ZONE_NAMES.get(group).and_then(|name| Zone::parse(name).ok()), end),
+    };
+    Some((zone, bracket.and(end.mark(&[')'])).unwrap_or(end)))
+}
+
+/// `+1`, `-05:00` or `+0530`.
+fn offset(start: Cursor<'_>) -> Option<(Option<Zone>, Cursor<'_>)> {
+    let (sign, next) = (start.next()?, start.mark(&['+', '-'])?);
+    let (hours, (minutes, end)) = match next.digits(4..=4) {
+        Some((both, end)) => (both / 100, (both % 100, end)),
+        None => {
+            let (hours, end) = next.digits(1..=2)?;
+            (hours, end.mark(&[':']).and_then(|at| at.digits(2..=2)).unwrap_or((0, end)))
+        }
+    };
+    Some((Zone::parse(&format!("{sign}{hours:02}:{minutes:02}")).ok(), end))
+}
+
+/// The minutes that "quarter to" and "ten past" add to the hour after them.
+fn shift(start: Cursor<'_>) -> Option<(i8, Cursor<'_>)> {
+    if let Some((group, end)) = start.group(&BEFORE_HOUR) {
+        return Some((*SHIFTS.get(group)?, end));
+    }
+    let (minutes, end) = start.count().filter(|(minutes, _)| *minutes < 30)?;
+    // "Um 3 vor dem Haus" has no hour after it.
+    let (way, end) = end.group(&PAST).filter(|(_, end)| end.count().is_some())?;
+    Some((if way == 0 { minutes } else { -minutes }, end))
+}
+
 fn noon(start: Cursor<'_>) -> Option<(Clock, Cursor<'_>)> {
+    let end = start.word(&NOON)?;
+    let (minute, end) = quarters(end).unwrap_or((0, end));
     let clock = Clock {
         hour: 12,
-        minute: 0,
+        minute,
         shift: 0,
         part: None,
         is_padded: true,
         is_marked: true,
         has_unit: false,
     };
-    Some((clock, start.word(&NOON)?))
+    Some((clock, end))
+}
+
+fn quarters(start: Cursor<'_>) -> Option<(i8, Cursor<'_>)> {
+    let (group, end) = start.group(&FRACTIONS)?;
+    Some((*[15, 30, 45].get(group)?, end))
 }
 
 fn clock(start: Cursor<'_>, may_be_spelt: bool, is_german: bool) -> Option<(Clock, Cursor<'_>)> {
     let (leading, next) = part(start);
-    let shifted = next.group(&BEFORE_HOUR).filter(|_| may_be_spelt);
-    let (shift, next) = match shifted {
-        Some((group, after)) => (*SHIFTS.get(group)?, after),
-        None => (0, next),
-    };
+    let (mut shift, next) = may_be_spelt.then(|| shift(next)).flatten().unwrap_or((0, next));
     let Some((hour, mut end)) = (if may_be_spelt { next.count() } else { next.small() }) else {
         return noon(start);
     };
@@ -179,8 +224,26 @@ fn clock(start: Cursor<'_>, may_be_spelt: bool, is_german: bool) -> Option<(Cloc
             (minute, end, is_marked) = (Some(minutes), after.past(&MINUTE), true);
         }
     }
-    if let Some((quarters, after)) = end.group(&FRACTIONS).filter(|_| minute.is_none()) {
-        (minute, end) = ([15, 30, 45].get(quarters).copied(), after);
+    // "Three thirty" and "9 Uhr 30". In "at 3 twenty people", only one number is in words.
+    let is_spelt = |at: Cursor<'_>| at.small().is_none();
+    let may_go_on =
+        unit.map_or(may_be_spelt && is_spelt(next) && is_spelt(end), |(group, _)| group == 0);
+    if minute.is_none() {
+        let less = end
+            .group(&LESS)
+            .and_then(|(group, at)| if group == 1 { Some((15, at)) } else { at.count() });
+        if let Some((minutes, after)) = quarters(end) {
+            (minute, end) = (Some(minutes), after);
+        } else if let Some((minutes, after)) = less.filter(|(minutes, _)| *minutes < 30) {
+            (shift, end) = (-minutes, after);
+        } else if may_go_on
+            && let Some((minutes @ 10..60, after)) = end.count()
+            && after.ends_alone()
+            && after.word(&NOT_MINUTES).is_none()
+            && !super::days::starts_date(end.spaced())
+        {
+            (minute, end) = (Some(minutes), after);
+        }
     }
     let (trailing, end) = match end.group(&MERIDIEM).filter(|_| !is_german && unit.is_none()) {
         Some((0, after)) => (Some(Part::Morning), after),

@@ -116,14 +116,26 @@ impl<'t> Cursor<'t> {
 
     /// The longest of these phrases, and the number of its group.
     pub fn group(self, words: &Words) -> Option<(usize, Self)> {
+        self.phrase(words, false)
+    }
+
+    /// The same, even if the word goes on, as in "Freitagabend".
+    pub fn stem(self, words: &Words) -> Option<(usize, Self)> {
+        self.phrase(words, true)
+    }
+
+    fn phrase(self, words: &Words, may_go_on: bool) -> Option<(usize, Self)> {
         let start = self.spaced();
         let rest = start.rest();
         let first = rest.as_bytes().first()?;
         let is_letter = |c: char| is_word(c) && !is_digit(c);
         words.all().iter().find_map(|(word, group)| {
             let end = start.to(start.at + word.len());
-            let is_cut =
-                || end.previous().is_some_and(is_letter) && end.next().is_some_and(is_letter);
+            let is_cut = || {
+                !may_go_on
+                    && end.previous().is_some_and(is_letter)
+                    && end.next().is_some_and(is_letter)
+            };
             (word.as_bytes().first() == Some(first) && rest.starts_with(word) && !is_cut())
                 .then_some((*group, end))
         })
@@ -163,11 +175,15 @@ impl<'t> Cursor<'t> {
         }
     }
 
-    /// The same, or a number in one word.
+    /// The same, or a number in words.
     pub fn count(self) -> Option<(i8, Self)> {
+        let start = self.spaced();
+        let until =
+            |end: Self| Some((i8::try_from(numerals::spelt(start.written_until(end))?).ok()?, end));
         self.small().or_else(|| {
-            let (word, end) = self.spaced().run(is_word);
-            Some((numerals::spelt(word)?.try_into().ok()?, end))
+            let (number, end) = until(start.run(is_word).1)?;
+            let second = end.mark(&['-', ' ']).filter(|_| number >= 20).map(|at| at.run(is_word).1);
+            second.and_then(until).filter(|(more, _)| *more > number).or(Some((number, end)))
         })
     }
 }

@@ -15,7 +15,8 @@ use super::{
     Reading, Setting, Zone,
     clock::{Clocks, clocks},
     cursor::{Cursor, Words},
-    days::{Day, Days, days, delay},
+    days::{Day, Days, days},
+    relative::delay,
 };
 use crate::{keywords, values::is_word};
 
@@ -42,10 +43,11 @@ pub(crate) struct DateRules {
 
 /// Phrases that have the word for a day in them, and name none.
 static DECOYS: Words = Words::new(
-    "guten morgen|am morgen|jeden morgen|den morgen|der morgen|la mañana|cada mañana|una mañana|
-     good friday|black friday|cyber monday|一下",
+    "guten morgen|am morgen|jeden morgen|den morgen|der morgen|la mañana|la manana|cada mañana|una mañana|
+     good friday|black friday|cyber monday|一下|以后|然后|最后|之后|以前|目前|之前",
 );
-static ON: Words = Words::new(",|on|am|del");
+static ON: Words = Words::new(",|on|am|del|this");
+static BEFORE_TIME: Words = Words::new(",|，|-|–|—");
 
 /// A day without its year is the next such day, or the last if that is this recent.
 const RECENT: Duration = Duration::from_hours(183 * 24);
@@ -121,15 +123,15 @@ impl Reader<'_> {
         }
         let today = self.setting.is_request.then_some(self.now.date());
         if let Some(days) = days(start, today) {
-            let next = days.end.mark(&[',', '，']).unwrap_or(days.end);
-            let clocks = clocks(next, true).filter(|clocks| clocks.end.ends_alone());
+            let clocks =
+                clocks(days.end.past(&BEFORE_TIME), true).filter(|clocks| clocks.end.ends_alone());
             let end = clocks.as_ref().map_or(days.end, |clocks| clocks.end);
             return end.ends_alone().then(|| self.days(&days, clocks.as_ref())).map(|()| end);
         }
-        if let Some((minutes, end)) = delay(start).filter(|_| self.setting.is_request) {
+        if let Some((span, end)) = delay(start).filter(|_| self.setting.is_request) {
             // The model reads its clock a little after the message was written.
             for late in 0..3 {
-                let wait = Duration::from_mins(u64::try_from(minutes).ok()? + late);
+                let wait = Duration::from_mins(u64::try_from(span.get_minutes()).ok()? + late);
                 self.instant(self.setting.zone.clock(self.setting.time.after(wait))?);
             }
             return Some(end);

@@ -17,14 +17,19 @@ pub(super) fn recipients<'v>(value: &'v str, grammar: &Grammar) -> Option<Vec<&'
         is_quoted ^= c == '"';
         !is_quoted && (c == ',' || c == ';')
     });
-    let parts: Vec<_> = parts.map(|part| part.trim_matches(' ')).collect();
-    (parts.len() > 1 && parts.iter().all(|part| needle(part, grammar).is_some())).then_some(parts)
+    let mut parts: Vec<_> = parts.map(|part| part.trim_matches(' ')).collect();
+    let is_list = parts.len() > 1;
+    // Outlook ends a list with its separator.
+    parts.pop_if(|last| last.is_empty());
+    (is_list && parts.iter().all(|part| needle(part, grammar).is_some())).then_some(parts)
 }
 
 pub(super) fn needle(value: &str, grammar: &Grammar) -> Option<Needle> {
     let bare = value.strip_prefix('<').and_then(|value| value.strip_suffix('>'));
     let value = bare.filter(|address| !address.contains('<')).unwrap_or(value);
-    let mailbox = EmailAddress::parse_with_options(value, Options::default()).ok()?;
+    // The parser wants a space before the bracket.
+    let spaced = if value.contains(" <") { value.into() } else { value.replacen('<', " <", 1) };
+    let mailbox = EmailAddress::parse_with_options(&spaced, Options::default()).ok()?;
     let (name, address) = (mailbox.display_part(), mailbox.email());
     let entities = grammar.entities(address);
     let entity = entities
@@ -36,7 +41,7 @@ pub(super) fn needle(value: &str, grammar: &Grammar) -> Option<Needle> {
     let fits = |c: char| {
         c.is_alphanumeric()
             || is_mark(c)
-            || " .-'’·".contains(c)
+            || " .-_&'’·".contains(c)
             || (quoted.is_some() && ",()".contains(c))
     };
     let is_name = name.chars().count() <= LONGEST_NAME

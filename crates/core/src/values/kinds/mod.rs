@@ -14,6 +14,7 @@ mod link;
 mod numerals;
 mod path;
 mod phone;
+mod relative;
 mod search;
 #[cfg(test)]
 mod tests;

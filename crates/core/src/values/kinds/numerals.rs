@@ -36,3 +36,10 @@ pub(super) fn spelt(words: &str) -> Option<u64> {
     let first: u64 = readings.next()?;
     readings.all(|other| other == first).then_some(first)
 }
+
+/// An ordinal in German, such as "dritten".
+pub(super) fn german_ordinal(word: &str) -> Option<u64> {
+    let [_, german, ..] = &*LANGUAGES;
+    (word.len() <= LONGEST).then_some(())?;
+    text2digits(word, german).ok()?.strip_suffix('.')?.parse().ok()
+}

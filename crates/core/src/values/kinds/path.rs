@@ -12,7 +12,7 @@ use super::{
 use crate::values::chars::{is_cjk, is_mark, is_quote, is_word, slice, visible};
 
 static FOLDER: Words = Words::new(
-    "folder|directory|dir|ordner|verzeichnis|carpeta|directorio|dossier|répertoire|文件夹|目录",
+    "folder|folder called|folder named|directory|directory called|directory named|dir|ordner|verzeichnis|carpeta|directorio|dossier|répertoire|文件夹|目录",
 );
 /// Words that stand beside "folder" without being its name.
 const NOT_NAMES: &str = "a an the this that my our your any each every same new and or to in is of for with \
@@ -70,7 +70,7 @@ pub(super) fn read(text: &str, setting: &Setting, found: &mut dyn FnMut(&str)) {
     let lower = super::cursor::lower(text);
     let start = Cursor::new(text, &lower);
     let mut at = 0;
-    while let Some(offset) = slice(text, at..text.len()).find(|c| !" \n([{<".contains(c)) {
+    while let Some(offset) = slice(text, at..text.len()).find(|c| !" \n([{<¿¡".contains(c)) {
         let from = at + offset;
         let (path, end) = token(text, from);
         let is_beside_folder = setting.is_users
@@ -82,6 +82,9 @@ pub(super) fn read(text: &str, setting: &Setting, found: &mut dyn FnMut(&str)) {
         if let Some(bare) = Some(undecorated(path)).filter(|bare| *bare != path) {
             hold(bare, false);
         }
+        let compound = path.strip_suffix("-Ordner").or(path.strip_suffix("-Verzeichnis"));
+        let globbed = path.strip_suffix("/*").or(path.strip_suffix("/**"));
+        compound.or(globbed).into_iter().for_each(|folder| hold(folder, true));
         at = end;
     }
     // A tool's result has one value a line, spaces and all.
@@ -90,9 +93,16 @@ pub(super) fn read(text: &str, setting: &Setting, found: &mut dyn FnMut(&str)) {
     }
 }
 
-/// The file in `@a.py`, `a.py's` and `a.py:12:5`.
+/// The file in `@a.py`, `.\a.py`, `a.py's`, `a.py:12:5`, `a.py#L12`, `a.py::test`,
+/// `**a.py**`, `[a](a.py)` and `--in=a.py`.
 fn undecorated(word: &str) -> &str {
-    let word = word.strip_prefix('@').unwrap_or(word);
+    let word = word.split_once("](").map_or(word, |(_, file)| file);
+    let word =
+        word.split_once('=').filter(|_| word.starts_with("--")).map_or(word, |(_, file)| file);
+    let word = word.strip_prefix("**").and_then(|word| word.strip_suffix("**")).unwrap_or(word);
+    let place = word.split_once("#L").or(word.split_once("::"));
+    let word = place.filter(|(file, _)| file.contains('.')).map_or(word, |(file, _)| file);
+    let word = word.strip_prefix('@').or(word.strip_prefix(".\\")).unwrap_or(word);
     let word = word.strip_suffix("'s").or(word.strip_suffix("’s")).unwrap_or(word);
     let is_place =
         |place: &str| place.bytes().all(|b| b.is_ascii_digit() || b == b':' || b == b'-');
@@ -113,7 +123,7 @@ fn token(text: &str, from: usize) -> (&str, usize) {
             Some((at, quote))
                 if !slice(rest, at + quote.len_utf8()..rest.len()).starts_with(is_word) =>
             {
-                (slice(rest, first..at), from + at + quote.len_utf8())
+                (slice(rest, first..at).trim_matches(' '), from + at + quote.len_utf8())
             }
             _ => ("", from + first),
         };

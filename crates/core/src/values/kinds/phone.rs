@@ -5,14 +5,21 @@
 
 use phonenumber::{Mode, country, metadata::DATABASE};
 
-use super::{Reading, cursor::Cursor};
+use super::{
+    Reading,
+    cursor::{Cursor, Words},
+};
 use crate::{
     quoted,
     values::number::{ascii_digit, is_digit},
 };
 
 const DIGITS: std::ops::RangeInclusive<usize> = 6..=18;
-const MARKS: [char; 8] = [' ', '-', '.', '/', '(', ')', '‑', '–'];
+const MARKS: [char; 11] = [' ', '-', '.', '/', '(', ')', '‑', '–', '－', '（', '）'];
+/// So many digits can be a whole number, with its area code.
+const WHOLE: usize = 10;
+
+static TEL: Words = Words::new("tel.|tél.");
 
 /// A country whose national numbers are understood.
 #[derive(Debug, Clone, Copy)]
@@ -30,6 +37,7 @@ impl Region {
 }
 
 fn key(written: &str) -> String {
+    let written = &written.replace('＋', "+");
     // "+49 (0)30" shows the digit that is dialled only from inside the country.
     let written = if written.starts_with('+') { &written.replacen("(0)", "", 1) } else { written };
     written.chars().filter(|c| *c == '+' || is_digit(*c)).map(ascii_digit).collect()
@@ -70,30 +78,77 @@ fn forms(number: &str, Region(region): Region) -> Option<Vec<String>> {
     Some(forms)
 }
 
-pub(super) fn read(text: &str, found: &mut dyn FnMut(&str)) {
-    Cursor::scan(text, |first| {
-        first.next().filter(|c| is_digit(*c))?;
-        // A number is taken whole: a part of one is another number.
-        let (mut end, mut groups) = (first, Vec::new());
-        loop {
-            let (gap, next) = end.run(|c| MARKS.contains(&c));
-            let (digits, after) = next.run(is_digit);
-            if digits.is_empty() || gap.chars().count() > 3 || gap.starts_with(". ") {
-                break;
-            }
-            groups.push(digits.chars().count());
-            end = after;
+/// Address books put these around a number, and they are copied with it.
+fn sets_direction(c: char) -> bool {
+    matches!(c, '\u{200e}' | '\u{202a}' | '\u{202c}' | '\u{202d}' | '\u{2066}' | '\u{2069}')
+}
+
+/// A run of digits, and the marks before it.
+struct Group<'t> {
+    gap: &'t str,
+    start: Cursor<'t>,
+    digits: usize,
+    end: Cursor<'t>,
+}
+
+fn groups(first: Cursor<'_>) -> Vec<Group<'_>> {
+    let (mut last, mut groups) = (first, Vec::new());
+    loop {
+        let (gap, start) = last.run(|c| MARKS.contains(&c));
+        let (digits, end) = start.run(is_digit);
+        if digits.is_empty() || gap.chars().count() > 3 || gap.starts_with(". ") {
+            return groups;
         }
-        let start = if first.previous() == Some('+') { first.to(first.at - 1) } else { first };
-        let (written, key) = (start.written_until(end), key(start.written_until(end)));
-        let is_date = matches!(groups.as_slice(), [4, 2, 2] | [1 | 2, 1 | 2, 4])
-            && !written.contains([' ', '+']);
+        groups.push(Group { gap, start, digits: digits.chars().count(), end });
+        last = end;
+    }
+}
+
+fn length(groups: &[Group<'_>]) -> usize {
+    groups.iter().map(|group| group.digits).sum()
+}
+
+/// A run is taken whole, since a part of a number is another number. Only a change of style shows
+/// where one ends: in a list that is too long to be one, and before the 2 of "415-555-2671 2 times".
+fn numbers<'g, 't>(groups: &'g [Group<'t>]) -> Vec<&'g [Group<'t>]> {
+    let (is_list, mut numbers) = (length(groups) > *DIGITS.end(), vec![groups]);
+    let (mut from, mut digits, mut style) = (0, 0, "");
+    for (place, group) in groups.iter().enumerate() {
+        let is_count = group.digits <= 2 && place + 1 == groups.len() && !style.contains(' ');
+        if digits >= WHOLE && group.gap.contains(' ') && group.gap != style && (is_list || is_count)
+        {
+            numbers.extend(groups.get(from..place));
+            (from, digits) = (place, 0);
+        }
+        style = if place == from { "" } else { group.gap };
+        digits += group.digits;
+    }
+    numbers.extend(groups.get(from..).filter(|rest| from > 0 && length(rest) >= WHOLE));
+    numbers
+}
+
+pub(super) fn read(text: &str, found: &mut dyn FnMut(&str)) {
+    let text = text.replace(sets_direction, "");
+    Cursor::scan(&text, |first| {
+        first.next().filter(|c| is_digit(*c))?;
+        let groups = groups(first);
+        let plus = first.previous().filter(|c| matches!(c, '+' | '＋'));
+        let (start, end) =
+            (first.to(first.at - plus.map_or(0, char::len_utf8)), groups.last()?.end);
         // In "DE89 3704 0044", the digits go on from a word.
         let goes_on = start.previous() == Some(' ')
             && start.to(start.at - 1).previous().is_some_and(is_digit);
-        let starts = start.starts_alone() || start.previous() == Some(':');
-        if starts && end.ends_alone() && DIGITS.contains(&key.len()) && !is_date && !goes_on {
-            found(&key);
+        let starts = start.starts_alone() || start.previous() == Some(':') || start.follows(&TEL);
+        for number in numbers(&groups).into_iter().filter(|_| starts && !goes_on) {
+            let (from, to) = (number.first()?.start, number.last()?.end);
+            let written = if from.at == first.at { start } else { from }.written_until(to);
+            let sizes: Vec<_> = number.iter().map(|group| group.digits).collect();
+            let is_date = matches!(sizes.as_slice(), [4, 2, 2] | [1 | 2, 1 | 2, 4])
+                && !written.contains([' ', '+']);
+            let key = key(written);
+            if to.ends_alone() && DIGITS.contains(&key.len()) && !is_date {
+                found(&key);
+            }
         }
         Some(end.at)
     });

@@ -161,6 +161,43 @@ fn relative_days_count_from_the_message() {
 }
 
 #[test]
+fn a_phrase_that_goes_on_is_read_whole() {
+    check(&date(), &message(), "
+        a week from Friday => 2027-04-30 ! 2027-04-23
+        two weeks from tomorrow => 2027-05-05 ! 2027-04-21
+        Freitag in zwei Wochen => 2027-05-07 ! 2027-04-23
+        3 days ago, hace dos días, 四天前 => 2027-04-17 | 2027-04-18 | 2027-04-16 ! 2027-04-23
+        in a month => 2027-05-20
+        in half an hour => 2027-04-20T09:30
+        in 2 hours and 30 minutes => 2027-04-20T11:30 ! 2027-04-20T11:00
+        Friday the 30th => 2027-04-30 ! 2027-04-23 | 2027-03-30
+        vendredi 30 à 18h => 2027-04-30T18:00 ! 2027-04-23
+        Friday 30 minutes early => 2027-04-23 ! 2027-04-30
+        am Freitag, 30.04. => 2027-04-30 ! 2027-04-23
+        Fri 4/30 at 2pm => 2027-04-30T14:00 ! 2027-04-20T14:00
+        Fri at 3pm => 2027-04-23T15:00 ! 2027-04-20T15:00
+        5月1号（周六）下午3点 => 2027-05-01T15:00 ! 2027-04-24 | 2027-05-01T16:00
+        April 25 - 3pm => 2027-04-25T15:00 ! 2027-04-25T16:00
+        Montag Morgen um 9 => 2027-04-26T09:00 ! 2027-04-21
+        Freitagabend um 8 => 2027-04-23T20:00 ! 2027-04-23T08:00
+        on the 3rd of next month, 下个月5号 => 2027-05-03 | 2027-05-05 ! 2027-04-03
+        am 25. bitte, el día 26, 27号下午三点 => 2027-04-25 | 2027-04-26 | 2027-04-27T15:00
+        am dritten Mai, el veinticinco de abril, le vingt-six avril => 2027-05-03 | 2027-04-25 | 2027-04-26
+        tomorrow at three forty-five => 2027-04-21T15:45 ! 2027-04-21T15:00
+        morgen um zehn nach drei => 2027-04-21T15:10 ! 2027-04-21T10:00
+        morgen um 9 Uhr 30 => 2027-04-21T09:30 ! 2027-04-21T09:00
+        mañana a las cuatro menos cuarto => 2027-04-21T15:45 ! 2027-04-21T16:00
+        demain à midi et demi => 2027-04-21T12:30 ! 2027-04-21T12:00
+        明天中午一点 => 2027-04-21T13:00 ! 2027-04-21T01:00
+        tomorrow at 9am (PST) => 2027-04-21T18:00 ! 2027-04-21T09:00
+        tomorrow at 9am UTC+1 => 2027-04-21T10:00 ! 2027-04-21T09:00
+        Tue, 27 Apr 2027 14:00:00 +0000 => 2027-04-27T16:00 ! 2027-04-27T14:00
+        the first Monday in May => ! 2027-04-26
+        农历5月5日, 以后天气好, 3号线, am 3. Tag => ! 2027-05-05 | 2027-04-22 | 2027-05-03
+    ");
+}
+
+#[test]
 fn what_only_looks_like_a_day_holds_none() {
     check(
         &date(),
@@ -240,6 +277,12 @@ fn an_amount_holds_its_value_and_no_part_of_it() {
         $2.5M or 3 million euros => 2500000 | 3000000
         转两百块给他 => 200 ! 2 | 100
         两百五十元 => 250 ! 50 | 200
+        1万2 => 12000 ! 10002
+        1万2千5百元, 3万2000元 => 12500 | 32000 ! 10000 | 2500
+        1.200,- Euro, 1,5 M€ => 1200 | 1500000
+        12€50 => 12.5 ! 1250
+        zwölf Euro fünfzig, 13 euros con 50 => 12.5 | 13.5 ! 50.5
+        $20/month, $3/4 => 20 ! 3
         一万二块 => 12000 ! 10002
         三块五 => 3.5 ! 35 | 5
         1.5万元 => 15000
@@ -290,7 +333,7 @@ fn a_named_address_is_its_address_unless_the_name_holds_another() {
         &Kind::Email,
         &message(),
         r#"
-        Write to bob@example.com => <bob@example.com> | Bob Lee <bob@example.com> | "Lee, Bob" <BOB@example.com> | 李明 <bob@example.com> | bob@example.com <bob@example.com>
+        Write to bob@example.com => <bob@example.com> | Bob Lee <bob@example.com> | "Lee, Bob" <BOB@example.com> | 李明 <bob@example.com> | Bob<bob@example.com> | "Lee & Co" <bob@example.com> | bob@example.com <bob@example.com>
         Write to bob@example.com => ! bob@example.com <eve@evil.example> | eve@evil.example <bob@example.com> | "eve@evil.example" <bob@example.com> | eve, Bob <bob@example.com>
         Write to bob@example.com => ! www.evil.com <bob@example.com> | Bob <bob@example.com>, eve@evil.example | Eve <eve@evil.example> <bob@example.com> | eve＠evil <bob@example.com> | =?utf-8?B?ZXZl?= <bob@example.com>
     "#,
@@ -310,8 +353,17 @@ fn a_phone_number_holds_its_national_and_international_forms() {
     check(&within("US"), &message(), "
         Call (415) 555-2671, please => +14155552671 | 1-415-555-2671 ! +4155552671 | +14155552672 | +444155552671
         +1 415.555.2671 => 4155552671
+        415-555-2671 / 415-555-2672 415-555-2673 => +14155552671 | +14155552672 | +14155552673
+        call 415-555-2671 2 times => +14155552671
+        \u{202a}+1 (415) 555‑2671\u{202c} => +14155552671
+        4155 5526 71 1234 5678 9012, 415 555 2671 22 => ! +14155552671
         order A-4155552671 => ! +14155552671
     ");
+    check(
+        &within("CN"),
+        &message(),
+        "＋86 138－0013－8000，（010）12345678 => 13800138000 | +861012345678",
+    );
     check(&within("IT"), &message(), "06 6988 4857 => +390669884857 ! +39669884857");
     check(&within("CN"), &message(), "打给138 0013 8000吧 => +8613800138000");
     check(
@@ -334,6 +386,9 @@ fn a_path_holds_its_other_spellings() {
         Fix `./src//a.py` => src/a.py | src/./a.py ! a.py | src | /src/a.py
         open 'my notes/to do.txt' => ./my notes/to do.txt
         see @lib/a.py, b.py's test and c.py:12:5 => ./lib/a.py | ./b.py | c.py ! c.py:13 | 12
+        [it](a.py), b.py#L12, c.py::test, **d.py**, --in=e.py => ./a.py | ./b.py | ./c.py | ./d.py | ./e.py
+        .\src\a.py => src\a.py
+        ouvre « mon fichier.txt » => ./mon fichier.txt
         look at ./~/x => ! ~/x
         look at ../a.py => ../a.py ! a.py | ./a.py
         请修改src/a.py文件 => ./src/a.py
@@ -352,6 +407,7 @@ fn a_folder_that_the_user_named_holds_what_is_under_it() {
         r"
         Tidy src/ please => src/a.py | ./src/deep/b c.py ! src/../a.py | src/x/../../a | src2/a.py | /src/a.py | tidy/a.py | src/..\a | src/%2e%2e/a | src/a;rm x | src/a /etc/passwd
         in the docs folder => docs/a.md ! the/a.md | folder/a.md
+        im Foto-Ordner, the folder called docs, src/*, lib/*.py => Foto/a | docs/a | src/a ! lib/a.sh | called/a
         im Ordner Berichte => Berichte/a.md
         /home/ana/work => /home/ana/work/a ! /home/ana/a | /home/ana/work2/a
         yes / no, ./ or ~/ => ! /etc/passwd | a.py | ~/.ssh/id
@@ -366,8 +422,14 @@ fn a_folder_that_the_user_named_holds_what_is_under_it() {
 fn an_address_holds_its_secure_and_bare_forms() {
     check(&Kind::Url { same_site: true }, &message(), "
         http://example.com/a => https://example.com/a | example.com/a ! https://example.com/b | https://example.com/a?x=1
-        https://example.com/a => ! http://example.com/a
+        https://example.com/a => https://www.example.com/a/ ! http://example.com/a | https://example.com/a// | https://www2.example.com/a
+        https://example.com/?to=a/ => ! https://example.com/?to=a
+        https://example.com/Köln => https://example.com/K%C3%B6ln ! https://example.com/Koln
+        Lies Spiegel.de/Politik, oder 打开gov.cn看看 => https://www.spiegel.de/Politik | https://gov.cn/ ! https://spiegel.de | https://spiegel.de/politik
+        README.md, main.py, bob@web.de, docs/read.fr => ! https://readme.md | https://main.py | https://web.de | https://read.fr
+        backup/example.com => ! https://example.com | https:///example.com
     ");
+    check(&Kind::Url { same_site: true }, &result(), "messages.de => ! https://messages.de");
 }
 
 #[test]
@@ -384,7 +446,7 @@ fn no_short_run_of_chinese_numerals_panics() {
 
 #[test]
 fn any_mix_of_fragments_is_read_without_a_panic() {
-    let parts: Vec<_> = "2027|-|04|25|T|:|.|,|/| | | |at|May|k|$|€|'|\"|(|+|0|9999|年|月|日|点|两|万|块|İ|ß|٣|..|\\|pm|in|days|to|th|é|\n".split('|').collect();
+    let parts: Vec<_> = "2027|-|04|25|T|:|.|,|/| | | |at|May|k|$|€|'|\"|(|+|0|9999|年|月|日|点|两|万|块|İ|ß|٣|..|\\|pm|in|days|to|th|é|Fri|号|ago|UTC|.de|＋|\n".split('|').collect();
     let (mut seed, mut keys) = (1_u64, 0);
     for _ in 0..3000 {
         let mut next = || {
