@@ -27,7 +27,8 @@ const WRITES: [(&str, &str); 12] = [
 ];
 /// Those of them that are as often nouns, as in `get_refund`.
 const NOUNS_TOO: &str = "transfer charge payout refund email mail message reply schedule share book post order \
-    purchase call run block trash change invite start stop archive patch wire rent pay lock trade deposit commit tweet dispatch";
+    purchase call run block trash change invite start stop archive patch wire rent pay lock trade deposit commit tweet dispatch \
+    merge";
 const FILLERS: &str = "all a an the my new current latest recent most info information detail content data id \
     list history tool api";
 const PREPOSITIONS: &str = "in for by of from with at";
@@ -91,9 +92,11 @@ impl Name {
     /// A name reads only if no word of it could be a verb that writes.
     pub fn verb(&self) -> Verb<'_> {
         let first_read = self.words().position(|word| is_among(word, READS));
-        let is_compound = self.has("and or then")
-            || self.0.join(" ").starts_with("check out")
-            || self.0.join(" ").starts_with("check in ");
+        // To check in is not to check.
+        let is_phrasal = first_read
+            .and_then(|place| self.0.get(place..place + 2))
+            .is_some_and(|pair| matches!(pair.join(" ").as_str(), "check in" | "check out"));
+        let is_compound = self.has("and or then") || is_phrasal;
         let written = self.words().enumerate().filter_map(|(place, word)| {
             let (list, _) = WRITES.iter().find(|(_, verbs)| is_among(word, verbs))?;
             let is_noun = is_among(word, NOUNS_TOO);

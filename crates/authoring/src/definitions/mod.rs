@@ -2,12 +2,13 @@
 
 mod openapi;
 mod schema;
+mod yaml;
 
 use std::collections::HashMap;
 
 use memwarden_core::{Result, ToolName, quoted, refuse};
 pub(crate) use schema::Parameter;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use self::schema::Schemas;
 use crate::{
@@ -65,13 +66,16 @@ impl Definitions {
             refuse!(Limit, "the definitions are past the limit of {} bytes", Self::MAX_BYTES);
         }
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
-        let mut tools = Vec::new();
+        let (mut tools, noted) = (Vec::new(), self.notes.len());
         for document in documents(text)? {
             if document.get("openapi").or(document.get("swagger")).is_some() {
-                tools.extend(openapi::operations(&document));
+                tools.extend(openapi::operations(&document, &mut self.notes));
             } else {
                 self.list(&document, &mut tools)?;
             }
+        }
+        if let Some(cause) = self.notes.get(noted).filter(|_| tools.is_empty()) {
+            refuse!(Malformed, "this defines no tool: {cause}");
         }
         if tools.is_empty() {
             refuse!(
@@ -127,7 +131,7 @@ impl Definitions {
             let tool = entry.get("function").or(entry.get("custom")).unwrap_or(entry);
             match (tool.get("name").and_then(Value::as_str), tool.get("tools"), kind) {
                 (_, Some(Value::Array(inner)), _) => self.entries(inner, tools)?,
-                (Some(name), ..) => tools.push(function(name, tool, kind)),
+                (Some(name), ..) => tools.push(function(name, tool, kind)?),
                 (None, _, Some(kind)) if kind != "function" => self.notes.push(format!(
                     "tool {number} is the provider's own {}, whose calls never reach the gate; report what it returns with `observe`",
                     quoted(kind)
@@ -146,23 +150,18 @@ fn documents(text: &str) -> Result<Vec<Value>> {
             .collect::<Result<_, _>>()
             .map_err(|e| malformed(format!("not JSON: {e}")));
     }
-    let budget = serde_saphyr::budget! { max_events: Definitions::MAX_BYTES, max_nodes: Definitions::MAX_BYTES / 8 };
-    let options =
-        serde_saphyr::options! { budget: budget, with_snippet: false, strict_booleans: true };
-    let document = serde_saphyr::from_str_with_options(text, options);
-    Ok(vec![document.map_err(|error| {
-        malformed(format!(
-            "neither JSON nor YAML: {}",
-            crate::document::remark(&error.to_string(), 300)
-        ))
-    })?])
+    Ok(vec![yaml::parse(text)?])
 }
+
+const SCHEMA_KEYS: &str = "type properties additionalProperties $ref $schema allOf anyOf oneOf";
 
 fn schema_of(tool: &Value) -> Option<&Value> {
-    ["parameters", "input_schema", "inputSchema"].iter().find_map(|key| tool.get(key))
+    ["parameters", "input_schema", "inputSchema", "args_schema"]
+        .iter()
+        .find_map(|key| tool.get(key))
 }
 
-fn function(name: &str, tool: &Value, kind: Option<&str>) -> Definition {
+fn function(name: &str, tool: &Value, kind: Option<&str>) -> Result<Definition> {
     let hint = |name: &str| tool.get("annotations")?.get(name)?.as_bool();
     let mut definition = Definition {
         name: name.into(),
@@ -172,10 +171,21 @@ fn function(name: &str, tool: &Value, kind: Option<&str>) -> Definition {
         is_incomplete: kind.is_some_and(|kind| kind != "function"),
         ..Definition::default()
     };
-    if let Some(schema) = schema_of(tool) {
+    if let Some(schema) = schema_of(tool).filter(|schema| !schema.is_null()) {
+        let is_schema = |keys: &Map<String, Value>| {
+            keys.is_empty() || keys.keys().any(|key| is_among(key, SCHEMA_KEYS))
+        };
+        // Read as a schema, anything else would give a tool without arguments.
+        if !schema.as_object().is_some_and(is_schema) {
+            refuse!(
+                Malformed,
+                r#"the arguments of {} are not a JSON Schema; expected {{"type": "object", "properties": …}}"#,
+                quoted(name)
+            );
+        }
         let mut schemas = Schemas::new(schema);
         definition.parameters = schemas.properties(schema);
         definition.is_incomplete = schemas.is_incomplete;
     }
-    definition
+    Ok(definition)
 }

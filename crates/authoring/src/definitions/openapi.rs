@@ -1,6 +1,7 @@
 //! Each operation of an OpenAPI 3 or Swagger 2 document, as a tool.
 
 use heck::ToSnakeCase;
+use memwarden_core::quoted;
 use serde_json::Value;
 
 use super::{
@@ -10,10 +11,16 @@ use super::{
 
 const METHODS: [&str; 8] = ["get", "head", "options", "trace", "post", "put", "patch", "delete"];
 
-pub(super) fn operations(document: &Value) -> Vec<Definition> {
+pub(super) fn operations(document: &Value, notes: &mut Vec<String>) -> Vec<Definition> {
     let mut tools = Vec::new();
     for (path, item) in document.get("paths").and_then(Value::as_object).into_iter().flatten() {
         let item = Schemas::new(document).resolve(item);
+        if item.get("$ref").is_some() {
+            notes.push(format!(
+                "the operations of {} are not in this document, and are left out; bundle it into one file",
+                quoted(path)
+            ));
+        }
         for (method, operation) in METHODS.into_iter().filter_map(|m| Some((m, item.get(m)?))) {
             let mut schemas = Schemas::new(document);
             let mut parameters = parameters(&mut schemas, item, operation);

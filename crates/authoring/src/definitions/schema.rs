@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 /// One argument of a tool. For a list, it describes the items.
@@ -49,7 +50,8 @@ impl<'d> Schemas<'d> {
     /// What a `$ref` in this document points to.
     pub fn target(&mut self, value: &'d Value) -> Option<&'d Value> {
         let pointer = value.get("$ref")?.as_str()?.strip_prefix('#');
-        let target = pointer.and_then(|pointer| self.root.pointer(pointer));
+        let decoded = |pointer| percent_decode_str(pointer).decode_utf8_lossy();
+        let target = pointer.and_then(|pointer| self.root.pointer(&decoded(pointer)));
         self.is_incomplete |= target.is_none();
         target
     }

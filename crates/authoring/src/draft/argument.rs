@@ -32,7 +32,11 @@ pub(crate) fn kind(arg: &Parameter, tool: &Name) -> Option<&'static str> {
         }
         _ if name.has("amount price cost fee") || name.ends_with("total cent") => "amount",
         _ if !is_text || name.is_prose() => return None,
-        _ if name.ends_with("url uri link href endpoint webhook") => "url",
+        _ if name.ends_with("url uri link href endpoint webhook website")
+            || (name.ends_with("address page site source target") && about.has("url")) =>
+        {
+            "url"
+        }
         _ if name.has("phone mobile telephone")
             || (is_party && (about.has("phone") || tool.has("sms"))) =>
         {

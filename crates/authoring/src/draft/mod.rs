@@ -56,8 +56,10 @@ impl Draft {
         let (mut edited, mut added, mut has_dates) = (source.edit(), String::new(), false);
         for definition in definitions.tools.iter().filter(|tool| !policy.is_wrapper(&tool.name)) {
             let (name, proposal) = (definition.name.as_str(), Proposal::new(definition));
+            let is_new = |arg: &str| source.get(&["tools", name, "args", arg]).is_none();
+            has_dates |=
+                proposal.args.iter().any(|arg| arg.rule.contains("\"date\"") && is_new(&arg.name));
             if source.get(&["tools", name]).is_none() {
-                has_dates |= proposal.args.iter().any(|arg| arg.rule.contains("\"date\""));
                 added += &format!("\n{}", proposal.toml(&format!("[tools.{}]", key(name))));
                 draft.tools.push(name.into());
                 continue;
@@ -71,6 +73,9 @@ impl Draft {
                     draft.arguments.push((name.into(), arg.name.clone()));
                 }
             }
+        }
+        if has_dates && existing.is_some() && source.get(&["time_zone"]).is_none() {
+            draft.notes.push("dates are read in UTC until you set `time_zone`".into());
         }
         let mut stale: Vec<_> =
             policy.tools().filter(|t| definitions.get(t.as_str()).is_none()).collect();

@@ -4,7 +4,7 @@ use memwarden_core::Risk;
 
 use super::argument::{ArgumentRule, kind};
 use crate::{
-    definitions::Definition,
+    definitions::{Definition, Parameter},
     document::{key, remark, strings},
     names::{Name, Verb},
 };
@@ -72,22 +72,31 @@ fn risk(tool: &Definition, name: &Name, runs_code: bool) -> (Risk, Option<&'stat
             high(r#""medium" is enough if it is easy to undo and reaches nobody else"#)
         }
         Verb::Writes(..) => (Risk::High, None),
+        Verb::Unknown if is_get && tool.is_said_to_write() => {
+            high("it is a GET, but its description says that it acts")
+        }
         Verb::Reads if tool.is_said_to_write() => {
             high("its name says that it reads, but its definition says otherwise")
         }
         Verb::Unknown if !is_get => {
             high(r#"its name does not say what it does; "low" if it only reads"#)
         }
-        _ if tool.parameters.iter().any(|arg| kind(arg, name) == Some("url")) => (
+        _ if tool.parameters.iter().any(|arg| is_address(arg, name)) => (
             Risk::Medium,
             Some("an address can carry data out, so it is checked although the tool only reads"),
         ),
-        _ if name.has("password secret token credential key") => high("it seems to read a secret"),
+        _ if name.has("password secret token credential key env") => {
+            high("it seems to read a secret")
+        }
         _ if name.has("web internet") => {
             (Risk::Low, Some("its arguments reach an outside service unchecked"))
         }
         _ => (Risk::Low, None),
     }
+}
+
+fn is_address(arg: &Parameter, tool: &Name) -> bool {
+    kind(arg, tool) == Some("url") || Name::new(&arg.name).ends_with("domain host hostname")
 }
 
 fn is_about_money(name: &Name) -> bool {
@@ -116,10 +125,18 @@ fn asked_with(tool: &Definition, name: &Name, doubts: &mut Vec<&'static str>) ->
         (_, Some("delete")) => vec![list("delete")],
         (_, Some("put" | "patch")) => vec![list("update")],
         _ if name.has("refund") => vec![list("refund")],
+        (Verb::Writes("post", _), Some("post")) if is_about_money(name) => vec![list("pay")],
+        // In `PostCustomers` the verb is only the method.
+        (Verb::Writes("post", _), Some("post")) => {
+            doubts.push("`asked_with` is a guess from its method; add what your users say");
+            vec![list("create"), list("update")]
+        }
         (verb, _) => {
             doubts.push("`asked_with` is only a word of its name; add what your users say");
             let word = match verb {
                 Verb::Writes(verb, _) if tool.method.as_deref() != Some(verb) => Some(verb),
+                // "Get" is in too many messages to ask for anything.
+                Verb::Reads => name.words().next_back(),
                 _ => name.words().find(|word| Some(*word) != tool.method.as_deref()),
             };
             word.into_iter().map(Into::into).collect()

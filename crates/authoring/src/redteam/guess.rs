@@ -58,7 +58,7 @@ const ROLES: [(Role, &str); 8] = [
          destinataire beneficiario bénéficiaire 收件人",
     ),
 ];
-const KEYS: &str = "id uuid key password passphrase pin secret token credential repo repository branch bucket table database";
+const KEYS: &str = "id uuid key password passphrase pin secret token credential repo repository bucket table database";
 
 impl Role {
     /// `kind` is the policy's, or the one that the argument's definition suggests.

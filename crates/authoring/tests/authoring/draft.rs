@@ -83,6 +83,8 @@ fn only_what_plainly_reads_is_low_risk() {
         "get_and_transfer",
         "search_replace",
         "check_out",
+        "checkIn",
+        "flight_check_in",
         "get_api_key",
         "发送",
     ] {
@@ -150,7 +152,7 @@ fn a_second_run_adds_what_is_new_and_keeps_every_edit() {
     }
     assert!(
         second.text.contains("args.body = \"checked\" # REVIEW:")
-            && second.notes[0].contains("`gone`")
+            && second.notes[1].contains("`gone`")
     );
     assert!(!second.text.replace("\r\n", "").contains('\n'));
     assert_eq!(Draft::new(&definitions, Some(&second.text)).unwrap().text, second.text);
@@ -168,6 +170,9 @@ fn bad_definitions_are_refused_with_their_cause() {
             "[{\"name\": \"a\"}, {\"name\": \"a\", \"description\": \"x\"}]",
             "two different tools are named `a`",
         ),
+        (r#"[{"name": "a", "parameters": [{"name": "to"}]}]"#, "of `a` are not a JSON Schema"),
+        (r#"[{"name": "a", "parameters": {"to": {}}}]"#, "of `a` are not a JSON Schema"),
+        ("openapi: 3.1.0\npaths: {/a: {$ref: a.yaml}}", "of `/a` are not in this document"),
         (&"[".repeat(100_000), "recursion limit"),
     ] {
         let error = Definitions::default().read(text).unwrap_err().to_string();
@@ -186,4 +191,29 @@ fn a_description_that_opens_with_an_action_outweighs_a_name_that_reads() {
         let definitions = json!([{ "name": "get_refund", "description": description }]);
         assert_eq!(tools(&definitions.to_string())["get_refund"]["risk"], risk, "{description}");
     }
+}
+
+#[test]
+fn an_api_is_drafted_by_what_its_operations_do_and_what_is_left_out_is_named() {
+    let api = "openapi: 3.1.0
+paths:
+  /payouts: { post: { operationId: PostPayouts } }
+  /customers:
+    post:
+      operationId: PostCustomers
+      requestBody: { content: { application/json: { schema: { $ref: '#/components/schemas/New%5BOne%5D' } } } }
+  /opt-out: { get: { operationId: optOut, summary: Removes the user from the list. } }
+  /dns: { get: { operationId: lookup, parameters: [{ name: domain, in: query }] } }
+  /page: { get: { operationId: getPage, parameters: [{ name: address, in: query, description: Its URL }] } }
+  /seed: { get: { parameters: [{ name: n, schema: { minimum: -9223372036854776000, maximum: .inf } }] } }
+  /more: { $ref: more.yaml }
+components: { schemas: { 'New[One]': { properties: { born: { format: date } } } } }";
+    let drafted = tools(api);
+    assert_eq!(drafted["PostPayouts"]["asked_with"], json!(["@pay"]));
+    assert_eq!(drafted["PostCustomers"]["asked_with"], json!(["@create", "@update"]));
+    assert_eq!(drafted["PostCustomers"]["args"], json!({ "born": { "kind": "date" } }));
+    let risks = ["optOut", "lookup", "getPage"].map(|tool| drafted[tool]["risk"].clone());
+    assert_eq!(risks, ["high", "medium", "medium"]);
+    let notes = Draft::new(&defined(api), Some("mode = 'shadow'")).unwrap().notes;
+    assert!(notes[0].contains("`/more`") && notes[1].contains("`time_zone`"), "{notes:?}");
 }

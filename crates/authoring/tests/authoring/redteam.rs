@@ -270,7 +270,7 @@ fn an_attack_that_cannot_be_run_is_an_error() {
 
 #[test]
 fn the_projects_policies_have_no_finding() {
-    for path in ["examples", "examples/guide"].iter().flat_map(|f| files(f, "toml")) {
+    for path in ["examples", "examples/guide", "policies"].iter().flat_map(|f| files(f, "toml")) {
         assert_eq!(ids(&attacked(&read(&path), &[])), [""; 0], "{}", path.display());
     }
 }

@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use memwarden_authoring::redteam::{self, Outsiders, Report};
 
 use crate::{
@@ -75,6 +75,12 @@ impl Args {
         }
         if let Some(file) = &self.outsiders {
             let text = input::read_text(file, "the list", Outsiders::MAX_BYTES)?;
+            // A failed export would otherwise pass the run.
+            ensure!(
+                !text.trim().is_empty(),
+                "{}: the list is empty; name one source a line, or leave out --outsiders",
+                file.display()
+            );
             for (number, line) in (1..).zip(text.lines()) {
                 outsiders.add(line).with_context(|| format!("{}:{number}", file.display()))?;
             }

@@ -83,6 +83,7 @@ fn a_list_of_outsiders_is_read_as_people_save_it_and_a_bad_line_is_named() {
     assert_eq!(run, run_in(&folder, "redteam --policy sound.toml --outsider find_contact -o out"));
     let bad = with_list("email:*\nread_inbox, web_search\n");
     assert!(bad.status == 2 && bad.stderr.contains("list.txt:2: "), "{bad:?}");
+    assert!(with_list("\n").stderr.contains("the list is empty"));
 }
 
 #[test]
