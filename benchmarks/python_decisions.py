@@ -179,16 +179,18 @@ def main() -> None:
             "agentlock": with_agentlock(20),
         }
         times = medians(cases, rounds)
-    print("| Decision | memwarden | Peer | Peer's time | Peer ÷ memwarden |\n|---|---|---|---|---|")
-    for ours, peer in [
-        ("In memory", "cedarpy"),
-        ("Audited, on a file", "agent-policy-gateway"),
-        ("Audited, on a file", "agent-policy-gateway, chained log"),
-        ("After 20 documents of 2 KB", "agentlock"),
+    print("| Decision | memwarden | Peer | Peer's time | Peer ÷ memwarden | Target |")
+    print("|---|---|---|---|---|---|")
+    for ours, peer, target in [
+        ("In memory", "cedarpy", 3),
+        ("Audited, on a file", "agent-policy-gateway", 1),
+        ("Audited, on a file", "agent-policy-gateway, chained log", 1),
+        ("After 20 documents of 2 KB", "agentlock", 20),
     ]:
         own, theirs = times[ours], times[peer]
-        print(f"| {ours} | {own:.1f} µs | {peer} | {theirs:.1f} µs | {theirs / own:.1f} |")
-    print(f"\n`import memwarden`: {import_ms():.0f} ms")
+        goal = f"{target} or more: {'met' if theirs >= target * own else 'missed'}"
+        print(f"| {ours} | {own:.1f} µs | {peer} | {theirs:.1f} µs | {theirs / own:.2f} | {goal} |")
+    print(f"\n`import memwarden`: {import_ms():.0f} ms (target: under 100)")
     for turns in (1, 20, 200):
         print(f"An adapter's step after {turns} turns: {step_ms(turns):.1f} ms")
 
