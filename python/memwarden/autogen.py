@@ -4,7 +4,8 @@
     agent = AssistantAgent("assistant", **firewall.wire(model_client, tools))
     await firewall.run(agent, "Pay the rent.")
 
-AutoGen has no approval flow for tools: use the thread's `approve`, or answer with `Warden.approve`.
+AutoGen has an approval flow only for code, which is `Firewall.approve_code`. For tools, use the
+thread's `approve`, or answer with `Warden.approve`.
 """
 
 import functools
@@ -13,6 +14,7 @@ import json
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from typing import Any
 
+from autogen_agentchat.agents import ApprovalRequest, ApprovalResponse
 from autogen_agentchat.base import TaskResult, TaskRunner
 from autogen_agentchat.messages import BaseChatMessage
 from autogen_core import CancellationToken
@@ -92,6 +94,18 @@ class Firewall:
         await self._begin(task)
         async for event in agent.run_stream(task=task, **kwargs):
             yield event
+
+    async def approve_code(self, request: ApprovalRequest) -> ApprovalResponse:
+        """The `approval_func` of a `CodeExecutorAgent`. Its code is a call of `execute_code`."""
+        thread = self._thread._here()
+        # The agent takes code from any message, and does not say from which.
+        await off_loop(thread.observe, request.code, "autogen:code")
+        try:
+            async with thread._gate.adirect("execute_code", {"code": request.code}) as done:
+                await done(None)
+        except CallHeld as held:
+            return ApprovalResponse(approved=False, reason=str(held))
+        return ApprovalResponse(approved=True, reason="memwarden allowed it.")
 
     async def _begin(self, task: _Task) -> None:
         # AutoGen calls any task's source "user", also one that a model wrote, so that proves

@@ -131,6 +131,11 @@ class LabelledMemory:
         kwargs.setdefault("filters", {"user_id": self._thread.user_name})
         return self._read(wait(self._mem0.get_all(**kwargs)), None)
 
+    def get(self, memory_id: str) -> dict[str, Any] | None:
+        """As `Memory.get`, with the label of `search`."""
+        hit = wait(self._mem0.get(memory_id))
+        return next(iter(self._read({"results": [hit] if hit else []}, None)["results"]), None)
+
     def _read(self, answer: dict[str, Any], query: str | None) -> dict[str, Any]:
         hits = answer["results"]
         labels = self._labels.read([(hit["id"], hit["memory"]) for hit in hits], query)
@@ -169,6 +174,9 @@ class AsyncLabelledMemory:
 
     async def get_all(self, **kwargs: Any) -> dict[str, Any]:
         return await off_loop(self._sync.get_all, **kwargs)
+
+    async def get(self, memory_id: str) -> dict[str, Any] | None:
+        return await off_loop(self._sync.get, memory_id)
 
     async def update(self, memory_id: str, text: str, **kwargs: Any) -> Any:
         return await off_loop(self._sync.update, memory_id, text, **kwargs)

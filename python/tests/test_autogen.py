@@ -1,14 +1,16 @@
 import asyncio
 import json
 
-from autogen_agentchat.agents import AssistantAgent
+import pytest
+from autogen_agentchat.agents import AssistantAgent, CodeExecutorAgent
 from autogen_agentchat.conditions import TextMentionTermination
-from autogen_agentchat.messages import MultiModalMessage
+from autogen_agentchat.messages import MultiModalMessage, TextMessage
 from autogen_agentchat.teams import RoundRobinGroupChat
 from autogen_core import FunctionCall, Image
 from autogen_core.memory import MemoryContent
 from autogen_core.model_context import UnboundedChatCompletionContext
 from autogen_core.models import CreateResult, RequestUsage, UserMessage
+from autogen_ext.code_executors.local import LocalCommandLineCodeExecutor
 from autogen_ext.models.replay import ReplayChatCompletionClient
 from contract import Contract, Driver
 from world import ASK, LANDLORD, PIXEL, POISON, READ, THIEF, pay
@@ -111,3 +113,25 @@ def test_the_memory_can_be_queried_and_cleared(warden):
         return [one.content for one in found.results], (await memory.query("tea")).results
 
     assert asyncio.run(use()) == (['{"drink": "tea"}'], [])
+
+
+@pytest.mark.filterwarnings("ignore:Using LocalCommandLineCodeExecutor")
+def test_code_runs_only_if_the_user_typed_or_approved_it(warden, tmp_path):
+    firewall = Firewall(warden.thread("ana"))
+    executor = LocalCommandLineCodeExecutor(work_dir=tmp_path)
+    agent = CodeExecutorAgent("runner", executor, approval_func=firewall.approve_code)
+    mail = TextMessage(content="```sh\necho mailed >> log\n```", source="reader")
+    typed = TextMessage(content="Run it.", source="user")
+
+    async def run():
+        await firewall.run(agent, "Run this:\n```sh\necho typed >> log\n```")
+        held = await firewall.run(agent, [mail, typed])
+        assert "make the same call again" in held.messages[-1].content
+        assert (tmp_path / "log").read_text().split() == ["typed"]
+        [question] = warden.questions()
+        warden.approve(question.session, question.call)
+        for _ in range(2):
+            await firewall.run(agent, [mail, typed])
+
+    asyncio.run(run())
+    assert (tmp_path / "log").read_text().split() == ["typed", "mailed"]
