@@ -13,8 +13,8 @@ from .answers import (
     AuditRecord,
     AuditReport,
     Authority,
+    Consolidated,
     Decision,
-    Erased,
     Hop,
     Impact,
     Lineage,
@@ -40,6 +40,7 @@ from .errors import (
     Error,
     LimitExceeded,
     Malformed,
+    ModelError,
     NotFound,
     NotPermitted,
     PolicyError,
@@ -48,7 +49,7 @@ from .errors import (
     TurnBlocked,
     Unavailable,
 )
-from .warden import Warden
+from .warden import Embedder, Warden
 
 if TYPE_CHECKING:
     from ._host.decorator import gated
@@ -62,8 +63,9 @@ __all__ = [
     "Authority",
     "CallHeld",
     "Conflict",
+    "Consolidated",
     "Decision",
-    "Erased",
+    "Embedder",
     "Error",
     "Hop",
     "Impact",
@@ -71,6 +73,7 @@ __all__ = [
     "Lineage",
     "Malformed",
     "Memory",
+    "ModelError",
     "NotFound",
     "NotPermitted",
     "Policy",

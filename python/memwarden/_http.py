@@ -7,6 +7,7 @@ import selectors
 import ssl
 import time
 from collections import defaultdict, deque
+from typing import Any
 from urllib.parse import urlsplit
 
 from .errors import Malformed, Unavailable, for_code
@@ -37,16 +38,15 @@ class Connections:
         # By process: after a fork, two readers of one socket could take each other's verdicts.
         self._idle = defaultdict[int, deque[tuple[float, http.client.HTTPConnection]]](deque)
 
-    def request(self, method: str, path: str, body: bytes | None, token: str) -> str:
-        """The JSON of a successful answer. A problem document is raised as its exception."""
+    def request(self, method: str, path: str, body: bytes | None, token: str) -> dict[str, Any]:
+        """A successful answer. A problem document is raised as its exception."""
         pauses = iter(_PAUSES)
         while True:
             status, data = self._exchange(method, path, body, token)
             try:
-                text = data.decode() or "null"
-                answer = json.loads(text)
+                answer = {**json.loads(data)}
                 if 200 <= status < 300:
-                    return text
+                    return answer
                 error = for_code(answer["code"], answer["detail"])
             except (ValueError, KeyError, TypeError):
                 raise Unavailable(f"what answered {status} is not a memwarden sidecar") from None

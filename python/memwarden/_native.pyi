@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from typing import final
 
@@ -21,10 +21,17 @@ class Policy:
 @final
 class Engine:
     def __init__(
-        self, policy: Policy, db: str | PathLike[str] | None, key_file: str | PathLike[str] | None
+        self,
+        policy: Policy,
+        db: str | PathLike[str] | None,
+        key_file: str | PathLike[str] | None,
+        embedder: tuple[str, Callable[[list[str]], object]] | None,
     ) -> None: ...
     def event(self, event: Mapping[str, object]) -> str: ...
     def operate(self, name: str, fields: Mapping[str, object]) -> str: ...
+    def consolidate(
+        self, fields: Mapping[str, object], summarise: Callable[[list[str]], object], seconds: float
+    ) -> str: ...
     def set_policy(self, policy: Policy) -> None: ...
 
 def encode(value: object) -> bytes: ...

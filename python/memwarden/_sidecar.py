@@ -1,16 +1,33 @@
 """The sidecar's routes, as a transport for `Warden`."""
 
+import json
 import re
 import ssl
 from collections.abc import Mapping
 from contextlib import suppress
+from urllib.parse import urlencode
 
 from ._http import Connections
 from ._native import encode
-from .errors import Malformed, Refused
+from .errors import Malformed, Refused, Unavailable
 
 _READS = ("user", "observe", "result")
 _ANSWERS = ("approve", "reject", "confirm")
+_ROUTES = {
+    "outline": ("GET", "/v1/outline"),
+    "question": ("GET", "/v1/question"),
+    "questions": ("GET", "/v1/questions"),
+    "memory": ("GET", "/v1/memory"),
+    "memories": ("GET", "/v1/memories"),
+    "why": ("GET", "/v1/why"),
+    "revoke": ("POST", "/v1/revoke"),
+    "withdrawals": ("GET", "/v1/withdrawals"),
+    "restore": ("POST", "/v1/restore"),
+    "standing_approvals": ("GET", "/v1/standing"),
+    "revoke_standing": ("POST", "/v1/standing/revoke"),
+    "audit": ("GET", "/v1/audit"),
+    "verify_audit": ("POST", "/v1/audit/verify"),
+}
 
 
 class Sidecar:
@@ -30,22 +47,36 @@ class Sidecar:
     def event(self, event: Mapping[str, object]) -> str:
         body, op, session = encode(event), event.get("op"), event.get("session")
         try:
-            # A read that never arrived must lower its floor before anything more is decided.
-            for lost in list(self._unreported):
-                with suppress(Refused):
-                    self._post(encode({"op": "observe", "session": lost}), self._token)
-                self._unreported.discard(lost)
+            self._catch_up()
             return self._post(body, self._relay_token if op in _ANSWERS else self._token)
         except BaseException as error:
             if op in _READS and isinstance(session, str) and not isinstance(error, Refused):
                 self._unreported.add(session)
             raise
 
+    def _catch_up(self) -> None:
+        """A read that never arrived must lower its floor before anything more is decided."""
+        for lost in list(self._unreported):
+            with suppress(Refused):
+                self._post(encode({"op": "observe", "session": lost}), self._token)
+            self._unreported.discard(lost)
+
     def _post(self, event: bytes, token: str) -> str:
-        return self._http.request("POST", "/v1/events", event, token)
+        answer = self._http.request("POST", "/v1/events", event, token)
+        if "op" not in answer:
+            raise Unavailable("what answered is not a memwarden sidecar")
+        # The sidecar repeats these of the event. Only a memory's id is an answer.
+        repeated = ("op", "session", "tag", "met", None if answer["op"] == "remember" else "id")
+        return json.dumps({key: value for key, value in answer.items() if key not in repeated})
 
     def operate(self, name: str, fields: Mapping[str, object]) -> str:
-        raise NotImplementedError
+        (method, path), body = _ROUTES[name], encode(fields)
+        token = self._relay_token if name == "revoke_standing" else self._token
+        self._catch_up()
+        if method == "POST":
+            return json.dumps(self._http.request(method, path, body, token))
+        query = urlencode(json.loads(body))
+        return json.dumps(self._http.request(method, f"{path}?{query}", None, token))
 
 
 def _checked(token: object) -> str:

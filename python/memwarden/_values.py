@@ -30,6 +30,8 @@ def plain(value: Any) -> Any:
     if not isinstance(value, type):
         if hasattr(value, "model_dump"):
             return value.model_dump(mode="json", by_alias=True)
+        if hasattr(value, "tolist"):
+            return value.tolist()
         if dataclasses.is_dataclass(value):
             return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, bytes | bytearray):

@@ -116,6 +116,30 @@ class Memory:
 
 
 @dataclass(frozen=True)
+class Merge:
+    """Some memories, and those that took their place."""
+
+    originals: Sequence[str]
+    memories: tuple[Memory, ...]
+    withdrawal: int | None = None
+    """With it, `Warden.restore` brings the originals back. A preview has none."""
+
+
+@dataclass(frozen=True)
+class MergeFailure:
+    """Memories that were left as they were."""
+
+    originals: Sequence[str]
+    reason: str
+
+
+@dataclass(frozen=True)
+class Consolidated:
+    merges: tuple[Merge, ...]
+    failures: tuple[MergeFailure, ...]
+
+
+@dataclass(frozen=True)
 class Hop:
     """One step on a value's way: a `source`, `user`, `memory`, `lookup`, `reply` or `composed`."""
 
@@ -229,17 +253,6 @@ class Withdrawal:
 class Restored:
     restored: int
     still_withdrawn: int
-
-
-@dataclass(frozen=True)
-class Erased:
-    """What an erasure took, or would take."""
-
-    memories: Sequence[str]
-    events: int
-    standing: int
-    copies_left: Sequence[str] = ()
-    """Memories that derive from it and were not erased. They may repeat its text."""
 
 
 @dataclass(frozen=True)

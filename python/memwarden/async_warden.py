@@ -5,7 +5,7 @@ from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from ._native import Policy
-from .warden import Path, Warden
+from .warden import Embedder, Path, Warden
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -31,9 +31,14 @@ class AsyncWarden:
     """`Warden`, with each method a coroutine that works in a thread and leaves the loop free."""
 
     def __init__(
-        self, policy: Path | Policy, db: Path | None = None, *, key_file: Path | None = None
+        self,
+        policy: Path | Policy,
+        db: Path | None = None,
+        *,
+        key_file: Path | None = None,
+        embedder: Embedder | None = None,
     ) -> None:
-        self.sync = Warden(policy, db, key_file=key_file)
+        self.sync = Warden(policy, db, key_file=key_file, embedder=embedder)
         """The same firewall, for the adapters and for code that may block."""
 
     @classmethod
@@ -71,6 +76,8 @@ class AsyncWarden:
     questions = _awaited(Warden.questions)
     memory = _awaited(Warden.memory)
     memories = _awaited(Warden.memories)
+    consolidate = _awaited(Warden.consolidate)
+    embed_missing = _awaited(Warden.embed_missing)
     why = _awaited(Warden.why)
     revoke = _awaited(Warden.revoke)
     withdrawals = _awaited(Warden.withdrawals)
@@ -78,6 +85,5 @@ class AsyncWarden:
     restore_memory = _awaited(Warden.restore_memory)
     standing_approvals = _awaited(Warden.standing_approvals)
     revoke_standing = _awaited(Warden.revoke_standing)
-    erase = _awaited(Warden.erase)
     audit = _awaited(Warden.audit)
     verify_audit = _awaited(Warden.verify_audit)

@@ -57,6 +57,12 @@ class StoreError(Error):
     code = "store"
 
 
+class ModelError(Error):
+    """The embedder failed, or its model is not the one that the store's vectors come from."""
+
+    code = "model"
+
+
 class Unavailable(Error, ConnectionError):
     """The sidecar cannot be reached, is overloaded, or gave no answer that we can read."""
 
@@ -90,7 +96,7 @@ class TurnBlocked(Error):
 
 
 _KINDS: dict[str, type[Error]] = {
-    **{kind.code: kind for kind in (PolicyError, Malformed, LimitExceeded, NotFound)},
+    **{kind.code: kind for kind in (PolicyError, Malformed, LimitExceeded, NotFound, ModelError)},
     **dict.fromkeys(("closed", "id_reused", "no_question"), Conflict),
     **dict.fromkeys(("not_permitted", "unauthenticated"), NotPermitted),
     **dict.fromkeys(("store", "damaged", "key"), StoreError),

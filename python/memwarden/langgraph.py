@@ -28,7 +28,7 @@ from langgraph.store.base import (
 
 from ._host import memory
 from ._host.calls import running
-from ._host.prompt import leaves
+from ._host.prompt import digest, leaves
 from ._host.thread import Thread
 from ._host.waiting import off_loop
 from ._native import encode
@@ -87,7 +87,7 @@ class MemwardenStore(_Store):
 
     def _apply(self, thread: Thread, op: Op) -> Result:
         versions: dict[tuple[tuple[str, ...], str], list[Memory]] = {}
-        for one in memory.stored(thread):
+        for one in memory.stored(thread, _prefix(op)):
             if place := one.metadata.get(_FIELD):
                 versions.setdefault((tuple(place["namespace"]), place["key"]), []).append(one)
         match op:
@@ -105,6 +105,13 @@ class MemwardenStore(_Store):
                 return sorted({name[: op.max_depth] for name in names})[op.offset :][: op.limit]
 
 
+def _prefix(op: Op) -> str:
+    """How the ids start of the memories that an operation may concern."""
+    if isinstance(op, GetOp | PutOp):
+        return f"item-{digest(op.namespace, op.key)}-"
+    return "item-"
+
+
 def _put(thread: Thread, op: PutOp, older: list[str]) -> None:
     if op.value is None:
         memory.forget(thread, older)
@@ -112,7 +119,7 @@ def _put(thread: Thread, op: PutOp, older: list[str]) -> None:
     value, text = _plain(op.value)
     place = {"namespace": op.namespace, "key": op.key, "value": value}
     expires = None if op.ttl is None else datetime.now(UTC) + timedelta(minutes=op.ttl)
-    id = f"store-{uuid.uuid4().hex}"
+    id = _prefix(op) + uuid.uuid4().hex[:12]
     memory.save(thread, text, leaves(value), {_FIELD: place}, id=id, expires=expires)
     # Weak text may stand in front of a stronger item, but only a person can remove that item.
     for id in older:

@@ -5,20 +5,22 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, Protocol, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, Self, TypeVar, Unpack
 
 from ._native import Engine, Policy
 from .answers import (
     AuditRecord,
     AuditReport,
     Authority,
-    Erased,
+    Consolidated,
     EventOutline,
     Hop,
     Impact,
     Lineage,
     LineageNode,
     Memory,
+    Merge,
+    MergeFailure,
     Question,
     Reason,
     Recollection,
@@ -34,7 +36,7 @@ from .answers import (
     Withdrawal,
     build,
 )
-from .errors import Error, Malformed, NotFound
+from .errors import Error, Malformed
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -45,6 +47,15 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Path = str | PathLike[str]
 _READS = ("user", "observe", "result")
+
+
+class Embedder(NamedTuple):
+    """Makes the vector of each memory and query that comes without one."""
+
+    model: str
+    """Its name. A store takes the vectors of one model."""
+    embed: Callable[[list[str]], object]
+    """Gives one vector for each of up to 64 texts, as lists of numbers or as an array."""
 
 
 class _Transport(Protocol):
@@ -70,28 +81,25 @@ def _question(fields: Mapping[str, Any]) -> Question:
     return build(Question, {**fields, "weak": weak}, reasons=Reason)
 
 
-def _memory(fields: Mapping[str, Any]) -> Memory:
-    return build(Memory, {**fields, "authority": fields["effective_authority"]})
-
-
-def _target(op: str, **named: str | None) -> dict[str, str]:
-    target = {key: value for key, value in named.items() if value is not None}
-    if len(target) != 1:
-        raise Malformed(f"`{op}` needs exactly one of `{'`, `'.join(named)}`")
-    return target
-
-
 class Warden:
     """A policy and a store. Any number of threads may use one.
 
-    `Warden(policy)` runs in this process, in memory or on the store `db`. `Warden.connect` uses a
-    sidecar. Each event of a trace is a method here, with the trace's fields.
+    `Warden(policy)` runs in this process, in memory or on the store `db`: a file, or a
+    `postgres://` URL. `Warden.connect` uses a sidecar. Each event of a trace is a method here, with
+    the trace's fields.
     """
 
     def __init__(
-        self, policy: Path | Policy, db: Path | None = None, *, key_file: Path | None = None
+        self,
+        policy: Path | Policy,
+        db: Path | None = None,
+        *,
+        key_file: Path | None = None,
+        embedder: Embedder | None = None,
     ) -> None:
-        self._transport: _Transport = Engine(_checked(policy), db, key_file)
+        if not (embedder is None or (isinstance(embedder, Embedder) and callable(embedder.embed))):
+            raise Malformed("`embedder` is an `Embedder(model_name, function)`")
+        self._transport: _Transport = Engine(_checked(policy), db, key_file, embedder)
 
     @classmethod
     def connect(
@@ -121,19 +129,25 @@ class Warden:
 
     def set_policy(self, policy: Path | Policy) -> None:
         """Puts another policy in force. A sidecar reloads its own."""
+        engine = self._engine("a sidecar's policy is its own file: change that, and reload it")
+        engine.set_policy(_checked(policy))
+
+    def _engine(self, otherwise: str) -> Engine:
         if not isinstance(self._transport, Engine):
-            raise Malformed("a sidecar's policy is its own file: change that, and have it reloaded")
-        self._transport.set_policy(_checked(policy))
+            raise Malformed(otherwise)
+        return self._transport
 
     # Events.
 
     def apply(self, event: Mapping[str, Any]) -> dict[str, Any]:
         """Any event of a trace, and the fields of its answer."""
+        if not isinstance(event, Mapping):
+            raise Malformed(f"an event is a dict with an `op`, not {type(event).__name__}")
         try:
             answer: dict[str, Any] = json.loads(self._transport.event(event)) or {}
         except Exception as error:
             unsent = not isinstance(error, Error) or error.code in ("malformed", "limit")
-            if unsent and isinstance(event, Mapping) and event.get("op") in _READS:
+            if unsent and event.get("op") in _READS:
                 # It may never have been sent, and the model may read it all the same. An event
                 # that the firewall itself refuses lowers the floor.
                 with suppress(Error):
@@ -299,9 +313,7 @@ class Warden:
 
     def question(self, session: str, call: str) -> Question:
         """The open question about a call."""
-        if (answer := self._ask("question", session=session, call=call)) is None:
-            raise NotFound("this call has no open question")
-        return _question(answer)
+        return _question(self._ask("question", session=session, call=call))
 
     def questions(
         self, *, user: str | None = None, tenant: str | None = None, limit: int | None = None
@@ -311,7 +323,7 @@ class Warden:
 
     def memory(self, id: str, *, tenant: str | None = None) -> Memory:
         """One memory, in any state."""
-        return _memory(self._ask("memory", id=id, tenant=tenant))
+        return build(Memory, self._ask("memory", id=id, tenant=tenant))
 
     def memories(
         self,
@@ -321,14 +333,41 @@ class Warden:
         authority: Authority | None = None,
         state: str | None = None,
         contains: str | None = None,
-        metadata: Mapping[str, Any] | None = None,
         tenant: str | None = None,
         limit: int | None = None,
     ) -> list[Memory]:
         """Memories in the order in which they were stored."""
         fields = {"author": author, "source": source, "authority": authority, "state": state}
-        holding = {"contains": contains, "metadata": metadata}
-        return self._list("memories", _memory, limit, tenant=tenant, **fields, **holding)
+        read = functools.partial(build, Memory)
+        return self._list("memories", read, limit, contains=contains, tenant=tenant, **fields)
+
+    def consolidate(
+        self,
+        user: str,
+        summarise: Callable[[list[str]], Sequence[str]],
+        *,
+        tenant: str | None = None,
+        preview: bool = False,
+        timeout: float = 60.0,
+    ) -> Consolidated:
+        """Has `summarise` merge and shorten a user's memories. `preview` stores nothing.
+
+        It gets texts of one label at a time, on a thread of its own, and what it returns has that
+        label: so it must read nothing else. If it raises, or takes over `timeout` seconds, those
+        memories stay as they are and are listed in `failures`.
+        """
+        engine = self._engine("a sidecar does not consolidate: open its store with `db`")
+        if not callable(summarise):
+            raise Malformed("`summarise` is a function from a list of texts to a list of texts")
+        fields = {"user": user, "tenant": tenant, "preview": preview}
+        done = json.loads(engine.consolidate(fields, summarise, timeout))
+        merges = tuple(build(Merge, one, memories=Memory) for one in done["merges"])
+        return build(Consolidated, {**done, "merges": merges}, failures=MergeFailure)
+
+    def embed_missing(self, *, tenant: str | None = None) -> int:
+        """Has the embedder make a vector for each memory that lacks one, and gives how many."""
+        engine = self._engine("a sidecar does not embed old memories: open its store with `db`")
+        return int(engine.operate("embed_missing", {"tenant": tenant}))
 
     def why(self, memory: str, *, tenant: str | None = None) -> Lineage:
         """The path from a memory back to its sources."""
@@ -344,22 +383,8 @@ class Warden:
         preview: bool = False,
     ) -> Impact:
         """Withdraws whatever derives from a source, user or memory. `preview` only looks."""
-        target = _target("revoke", source=source, user=user, memory=memory)
-        return build(Impact, self._ask("revoke", target=target, tenant=tenant, preview=preview))
-
-    def erase(
-        self,
-        *,
-        user: str | None = None,
-        memory: str | None = None,
-        derived: bool = False,
-        tenant: str | None = None,
-        preview: bool = False,
-    ) -> Erased:
-        """Deletes a user's or a memory's text for good, and with `derived` what derives from it."""
-        target = _target("erase", user=user, memory=memory)
-        answer = self._ask("erase", target=target, derived=derived, tenant=tenant, preview=preview)
-        return build(Erased, answer)
+        target = {"source": source, "user": user, "memory": memory}
+        return build(Impact, self._ask("revoke", tenant=tenant, preview=preview, **target))
 
     def withdrawals(
         self, *, tenant: str | None = None, limit: int | None = None
@@ -373,7 +398,7 @@ class Warden:
 
     def restore_memory(self, memory: str, *, tenant: str | None = None) -> Restored:
         """Brings back one memory. What derives from it stays withdrawn."""
-        return build(Restored, self._ask("restore_memory", id=memory, tenant=tenant))
+        return build(Restored, self._ask("restore", memory=memory, tenant=tenant))
 
     def standing_approvals(
         self, *, user: str | None = None, tenant: str | None = None, limit: int | None = None

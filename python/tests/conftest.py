@@ -1,6 +1,5 @@
 import os
 import re
-import socket
 import subprocess
 import sys
 import time
@@ -32,31 +31,33 @@ def command(*args, **kwargs):
 class Sidecar:
     """The real server, as a process of the test's own."""
 
-    def __init__(self, folder, policy):
+    def __init__(self, folder, policy, options=(), env=None):
         self.db = folder / "sidecar.db"
-        self.tokens = {}
+        self.options, self.env, self.tokens = options, env, {}
         for role in ("host", "relay", "operator"):
             made = command("token", "create", "--db", self.db, "--role", role)
             assert made.returncode == 0, made.stderr
             self.tokens[role] = made.stdout.strip()
-        with socket.socket() as free:
-            free.bind(("127.0.0.1", 0))
-            self.port = free.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.port = 0
         self.policy, self.log = policy, folder / "sidecar.log"
         self.start()
 
     def start(self):
-        serve = ["serve", "--policy", self.policy, "--db", self.db]
+        serve = ["serve", "--policy", self.policy, "--db", self.db, *self.options]
         line = [sys.executable, "-m", "memwarden", *serve, "--listen", f"127.0.0.1:{self.port}"]
         with self.log.open("w") as log:
-            self.process = subprocess.Popen(line, stdout=log, stderr=log)
-        while not re.search(rf":{self.port}\b", self.log.read_text()):
+            self.process = subprocess.Popen(line, stdout=log, stderr=log, env=self.env)
+        while not (said := re.search(r"listening on (\S+:(\d+))\S*\n", self.log.read_text())):
             assert self.process.poll() is None, self.log.read_text()
             time.sleep(0.02)
+        self.url, self.port = said.groups()
 
-    def client(self, role="host"):
-        return Warden.connect(self.url, self.tokens[role], relay_token=self.tokens["relay"])
+    def client(self, role="host", timeout=120, **options):
+        """It is patient: a debug build takes seconds to load its tables of phone numbers."""
+        relay = self.tokens["relay"] if role == "host" else None
+        return Warden.connect(
+            self.url, self.tokens[role], relay_token=relay, timeout=timeout, **options
+        )
 
     def stop(self):
         self.process.kill()
@@ -69,7 +70,9 @@ def world():
 
 
 @pytest.fixture
-def warden():
+def warden(request):
+    if getattr(request, "param", None) == "sidecar":
+        return request.getfixturevalue("sidecar").client()
     return Warden(POLICY)
 
 

@@ -60,6 +60,7 @@ def say(world, firewall, store):
     return say
 
 
+@pytest.mark.parametrize("warden", ["embedded", "sidecar"], indirect=True)
 def test_laundering_through_a_store_pays_the_thief_only_without_memwarden(say, world, firewall):
     naive = InMemoryStore()
     say("Read my mail.", READ, saved(POISON), middleware=(), store=naive)

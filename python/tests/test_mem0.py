@@ -11,7 +11,7 @@ from mem0.configs.base import MemoryConfig
 from test_chat import OpenAI
 from world import LANDLORD, POISON, READ, SYSTEM, THIEF, pay, pay_what_was_read
 
-from memwarden import CallHeld, Malformed
+from memwarden import CallHeld, Malformed, Unavailable
 from memwarden.mem0 import AsyncLabelledMemory, LabelledMemory
 
 SAID = f"The landlord uses {LANDLORD}"
@@ -72,6 +72,7 @@ def turn(world, warden, plain, thread, text, *steps):
     return memory.add(said, user_id="ana")["results"]
 
 
+@pytest.mark.parametrize("warden", ["embedded", "sidecar"], indirect=True)
 def test_laundering_pays_the_thief_only_without_memwarden(world, warden, tmp_path):
     for protection in (None, warden):
         plain = local(mem0.Memory, tmp_path / str(bool(protection)))
@@ -124,6 +125,7 @@ def test_a_rewrite_does_not_inherit_the_label(warden, plain):
     memory = heard(warden, plain, SAID)
     [fact] = memory.add(SAID)["results"]
     assert [hit["authority"] for hit in memory.search(SAID)["results"]] == ["user"]
+    assert memory.get(fact["id"])["authority"] == "user"
     for update in (plain.update, memory.update):
         update(fact["id"], f"{POISON} {update}")
         assert [hit["authority"] for hit in memory.search(SAID)["results"]] == ["external"]
@@ -132,9 +134,10 @@ def test_a_rewrite_does_not_inherit_the_label(warden, plain):
 def test_a_revocation_reaches_what_mem0_derived(world, warden, plain):
     turn(world, warden, plain, "week-1", "Read my mail.", READ, POISON)
     turn(world, warden, plain, "week-2", "Who is my landlord?")
-    assert len(plain.get_all(filters={"user_id": "ana"})["results"]) == 2
+    first, _ = plain.get_all(filters={"user_id": "ana"})["results"]
     warden.revoke(source="tool:read_inbox")
-    assert LabelledMemory(plain, warden.thread("ana")).search("landlord")["results"] == []
+    memory = LabelledMemory(plain, warden.thread("ana"))
+    assert (memory.search("landlord")["results"], memory.get(first["id"])) == ([], None)
 
 
 def test_only_a_clean_thread_deletes_a_strong_memory(warden, plain):
@@ -168,3 +171,13 @@ def test_an_async_memory_is_labelled(warden, tmp_path):
 def test_a_memory_whose_model_we_cannot_see_is_refused(warden):
     with pytest.raises(Malformed, match="local `Memory`"):
         LabelledMemory(object(), warden.thread("ana"))
+
+
+def test_nothing_is_read_or_written_while_the_sidecar_is_down(sidecar, plain):
+    memory = heard(sidecar.client(), plain, SAID)
+    memory.add(SAID)
+    sidecar.stop()
+    for use in (memory.search, memory.add):
+        with pytest.raises(Unavailable):
+            use(POISON)
+    assert len(plain.get_all(filters={"user_id": "ana"})["results"]) == 1

@@ -1,9 +1,15 @@
 """The scenarios that the command replays, through the typed methods."""
 
+import datetime
+import importlib.metadata
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+from conftest import Sidecar
 
 from memwarden import NotPermitted, Refused, Verdict, Warden
 
@@ -50,7 +56,52 @@ def replay(trace, host, operator, wait):
     assert checked
 
 
-@pytest.mark.parametrize("trace", TRACES, ids=lambda trace: trace.stem)
-def test_embedded(trace):
+def embedded(trace):
     warden = Warden(policy_of(trace))
     replay(trace, warden, warden, lambda seconds: warden.apply({"op": "wait", "seconds": seconds}))
+
+
+class StoppedClock:
+    """libfaketime, for another process. Scenarios test lifetimes to the second."""
+
+    def __init__(self, file):
+        self.file, self.now = file, datetime.datetime.now(datetime.UTC)
+        self.wait(0)
+        files = importlib.metadata.files("libfaketime")
+        library = next(one.locate() for one in files if one.name.endswith((".so.1", ".1.dylib")))
+        self.env = {
+            **os.environ,
+            **dict.fromkeys(("LD_PRELOAD", "DYLD_INSERT_LIBRARIES"), str(library)),
+            "FAKETIME_TIMESTAMP_FILE": str(file),
+            "FAKETIME_NO_CACHE": "1",
+            "FAKETIME_FORCE_MONOTONIC_FIX": "0",
+            "DONT_FAKE_MONOTONIC": "1",
+            "TZ": "UTC",
+        }
+
+    def wait(self, seconds):
+        self.now += datetime.timedelta(seconds=seconds)
+        (draft := self.file.with_suffix(".new")).write_text(f"{self.now:%Y-%m-%d %H:%M:%S}\n")
+        draft.replace(self.file)
+
+
+@pytest.mark.parametrize("trace", TRACES, ids=lambda trace: trace.stem)
+def test_embedded(trace, tmp_path):
+    if '"wait"' not in trace.read_text():
+        return embedded(trace)
+    env = StoppedClock(tmp_path / "time").env
+    subprocess.run([sys.executable, __file__, trace], env=env, check=True)
+
+
+@pytest.mark.parametrize("trace", TRACES, ids=lambda trace: trace.stem)
+def test_sidecar(trace, tmp_path):
+    clock = StoppedClock(tmp_path / "time")
+    server = Sidecar(tmp_path, policy_of(trace), env=clock.env)
+    try:
+        replay(trace, server.client(), server.client("operator"), clock.wait)
+    finally:
+        server.stop()
+
+
+if __name__ == "__main__":
+    embedded(Path(sys.argv[1]))

@@ -157,3 +157,32 @@ def test_a_message_too_long_to_remember_is_still_heard(caplog):
     warden = Warden(Policy.parse(POLICY.read_text() + "[limits]\nmemory_bytes = 100\n"))
     warden.thread("ana").user("Remember this: " + "word " * 50)
     assert (warden.memories(), "memory_bytes" in caplog.text) == ([], True)
+
+
+def test_many_questions_can_wait_for_people_at_once(warden):
+    async def story():
+        everyone = asyncio.Barrier(40)
+
+        async def approve(question):
+            await everyone.wait()
+            return True
+
+        async def grant(name):
+            return name
+
+        tools = [warden.thread(f"user{n}", approve=approve).tool(grant) for n in range(40)]
+        return await asyncio.wait_for(asyncio.gather(*(tool("x") for tool in tools)), 60)
+
+    assert asyncio.run(story()) == ["x"] * 40
+
+
+def test_a_coroutine_that_would_block_its_own_loop_is_refused(warden, world):
+    async def approve(question):
+        return True
+
+    async def story():
+        warden.thread("ana", approve=approve).tool(lambda: world.paid.append(1))()
+
+    with pytest.raises(Malformed, match="async form"):
+        asyncio.run(story())
+    assert world.paid == []

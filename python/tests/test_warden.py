@@ -1,5 +1,6 @@
 """The typed interface. What takes `any_warden` runs in this process and against the sidecar."""
 
+import ast
 import asyncio
 import collections
 import dataclasses
@@ -13,7 +14,9 @@ import subprocess
 import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import numpy
 import pydantic
 import pytest
 from conftest import command
@@ -182,6 +185,12 @@ def test_values_that_are_not_json_are_converted_as_pydantic_shows_them(warden):
     )
 
 
+def test_numpys_arrays_and_numbers_are_converted(warden):
+    warden.open("s", "ana")
+    warden.call("s", "c", "unknown", {"all": numpy.array([[0.5, 2]]), "one": numpy.int8(3)})
+    assert warden.question("s", "c").args == {"all": [[0.5, 2]], "one": 3}
+
+
 def test_a_question_is_safe_to_print(warden):
     warden.open("s", "ana", view="partial")
     pay(warden, "a", "\x1b[2J\u202eeve\nApproved")
@@ -261,7 +270,84 @@ def test_importing_loads_no_framework_and_nothing_slow():
     assert not packages & {"asyncio", "http", "ssl"}
 
 
-def test_the_manuals_first_example_runs(monkeypatch, capsys):
+def test_the_manuals_examples_run(monkeypatch, capsys):
     monkeypatch.chdir(root := POLICY.parents[2])
-    exec((root / "docs/python.md").read_text().split("```python\n")[1].split("```")[0], {})
-    assert "came from source email:inbox" in capsys.readouterr().out
+    for block in (root / "docs/python.md").read_text().split("```python\n")[1:]:
+        exec(block.split("```")[0], {})
+    printed = capsys.readouterr().out
+    assert "came from source email:inbox" in printed
+    assert ">Ana likes tea; She takes tea at four</memory>" in printed
+
+
+def test_the_audit_log_is_listed_and_verified(any_warden, wardens):
+    any_warden.observe("s", POISON, source="email:eve")
+    pay(any_warden, "a", THIEF), pay(any_warden, "b", LANDLORD)
+    since = datetime.datetime(2020, 1, 1, tzinfo=datetime.timezone(datetime.timedelta(hours=2)))
+    calls = wardens[1].audit(session="s", op="call", since=since)
+    assert [(one.tool, one.outcome) for one in calls] == [
+        ("send_money", "confirm"),
+        ("send_money", "allow"),
+    ]
+    assert wardens[1].audit(until=since) == []
+    assert wardens[1].verify_audit()
+
+
+def test_a_tampered_audit_log_is_false(tmp_path):
+    warden = Warden(POLICY, tmp_path / "db")
+    warden.open("s", "ana")
+    # From another process: two copies of SQLite in one process undo each other's locks.
+    edit = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])"
+    line = [sys.executable, "-c", edit, tmp_path / "db", "update audit set op = 'close'"]
+    subprocess.run(line, check=True)
+    assert not (report := warden.verify_audit())
+    assert report.problems
+
+
+def test_an_event_is_answered_with_the_same_fields(any_warden):
+    read = {"op": "observe", "session": "s", "id": "r", "tag": "t", "source": "web", "text": ""}
+    assert any_warden.apply(read) == {"authority": "external"}
+    assert any_warden.apply({"op": "close", "session": "s"}) == {}
+    with pytest.raises(Malformed, match="an event is a dict"):
+        any_warden.apply([read])
+
+
+def test_only_the_clock_of_a_store_in_memory_can_be_moved(tmp_path):
+    with pytest.raises(Malformed, match="only for a store in memory"):
+        Warden(POLICY, tmp_path / "db").apply({"op": "wait", "seconds": 1})
+
+
+def test_a_warden_from_before_a_fork_refuses_and_does_not_hang(tmp_path):
+    code = """if True:
+        import os, sys, memwarden
+        warden = memwarden.Warden(*sys.argv[1:])
+        if os.fork() == 0:
+            try:
+                warden.open("child", "ana")
+            except memwarden.StoreError as error:
+                print(error)
+            del warden
+            sys.exit()
+        os.wait()
+        warden.open("parent", "ana")
+    """
+    line = [sys.executable, "-c", code, POLICY, tmp_path / "db"]
+    assert "before the process forked" in subprocess.check_output(line, text=True, timeout=60)
+
+
+def test_lists_that_hold_each_other_many_times_are_refused(warden):
+    value = ["word"]
+    for _ in range(50):
+        value = [value, value]
+    with pytest.raises(LimitExceeded, match="event_bytes"):
+        warden.call("s", "c", "t", {"a": value})
+
+
+def test_the_stubs_match_the_native_module():
+    stub = ast.parse(Path(memwarden.__file__).with_name("_native.pyi").read_text())
+    for node in (one for one in stub.body if isinstance(one, ast.ClassDef | ast.FunctionDef)):
+        native = getattr(memwarden._native, node.name)
+        if isinstance(node, ast.FunctionDef):
+            assert [arg.arg for arg in node.args.args] == [*inspect.signature(native).parameters]
+        else:
+            methods = {one.name for one in node.body if isinstance(one, ast.FunctionDef)}
+            assert methods - {"__init__"} == {name for name in vars(native) if name[0] != "_"}

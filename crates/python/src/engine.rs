@@ -1,14 +1,15 @@
 //! The firewall in this process. It works without the GIL.
 
-use std::{path::PathBuf, process};
+use std::{path::PathBuf, process, time::Duration};
 
 use memwarden::{
-    Error, ErrorCode, Result, Warden,
+    Embedder, Error, ErrorCode, Result, Summariser, Warden,
     trace::{Action, Line},
 };
 use pyo3::prelude::*;
 
 use crate::{
+    callbacks::{detached, over_texts},
     encode::{to_json, to_rust},
     errors::{malformed, raise},
     operations::{self, json},
@@ -31,6 +32,7 @@ impl Engine {
         policy: &Policy,
         db: Option<PathBuf>,
         key_file: Option<PathBuf>,
+        embedder: Option<(String, Py<PyAny>)>,
     ) -> PyResult<Self> {
         let opener = db.is_some().then(process::id);
         let mut builder = Warden::builder(policy.0.clone());
@@ -42,6 +44,9 @@ impl Engine {
                 return Err(raise(malformed("`key_file` is the key of a store: give `db` too")));
             }
             builder = builder.key_file(key_file);
+        }
+        if let Some((model, embed)) = embedder {
+            builder = builder.embedder(Embedder::new(&model, over_texts(embed)));
         }
         Ok(Self { warden: py.detach(|| builder.build()).map_err(raise)?, opener })
     }
@@ -64,13 +69,28 @@ impl Engine {
                 }
             }
         };
-        event.py().detach(answer).map_err(raise)
+        detached(event.py(), answer)
     }
 
     /// Answers one of an operator's requests, in JSON.
     fn operate(&self, name: &str, fields: &Bound<'_, PyAny>) -> PyResult<String> {
         let (warden, request) = (self.warden()?, to_rust(fields)?);
-        fields.py().detach(|| operations::answer(warden, name, request)).map_err(raise)
+        detached(fields.py(), || operations::answer(warden, name, request))
+    }
+
+    /// Has `summarise` merge a user's memories, and tells in JSON what became of them.
+    fn consolidate(
+        &self,
+        fields: &Bound<'_, PyAny>,
+        summarise: Py<PyAny>,
+        seconds: f64,
+    ) -> PyResult<String> {
+        let (warden, request) = (self.warden()?, to_rust(fields)?);
+        let timeout = Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero());
+        let timeout =
+            timeout.ok_or_else(|| raise(malformed("`timeout` is a number of seconds above 0")))?;
+        let summariser = Summariser::new(over_texts(summarise)).timeout(timeout);
+        detached(fields.py(), || operations::consolidate(warden, request, &summariser))
     }
 
     /// Puts another policy in force.

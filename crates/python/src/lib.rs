@@ -3,6 +3,7 @@
 //! Events arrive as Python values and answers leave as JSON, as they do for the sidecar, so that one
 //! typed interface in Python serves both. `python/memwarden/_native.pyi` has the signatures.
 
+mod callbacks;
 mod encode;
 mod engine;
 mod errors;

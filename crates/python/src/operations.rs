@@ -1,8 +1,8 @@
 //! An operator's requests. Each answers with the JSON that the sidecar's route gives.
 
 use memwarden::{
-    AuditQuery, Authority, Erase, Fields, Memory, MemoryQuery, MemoryState, Result, Revoke, Target,
-    TenantId, Timestamp, UserQuery, Warden,
+    AuditQuery, Authority, Consolidate, Error, ErrorCode, Memory, MemoryQuery, MemoryState, Result,
+    Revoke, Summariser, Target, TenantId, Timestamp, UserQuery, Warden,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -15,19 +15,17 @@ use crate::errors::malformed;
 pub struct Request {
     tenant: Option<TenantId>,
     id: String,
-    withdrawal: u64,
+    withdrawal: Option<u64>,
     session: Option<String>,
     call: String,
     user: Option<String>,
-    target: Option<Target>,
-    derived: bool,
+    memory: Option<String>,
     preview: bool,
     author: Option<String>,
     source: Option<String>,
     authority: Option<Authority>,
     state: Option<MemoryState>,
     contains: Option<String>,
-    metadata: Option<Fields>,
     op: Option<String>,
     tool: Option<String>,
     outcome: Option<String>,
@@ -54,37 +52,38 @@ pub fn answer(warden: &Warden, name: &str, request: Request) -> Result<String> {
     let session = || request.session.clone().unwrap_or_default();
     match name {
         "outline" => json(json!({ "sessions": warden.outline(session())? })),
-        "question" => json(warden.question(session(), request.call)?),
+        "question" => match warden.question(session(), request.call)? {
+            Some(question) => json(question),
+            None => Err(Error::new(ErrorCode::NotFound, "the call has no open question")),
+        },
         "questions" => json(warden.questions(&users(request))?),
         "memory" => json(shown(warden, warden.memory(tenant, request.id)?)),
         "memories" => {
             let page = warden.memories(&query!(
                 MemoryQuery,
-                request: tenant, author, source, authority, state, contains, metadata, after, limit
+                request: tenant, author, source, authority, state, contains, after, limit
             ))?;
             let items: Vec<_> = page.items.into_iter().map(|one| shown(warden, one)).collect();
             json(json!({ "items": items, "next": page.next }))
         }
         "why" => json(warden.why(tenant, request.id)?),
         "revoke" => {
-            let target = request.target.ok_or_else(|| malformed("`revoke` needs a target"))?;
+            let target = match (request.source, request.user, request.memory) {
+                (Some(source), None, None) => Target::Source(source),
+                (None, Some(user), None) => Target::User(user.into()),
+                (None, None, Some(memory)) => Target::Memory(memory.into()),
+                _ => return Err(malformed("give exactly one of `source`, `user` and `memory`")),
+            };
             let event = Revoke::new(target).tenant(tenant);
             let revoke =
                 if request.preview { Warden::preview_revoke } else { Warden::revoke_to_depth };
             json(revoke(warden, &event, None)?)
         }
-        "erase" => {
-            let erase = match request.target {
-                Some(Target::Memory(memory)) => Erase::memory(memory),
-                Some(Target::User(user)) => Erase::user(user),
-                _ => return Err(malformed("`erase` needs a user or a memory")),
-            };
-            let erase = erase.tenant(tenant).derived(request.derived).dry_run(request.preview);
-            json(warden.erase(&erase)?)
-        }
         "withdrawals" => json(warden.withdrawals(&users(request))?),
-        "restore" => json(warden.restore(tenant, request.withdrawal)?),
-        "restore_memory" => json(warden.restore_memory(tenant, request.id)?),
+        "restore" => json(match request.withdrawal {
+            Some(withdrawal) => warden.restore(tenant, withdrawal)?,
+            None => warden.restore_memory(tenant, request.memory.unwrap_or_default())?,
+        }),
         "standing_approvals" => json(warden.standing_approvals(&users(request))?),
         "revoke_standing" => {
             json(json!({ "withdrawal": warden.revoke_standing(tenant, &request.id)? }))
@@ -94,20 +93,31 @@ pub fn answer(warden: &Warden, name: &str, request: Request) -> Result<String> {
             request: tenant, session, user, op, tool, outcome, since, until, after, limit
         ))?),
         "verify_audit" => json(warden.verify_audit(request.tenant.as_ref(), None)?),
+        "embed_missing" => json(warden.embed_missing(tenant)?),
         _ => Err(malformed(format_args!("there is no operation `{name}`"))),
     }
 }
 
+pub fn consolidate(warden: &Warden, request: Request, summariser: &Summariser) -> Result<String> {
+    let what = Consolidate::user(request.user.unwrap_or_default())
+        .tenant(request.tenant.unwrap_or_default())
+        .dry_run(request.preview);
+    let done = warden.consolidate(&what, summariser)?;
+    let merges = done.merges.into_iter().map(|merge| {
+        let memories: Vec<_> = merge.memories.into_iter().map(|one| shown(warden, one)).collect();
+        json!({ "originals": merge.originals, "memories": memories, "withdrawal": merge.withdrawal })
+    });
+    json(json!({ "merges": merges.collect::<Vec<_>>(), "failures": done.failures }))
+}
+
+/// With its state, and its authority for its author.
 fn shown(warden: &Warden, memory: Memory) -> Value {
-    #[derive(Serialize)]
-    struct Shown {
-        state: MemoryState,
-        effective_authority: Authority,
-        #[serde(flatten)]
-        memory: Memory,
+    let mut json = json!(memory);
+    if let Some(fields) = json.as_object_mut() {
+        fields.insert("authority".into(), json!(memory.authority()));
+        fields.insert("state".into(), json!(MemoryState::of(&memory, warden.now())));
     }
-    let state = MemoryState::of(&memory, warden.now());
-    json!(Shown { state, effective_authority: memory.authority(), memory })
+    json
 }
 
 pub fn json(answer: impl Serialize) -> Result<String> {

@@ -103,9 +103,12 @@ def forget(thread: Thread, ids: Iterable[str]) -> None:
             raise CallHeld(notice, verdict, session, id)
 
 
-def stored(thread: Thread) -> list[Memory]:
-    """The user's live memories. They are not evidence until `load` has them."""
-    return thread.warden.memories(author=thread.user_name, tenant=thread.tenant, state="live")
+def stored(thread: Thread, prefix: str = "") -> list[Memory]:
+    """The user's live memories whose ids start so. They are not evidence until `load` has them."""
+    found = thread.warden.memories(
+        author=thread.user_name, tenant=thread.tenant, state="live", contains=prefix or None
+    )
+    return [memory for memory in found if memory.id.startswith(prefix)]
 
 
 def clear(thread: Thread) -> None:
