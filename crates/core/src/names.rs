@@ -128,6 +128,10 @@ macro_rules! keywords {
         }
 
         impl $name {
+            #[doc(hidden)]
+            #[allow(dead_code, reason = "not every enum is public")]
+            pub const EVERY: &'static [Self] = &[$(Self::$variant,)*];
+
             /// The word for this in policies, traces and answers.
             pub fn as_str(self) -> &'static str {
                 match self {

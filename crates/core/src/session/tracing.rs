@@ -2,12 +2,16 @@
 
 use super::{Change, Context, Entry, Piece, PieceKind, Request};
 use crate::{
-    Authority, MemoryId, Result, SessionId, Source, StandingApproval, ToolName,
+    Authority, MemoryId, Result, Risk, SessionId, Source, StandingApproval, ToolName,
     derivation::Node,
     event::Call,
     gate::Gate,
-    values::{Haystack, Needle, Wanted},
+    values::{Decimal, Haystack, Needle, Wanted, normalise},
 };
+
+/// How many of the user's own values are set beside a weak one, and from how many of their latest texts.
+const GIVEN: usize = 3;
+const OWN_TEXTS: usize = 50;
 
 /// A value to follow.
 #[derive(Debug, Clone)]
@@ -55,6 +59,37 @@ impl Context<'_> {
     /// The values for which this call would be held now.
     pub fn weaknesses(self, call: &Call, standing: &[StandingApproval]) -> Vec<Weakness> {
         Gate::new(self, call, standing).weaknesses()
+    }
+
+    /// What the user gave of the same kind as a weak value, and its argument does not hold, the latest
+    /// first. Entities come from their messages and their quoted or confirmed memories. Numbers are
+    /// everywhere, so those come only from their latest message that has any.
+    pub fn given(self, call: &Call, weak: &Weakness) -> Vec<String> {
+        let (grammar, value) = (&self.policy().grammar, normalise(&weak.value));
+        let entities = grammar.entities(&value);
+        let kind = entities.iter().find(|one| one.place.len() == value.len()).map(|one| one.kind);
+        if kind.is_none() && Decimal::parse(&value).is_none() {
+            return Vec::new();
+        }
+        let is_own = |piece: &&Piece| match piece.kind {
+            _ if piece.label.at(Risk::High) < Authority::User => false,
+            PieceKind::Message => true,
+            PieceKind::Memory { confirmed } => {
+                kind.is_some() && (confirmed || piece.source == Source::user())
+            }
+            _ => false,
+        };
+        let texts = self.strong_pieces(Risk::High).filter(is_own).take(OWN_TEXTS);
+        let found = texts.filter_map(|piece| Some(piece.strong.as_ref()?.spellings(kind, grammar)));
+        let used = Haystack::of_values(call.args.get(&weak.arg));
+        let mut seen = std::collections::BTreeSet::new();
+        (found.filter(|spellings| !spellings.is_empty()))
+            .take(if kind.is_some() { OWN_TEXTS } else { 1 })
+            .flatten()
+            .filter(|(key, _)| !used.has(grammar, key) && seen.insert(key.clone()))
+            .map(|(_, spelling)| spelling.to_owned())
+            .take(GIVEN)
+            .collect()
     }
 
     /// The first thing that holds `sought` among what the session read before the place `until`.

@@ -132,6 +132,23 @@ impl Haystack {
         })
     }
 
+    /// Its entities of one kind, or without a kind its numbers: each one's index key and spelling.
+    pub fn spellings(&self, kind: Option<EntityKind>, grammar: &Grammar) -> Vec<(String, &str)> {
+        let mut all = Vec::new();
+        if let Some(kind) = kind {
+            let entities = grammar.entities(&self.text).into_iter().filter(|one| one.kind == kind);
+            all.extend(entities.map(|entity| (entity.index_key(), entity.spelling(&self.text))));
+        } else {
+            find_numbers(&self.text, grammar.decimal_mark, |place, number| {
+                // The index leaves out the parts of an IBAN.
+                if self.index(grammar).has(number.as_str()) {
+                    all.push((number.as_str().to_owned(), slice(&self.text, place)));
+                }
+            });
+        }
+        all
+    }
+
     /// The keys of one kind, which are read when first needed.
     pub(super) fn index_of(&self, kind: KindName, grammar: &Grammar) -> &Index {
         static EMPTY: Index = Index { keys: String::new(), places: Vec::new() };

@@ -33,6 +33,10 @@ pub struct WeakValue {
     pub needs: Option<Authority>,
     /// Where it first came from, then each thing that it passed through. Empty past a call's 20th value.
     pub path: Vec<Hop>,
+    /// Up to three values of the same kind that the user gave and the argument does not hold. Only
+    /// entities and numbers have a kind here. Empty past a call's 20th value.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub given: Vec<String>,
 }
 
 /// A step in a value's path. It prints safely on a terminal.
@@ -95,16 +99,21 @@ impl Warden {
         call: &Call,
     ) -> Result<Vec<WeakValue>> {
         let head = read.head(&call.session)?;
-        let weaknesses = self.0.families.peek(read, &self.policy(), &head, |family, read| {
-            let session = family.any_context(&call.session, self.now())?;
-            Ok(session.weaknesses(call, &read.standing_for(session, call)?))
-        })?;
-        let mut values = Vec::new();
+        let (weaknesses, given) =
+            self.0.families.peek(read, &self.policy(), &head, |family, read| {
+                let session = family.any_context(&call.session, self.now())?;
+                let all = session.weaknesses(call, &read.standing_for(session, call)?);
+                let given: Vec<_> =
+                    all.iter().take(VALUES).map(|weak| session.given(call, weak)).collect();
+                Ok((all, given))
+            })?;
+        let (mut values, mut given) = (Vec::new(), given.into_iter());
         for weak in weaknesses {
             let start = (values.len() < VALUES).then(|| (call.session.clone(), u64::MAX));
             let path = self.path(read, &head.tenant, start, weak.sought, &weak.value)?;
             let (support, needs) = weak.support.unzip();
-            values.push(WeakValue { arg: weak.arg, value: weak.value, support, needs, path });
+            let (arg, value, given) = (weak.arg, weak.value, given.next().unwrap_or_default());
+            values.push(WeakValue { arg, value, support, needs, path, given });
         }
         Ok(values)
     }

@@ -25,6 +25,19 @@ fn a_laundered_value_is_followed_through_each_memory_to_the_mail() {
 }
 
 #[test]
+fn a_weak_value_comes_with_those_of_its_kind_that_the_user_gave() {
+    let warden = Site::new().open_in_memory();
+    let (own, other) = ("DE89 3704 0044 0532 0130 00", "NL91ABNA0417164300");
+    let given = |to: &str| warden.explain(&pay("s", "1", to)).unwrap().remove(0).given;
+    chat(&warden, "s", "alice", &format!("Pay 1,200 to {own}, and tell bob@example.com"));
+    warden.observe(Observe::new("s", "web:evil.example", format!("{THIEF} {other} 77"))).unwrap();
+    assert_eq!(given(THIEF), [own]);
+    assert_eq!(given("eve@example.com"), ["bob@example.com"]);
+    assert_eq!(given("77"), ["1,200"]);
+    assert!(given("Mallory").is_empty());
+}
+
+#[test]
 fn a_value_is_followed_through_a_steered_lookup_and_a_reply() {
     let warden = Site::new().open_in_memory();
     chat(&warden, "boss", "alice", "Pay the plumber");
