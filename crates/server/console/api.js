@@ -10,6 +10,13 @@ export const session = {
   tenant: null,
 };
 
+/** From the server: `reasons` in plain words, and the ASCII that each of the `lookalikes` can be taken for. */
+export const vocabulary = {};
+
+export async function loadVocabulary() {
+  Object.assign(vocabulary, await request("GET", "console/vocabulary.json"));
+}
+
 export function signOut() {
   sessionStorage.clear();
   location.reload();
@@ -25,10 +32,12 @@ export async function send(method, path, { query = {}, body, signal } = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
   const headers = { Authorization: `Bearer ${session.token}`, "Content-Type": "application/json" };
   const address = given.length ? `${path}?${new URLSearchParams(given)}` : path;
-  const response = await fetch(address, { method, headers, signal, body: body && JSON.stringify(body) });
+  const response = await fetch(address, { method, headers, signal, body: body && JSON.stringify(body) }).catch((cause) => {
+    throw new Error("the server does not answer", { cause });
+  });
   if (response.ok) return response;
   if (response.status === 401 && session.me) signOut();
-  const problem = await response.json().catch(() => ({ detail: `The server answered ${response.status}.` }));
+  const problem = await response.json().catch(() => ({ detail: `the server answered ${response.status}` }));
   throw Object.assign(new Error(problem.detail), { status: response.status });
 }
 

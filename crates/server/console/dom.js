@@ -40,7 +40,11 @@ export function notify(message, tone = "") {
 }
 
 export function report(error) {
-  if (error.name !== "AbortError") notify(error.message, "bad");
+  const open = document.querySelector("dialog[open] > .complaint");
+  const message = `That failed: ${error.message}.`;
+  // The notice lies behind a modal dialog.
+  if (open) open.textContent = message;
+  else notify(message, "bad");
 }
 
 /** An event handler that runs one `action` at a time and shows its failure. */
@@ -63,8 +67,28 @@ export const badge = (word, label = word) => h("span.badge", { "data-word": word
 
 export const field = (label, control) => h("label.field", h("span", label), control);
 
-export const select = (name, options) =>
-  h("select", { name }, Object.entries(options).map(([value, label]) => h("option", { value }, label)));
+export const select = (name, words) => h("select", { name }, h("option", { value: "" }, "Any"), words.map((word) => h("option", word)));
+
+/** A link to a page of the console. */
+export const address = (page, query) => `#${page}?${new URLSearchParams(query)}`;
+
+/** A form that filters a page as it is filled in. It keeps its values in the address, so Back returns to them. */
+export function filters(page, query, changed, fields) {
+  let typing;
+  const values = () => Object.fromEntries([...new FormData(form)].map(([key, value]) => [key, value.trim()]).filter(([, value]) => value));
+  const apply = () => {
+    if (!form.isConnected) return;
+    history.replaceState(null, "", address(page, values()));
+    changed();
+  };
+  const oninput = () => {
+    clearTimeout(typing);
+    typing = setTimeout(apply, 200);
+  };
+  const form = h("form.filters", { role: "search", oninput, onsubmit: (event) => event.preventDefault() }, fields);
+  for (const control of form.elements) control.value = query.get(control.name) ?? "";
+  return { form, values };
+}
 
 export const empty = (title, hint) => h("div.empty", h("strong", title), hint && h("p", hint));
 
@@ -73,17 +97,29 @@ export const count = (number, one, many = `${one}s`) => `${number.toLocaleString
 export const facts = (rows) =>
   h("dl.facts", rows.filter(Boolean).map(([term, value]) => [h("dt", term), h("dd", value)]));
 
-export function when(instant) {
+export function when(instant, timeStyle = "short") {
   const date = new Date(instant);
-  const label = date.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+  const label = date.toLocaleString(undefined, { dateStyle: "medium", timeStyle });
   return h("time", { datetime: instant, title: instant }, label);
 }
+
+const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
+
+function since(instant) {
+  const seconds = (Date.now() - Date.parse(instant)) / 1000;
+  const [unit, length] = UNITS.find(([, length]) => seconds >= length) ?? [];
+  return unit ? `${count(Math.floor(seconds / length), unit)} ago` : "just now";
+}
+
+export const ago = (instant) => h("time.ago", { datetime: instant, title: new Date(instant).toLocaleString() }, since(instant));
+
+setInterval(() => document.querySelectorAll(".ago").forEach((time) => (time.textContent = since(time.dateTime))), 30_000);
 
 /** A modal dialog. `content` is given the function that closes it. */
 export function dialog(title, content) {
   const element = h("dialog", { "aria-label": title, onclose: () => element.remove() });
   const close = () => element.close();
-  add(element, h("header", h("h2", title), button("Close", close, "quiet")), content(close));
+  add(element, h("header", h("h2", title), button("Close", close, "quiet")), content(close), h("p.complaint", { role: "alert" }));
   document.body.append(element);
   element.showModal();
 }

@@ -1,18 +1,22 @@
 // Signing in, and moving between the pages.
 
-import { isOperator, request, session, signOut } from "./api.js";
+import { isOperator, loadVocabulary, request, session, signOut } from "./api.js";
 import { auditPage } from "./audit.js";
 import { act, badge, button, field, h, replace, report } from "./dom.js";
 import { memoriesPage } from "./memories.js";
+import { memoryPage } from "./memory.js";
 import { questionsPage, watchQuestions } from "./questions.js";
+import { withdrawalsPage } from "./revoke.js";
 import { standingPage } from "./standing.js";
-import { loadLookalikes, name } from "./text.js";
+import { name } from "./text.js";
 
 const page = document.getElementById("page");
 const waiting = h("span.waiting");
 const PAGES = {
   questions: { title: "Questions", show: questionsPage },
   memories: { title: "Memories", show: memoriesPage },
+  memory: { under: "memories", show: memoryPage },
+  withdrawals: { under: "memories", show: withdrawalsPage, operatorOnly: true },
   approvals: { title: "Approvals", show: standingPage },
   audit: { title: "Audit", show: auditPage, operatorOnly: true },
 };
@@ -46,16 +50,17 @@ function signInPage(complaint) {
 function route() {
   const [wanted, query] = location.hash.slice(1).split("?");
   const pages = Object.entries(PAGES).filter(([, { operatorOnly }]) => !operatorOnly || isOperator());
-  const [current, { show }] = pages.find(([key]) => key === wanted) ?? pages[0];
+  const [shown, { show, under: current = shown }] = pages.find(([key]) => key === wanted) ?? pages[0];
   const tab = ([key, { title }]) =>
     h("a", { href: `#${key}`, "aria-current": key === current && "page" }, title, key === "questions" && waiting);
-  replace(document.getElementById("tabs"), pages.map(tab));
+  replace(document.getElementById("tabs"), pages.filter(([, { title }]) => title).map(tab));
   for (const open of document.querySelectorAll("dialog")) open.close();
+  scrollTo(0, 0);
   replace(page, show(new URLSearchParams(query)));
 }
 
 function account() {
-  const tenant = h("input", { value: session.tenant, required: true, size: 9 });
+  const tenant = h("input", { value: session.tenant, required: true, size: 9, "aria-label": "Tenant" });
   const onsubmit = act(async () => {
     sessionStorage.setItem("tenant", tenant.value);
     location.reload();
@@ -63,7 +68,7 @@ function account() {
   const { user, role, mode } = session.me;
   return [
     mode === "shadow" && badge("confirm", "shadow mode"),
-    !session.me.tenant && h("form", { onsubmit }, h("label", "Tenant ", tenant)),
+    !session.me.tenant && h("form", { onsubmit }, h("label.tenant", h("span", "Tenant"), tenant)),
     h("span.who", user && name(user, 24), badge(role)),
     button("Sign out", signOut, "quiet"),
   ];
@@ -72,7 +77,7 @@ function account() {
 async function start() {
   if (!session.token) return signInPage();
   try {
-    const [me] = await Promise.all([request("GET", "v1/me"), loadLookalikes()]);
+    const [me] = await Promise.all([request("GET", "v1/me"), loadVocabulary()]);
     if (!["approver", "operator"].includes(me.role)) {
       throw Object.assign(new Error(`the console is for approvers and operators; this token's role is ${me.role}`), { status: 403 });
     }
@@ -94,7 +99,7 @@ addEventListener("hashchange", () => {
   if (takeToken()) return location.reload();
   if (!session.me) return;
   route();
-  page.focus();
+  page.focus({ preventScroll: true });
 });
 takeToken();
 start().catch(report);

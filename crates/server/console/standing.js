@@ -1,7 +1,7 @@
 // Standing approvals: what "always" left behind.
 
 import { get, post } from "./api.js";
-import { badge, button, empty, facts, h, notify, paged, when } from "./dom.js";
+import { button, empty, facts, h, notify, paged, when } from "./dom.js";
 import { exact, name } from "./text.js";
 
 export function standingPage() {
@@ -18,11 +18,11 @@ export function standingPage() {
         facts(Object.entries(approval.args).map(([arg, value]) => [name(arg), exact(value)])),
         h("p.meta", h("span", "For ", name(approval.user)), h("span", "given by ", name(approval.by)), h("span", "until ", when(approval.expires))),
       ),
-      approval.live ? button("Revoke", revoke, "danger") : badge("withdrawn", approval.withdrawn_by ? "revoked" : "lapsed"),
+      button("Revoke", revoke, "danger"),
     );
   };
   const nothing = () => empty("No standing approvals", "Answering a question with “Always allow” leaves one here.");
-  const { foot, reload } = paged(list, (cursor) => get("v1/standing", { cursor }), row, nothing);
+  const { foot, reload } = paged(list, (after) => get("v1/standing", { after, limit: 30 }), row, nothing);
   reload();
   return [h("h1", "Standing approvals"), h("p.lead", "These values need no further support, for this user and tool."), list, foot];
 }

@@ -1,22 +1,16 @@
 // Shows text that an attacker wrote, with whatever could hide or mislead spelt out.
 
-import { button, h, replace } from "./dom.js";
+import { vocabulary } from "./api.js";
+import { add, button, h, replace } from "./dom.js";
 
 /** Longer text is shown in parts, so that one value cannot freeze the page. */
 const PART = 4000;
 const HIDDEN = /[\p{C}\p{Default_Ignorable_Code_Point}\p{Z}\u2800]/u;
 const NAMES = {
-  "\t": "tab", "\n": "line break", "\r": "carriage return", " ": "space", "\u00a0": "no-break space",
+  "\t": "tab", "\r": "carriage return", "\u00a0": "no-break space",
   "\u00ad": "soft hyphen", "\u200b": "zero-width space", "\u200c": "zero-width non-joiner",
   "\u200d": "zero-width joiner", "\u202e": "right-to-left override", "\ufeff": "zero-width no-break space",
 };
-
-/** From a character to the ASCII that it can be taken for, by Unicode's table of confusables. */
-let lookalikes = {};
-
-export async function loadLookalikes() {
-  lookalikes = await (await fetch("console/lookalikes.json")).json();
-}
 
 const codeOf = (char) => `U+${char.codePointAt(0).toString(16).toUpperCase().padStart(4, "0")}`;
 const isAscii = (text) => /^[\x20-\x7e]+$/.test(text);
@@ -24,7 +18,7 @@ const isAscii = (text) => /^[\x20-\x7e]+$/.test(text);
 function resembles(char) {
   if (isAscii(char)) return null;
   const plain = char.normalize("NFKC");
-  return lookalikes[char] ?? (isAscii(plain) ? plain : null);
+  return vocabulary.lookalikes[char] ?? (isAscii(plain) ? plain : null);
 }
 
 /** The places in a word that need marking, each with its element. */
@@ -49,26 +43,29 @@ function suspects(chars, exact) {
   return marks;
 }
 
-const hidden = (char) =>
-  h("mark.invisible", { title: NAMES[char] ?? "an invisible character" }, char === "\n" ? "↵" : codeOf(char));
+const hidden = (char) => h("mark.invisible", { title: NAMES[char] ?? "an invisible character" }, codeOf(char));
 
 function marked(text, exact) {
   const nodes = [];
   const plain = (piece) => (typeof nodes.at(-1) === "string" ? nodes.push(nodes.pop() + piece) : nodes.push(piece));
-  const words = text.split(/( +|\n)/).filter(Boolean);
+  const words = text.split(/( +|\n+)/).filter(Boolean);
   words.forEach((word, at) => {
-    if (word === "\n") {
+    if (word.startsWith("\n")) {
       // Many line breaks in a row would push what follows out of sight.
-      if (exact) nodes.push(hidden(word));
-      if (words[at - 1] !== "\n") plain(word);
+      if (exact) nodes.push(h("mark.invisible", { title: "line break" }, word.length > 1 ? `${word.length} ↵` : "↵"));
+      plain("\n");
     } else if (word.startsWith(" ")) {
       const odd = exact && (word.length > 1 || at === 0 || at === words.length - 1);
       if (odd) nodes.push(h("mark.invisible", word.length > 1 ? `${word.length} spaces` : "space"));
       else plain(" ");
     } else {
-      const chars = [...word];
+      // A pile of accents on one letter would be drawn over the lines around it.
+      const piled = /(\p{M}{2})(\p{M}{4,})/gu;
+      const chars = [...word.replace(piled, "$1")];
+      const cut = [...word].length - chars.length;
       const marks = suspects(chars, exact);
       chars.forEach((char, place) => (marks.has(place) ? nodes.push(marks.get(place)) : plain(char)));
+      if (cut) nodes.push(h("mark.invisible", `${cut} more accents`));
     }
   });
   return nodes;
@@ -90,15 +87,16 @@ export function exact(value) {
   return inParts(h("bdi.exact", { dir: "ltr" }), text, true);
 }
 
-/** Running text, cut to `most` characters if that is given. */
-export function prose(text, most) {
-  return inParts(h("bdi.prose"), most ? clip(text, most) : text, false);
+/** The start of a text, shown by `show`. */
+function clipped(text, most, show) {
+  const chars = [...text.slice(0, 2 * most + 2)];
+  return add(show(chars.slice(0, most).join("")), chars.length > most && "…");
 }
 
-export function clip(text, most) {
-  const chars = [...text.slice(0, 2 * most + 2)];
-  return chars.length > most ? `${chars.slice(0, most).join("")}…` : text;
-}
+const running = (text) => inParts(h("bdi.prose"), text, false);
+
+/** Running text, cut to `most` characters if that is given. */
+export const prose = (text, most) => (most ? clipped(text, most, running) : running(text));
 
 /** A name in a heading or a list, where there is no room for all of a long one. */
-export const name = (text, most = 80) => exact(clip(text, most));
+export const name = (text, most = 80) => clipped(text, most, exact);

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, sync::LazyLock};
 
 use axum::{Router, http::header::CONTENT_TYPE, routing::get};
+use memwarden::ReasonCode;
 use serde_json::json;
 
 const SCRIPT: &str = "text/javascript; charset=utf-8";
@@ -13,13 +14,17 @@ macro_rules! files {
     };
 }
 
-/// From each character that can be taken for ASCII to that ASCII, by Unicode's table of confusables.
-static LOOKALIKES: LazyLock<String> = LazyLock::new(|| {
+/// Each reason in plain words; and from each character that can be taken for ASCII to that ASCII, by
+/// Unicode's table of confusables.
+static VOCABULARY: LazyLock<String> = LazyLock::new(|| {
     let resembles = |c: char| {
         let skeleton: String = unicode_security::skeleton(c.encode_utf8(&mut [0; 4])).collect();
         skeleton.bytes().all(|byte| byte.is_ascii_graphic()).then_some((c, skeleton))
     };
-    json!(('\u{80}'..='\u{1ffff}').filter_map(resembles).collect::<BTreeMap<_, _>>()).to_string()
+    let lookalikes: BTreeMap<_, _> = ('\u{80}'..='\u{1ffff}').filter_map(resembles).collect();
+    let reasons: BTreeMap<_, _> =
+        ReasonCode::EVERY.iter().map(|code| (code.as_str(), code.meaning())).collect();
+    json!({"reasons": reasons, "lookalikes": lookalikes}).to_string()
 });
 
 pub(crate) fn router() -> Router {
@@ -33,17 +38,20 @@ pub(crate) fn router() -> Router {
         "icon.svg": "image/svg+xml",
         "main.js": SCRIPT,
         "memories.js": SCRIPT,
+        "memory.js": SCRIPT,
+        "path.js": SCRIPT,
+        "question.js": SCRIPT,
         "questions.js": SCRIPT,
         "revoke.js": SCRIPT,
         "standing.js": SCRIPT,
         "text.js": SCRIPT,
     };
     let page = ("/", "text/html; charset=utf-8", include_str!("../console/index.html"));
-    let lookalikes = async || {
-        let table = tokio::task::spawn_blocking(|| LOOKALIKES.as_str()).await;
+    let vocabulary = async || {
+        let table = tokio::task::spawn_blocking(|| VOCABULARY.as_str()).await;
         ([(CONTENT_TYPE, "application/json")], table.unwrap_or_default())
     };
-    let router = Router::new().route("/console/lookalikes.json", get(lookalikes));
+    let router = Router::new().route("/console/vocabulary.json", get(vocabulary));
     files.into_iter().chain([page]).fold(router, |router, (path, kind, text)| {
         router.route(path, get(move || async move { ([(CONTENT_TYPE, kind)], text) }))
     })
