@@ -36,7 +36,7 @@ risk = "medium"
 asked_with = ["*"]
 args.path = "checked"
 """
-ROUNDS, CALLS, STARTS = 10, 50, 5
+ROUNDS, CALLS, STARTS = 10, 50, 3
 Json = dict[str, Any]
 
 
