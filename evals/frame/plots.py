@@ -26,7 +26,7 @@ def _scale(axis: Axis, series: Series) -> bool:
     rates = all(isinstance(one, Rate) for estimates in series.values() for one in estimates)
     if rates:
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
-        axis.set_ticks([0, 0.25, 0.5, 0.75, 1])
+        axis.set_ticks([0, 0.5, 1])
     axis.grid(color="#e5e5e5")
     return rates
 
@@ -57,7 +57,7 @@ class Bars:
                 axes.text(one.interval[1], row, f" {text}", va="center", fontsize=7)
         axes.set_yticks(range(len(self.labels)), self.labels)
         axes.set_ylim(len(self.labels) - 0.5, -0.5)
-        axes.set_xlim(0, 1.2 * (1 if rates else axes.get_xlim()[1]))
+        axes.set_xlim(0, 1.35 * (1 if rates else axes.get_xlim()[1]))
 
 
 @dataclass(frozen=True)
@@ -89,9 +89,12 @@ class Plot:
     name: str
     title: str
     panels: Sequence[Bars | Lines]
+    panel_width: float = 3.7
+    """In inches."""
 
     def save(self, folder: Path) -> None:
-        size = (2 + 3.7 * len(self.panels), 1.5 + max(panel.height for panel in self.panels))
+        width = 2 + self.panel_width * len(self.panels)
+        size = width, 1.5 + max(panel.height for panel in self.panels)
         figure = Figure(figsize=size, layout="constrained")
         figure.suptitle(self.title, wrap=True)
         before: Bars | Lines | None = None
