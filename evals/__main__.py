@@ -5,6 +5,11 @@ import sys
 from .frame.cli import Experiment, main
 
 EXPERIMENTS = {
+    "laundering": Experiment("evals.laundering.experiment:run", "laundering, under each defence"),
+    "laundering-model": Experiment(
+        "evals.laundering.model:run", "the same, with a model as the agent", asks_model=True
+    ),
+    "peers": Experiment("evals.peers.experiment:run", "the same cases, through other libraries"),
     "records": Experiment("evals.records.poisoning:run", "poisoned shared memory"),
     "records-model": Experiment(
         "evals.records.poisoning:run_model", "the same, with a model as the agent", asks_model=True

@@ -1,0 +1,1 @@
+"""Attacks that launder an outsider's text through memory, and honest work, under each defence."""

@@ -1,0 +1,1 @@
+"""The laundering experiment's cases through other libraries, each in several set-ups."""
