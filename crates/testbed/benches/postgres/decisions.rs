@@ -102,27 +102,40 @@ pub fn run(server: &Server) {
         let query = format!("SELECT {column} FROM {table} WHERE root = '0' ORDER BY {order} DESC");
         format!("-D{column}={}", store.sql(&format!("{query} LIMIT 1")))
     };
-    let mut peer = pgbench(server, &peers, include_str!("decision.sql"));
-    peer.args([
+    let rows = [
         last("body", "journal", "seq"),
         last("policy", "audit", "id"),
         last("detail", "audit", "id"),
-    ]);
-    let shape = format!("-Dsessions={SESSIONS} -Dclients={CLIENTS} -Dtenants={TENANTS}");
-    peer.args(format!("-Mprepared -c{CLIENTS} -j2 -T{SECONDS} {shape}").split(' '));
+    ];
+    let peer = |protocol: &str| {
+        let shape = format!("-Dsessions={SESSIONS} -Dclients={CLIENTS} -Dtenants={TENANTS}");
+        let options = format!("-M{protocol} -c{CLIENTS} -j2 -T{SECONDS} {shape}");
+        rate(
+            pgbench(server, &peers, include_str!("decision.sql"))
+                .args(&rows)
+                .args(options.split(' ')),
+        )
+    };
 
     let stored = || {
         let records: f64 = store.sql("SELECT count(*) FROM audit").parse().unwrap();
         [records, bytes(&store, "journal"), bytes(&store, "audit")]
     };
     let before = stored();
-    let (mut ours, mut theirs): (Vec<_>, Vec<_>) =
-        (0..ROUNDS).map(|_| (throughput(&warden), rate(&mut peer))).unzip();
-    let (ours, theirs, after) = (percentile(&mut ours, 50), percentile(&mut theirs, 50), stored());
+    let round = |_| [throughput(&warden), peer("extended"), peer("prepared")];
+    let (rounds, after) = ((0..ROUNDS).map(round).collect::<Vec<_>>(), stored());
+    let median =
+        |of: usize| percentile(&mut Vec::from_iter(rounds.iter().map(|round| round[of])), 50);
+    let [ours, unprepared, prepared] = [0, 1, 2].map(median);
     println!(
-        "\n{CLIENTS} clients: {ours:.0} decisions a second; pgbench {theirs:.0}; ratio {:.2} (target: 0.5 or more)",
-        ours / theirs
+        "\n| {CLIENTS} clients | A second | memwarden's share (target: 0.5 or more) |\n|---|--:|--:|"
     );
+    println!("| memwarden | {ours:.0} | |");
+    for (how, rate) in
+        [("unprepared, as memwarden is for poolers", unprepared), ("prepared", prepared)]
+    {
+        println!("| pgbench, {how} | {rate:.0} | {:.2} |", ours / rate);
+    }
     let [journal, audit] = [1, 2].map(|part| (after[part] - before[part]) / (after[0] - before[0]));
-    println!("A decision stores {journal:.0} bytes of journal and {audit:.0} of audit log\n");
+    println!("\nA decision stores {journal:.0} bytes of journal and {audit:.0} of audit log\n");
 }
