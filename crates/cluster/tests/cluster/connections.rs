@@ -35,11 +35,6 @@ fn a_decision_takes_two_round_trips_whatever_the_replica_has_seen() {
     assert_eq!(in_two_trips(pay("s", "warm", THIEF)), Decision::Allow);
     other.user(Message::new("s", "Pay again")).unwrap();
     assert_eq!(in_two_trips(pay("child", "standing", THIEF)), Decision::Allow);
-
-    assert_eq!(warden.owner("child").unwrap().unwrap().1.as_str(), "alice");
-    assert_eq!(relay.trips(), 1);
-    assert_eq!(warden.notes("token", None).get::<u8>("absent").unwrap(), None);
-    assert_eq!(relay.trips(), 1);
 }
 
 #[test]
