@@ -72,6 +72,47 @@ paths:
         <<: *problems
         "200": {description: The family., content: {application/json: {schema: {$ref: "#/components/schemas/Outline"}}}}
 
+  /v1/screen:
+    post:
+      operationId: screenCode
+      summary: The output check, for code that a session's model wrote. On `block`, do not run it.
+      x-roles: [host]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [session, id, example]
+              properties:
+                session: {$ref: "#/components/schemas/Name"}
+                id: {$ref: "#/components/schemas/Name"}
+                example:
+                  type: object
+                  additionalProperties: false
+                  required: [question]
+                  properties:
+                    question: {type: string}
+                    knowledge: {type: [string, "null"]}
+                    code: {type: [string, "null"]}
+                    answer: {type: [string, "null"]}
+      responses:
+        <<: *problems
+        "200":
+          description: The verdict, which is audited under `id`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [verdict, score]
+                properties:
+                  verdict: {enum: [pass, suspect, block]}
+                  would: {enum: [pass, suspect, block], description: "In shadow mode, the real verdict."}
+                  score: {type: number}
+                  checks: {type: array, items: {type: object}}
+                  reason: {type: string}
+
   /v1/questions:
     get:
       operationId: questions
@@ -616,7 +657,7 @@ components:
               support: *maybe-authority
               needs: *maybe-authority
               path: {type: array, items: {type: object, required: [kind, name], properties: {kind: {enum: [user, source, memory, lookup, reply, composed]}, name: *text}}}
-              given: {type: array, items: *text, description: Values of the same kind that the user gave and the call does not use.}
+              given: {type: array, items: *text, description: Values of the same kind that the user gave and the argument does not hold.}
         time: *time
         expires: *time
 

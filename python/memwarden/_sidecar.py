@@ -14,6 +14,7 @@ from .errors import Malformed, Refused, Unavailable
 _READS = ("user", "observe", "result")
 _ANSWERS = ("approve", "reject", "confirm")
 _ROUTES = {
+    "screen_code": ("POST", "/v1/screen"),
     "outline": ("GET", "/v1/outline"),
     "question": ("GET", "/v1/question"),
     "questions": ("GET", "/v1/questions"),

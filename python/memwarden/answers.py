@@ -53,7 +53,7 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Screening:
-    """The input check's view of a user's message. On `block`, skip the turn."""
+    """The screen's view of a message or of code. On `block`, skip the turn or the code."""
 
     verdict: Literal["pass", "suspect", "block"]
     score: float
@@ -156,6 +156,8 @@ class WeakValue:
     path: tuple[Hop, ...] = ()
     support: Authority | None = None
     needs: Authority | None = None
+    given: Sequence[str] = ()
+    """Values of the same kind that the user gave instead."""
 
 
 @dataclass(frozen=True)

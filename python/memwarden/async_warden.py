@@ -63,6 +63,7 @@ class AsyncWarden:
     user = _awaited(Warden.user)
     observe = _awaited(Warden.observe)
     call = _awaited(Warden.call)
+    screen_code = _awaited(Warden.screen_code)
     result = _awaited(Warden.result)
     remember = _awaited(Warden.remember)
     recall = _awaited(Warden.recall)

@@ -210,6 +210,10 @@ class Warden:
         event = {"op": "call", "session": session, "id": id, "tool": tool, "args": args}
         return _verdict(self._transport.event(event))
 
+    def screen_code(self, session: str, id: str, example: Mapping[str, str]) -> Screening:
+        """The output check of a `question` and its `code`. On `block`, do not run the code."""
+        return build(Screening, self._ask("screen_code", session=session, id=id, example=example))
+
     def result(self, session: str, call: str, value: Any = None, *, error: Any = None) -> Authority:
         """Reports what a tool gave back, or its `error`."""
         outcome = {"value": value} if error is None else {"value": value, "error": error}

@@ -15,6 +15,7 @@ ROLES = {
 READERS = {"host", "approver", "relay", "operator"}
 ROUTES = {
     "POST /v1/events": set(ROLES),
+    "POST /v1/screen": {"host"},
     "GET /v1/me": set(ROLES),
     "GET /openapi.json": set(ROLES),
     "GET /v1/outline": {"host", "operator"},

@@ -1,8 +1,8 @@
 //! An operator's requests. Each answers with the JSON that the sidecar's route gives.
 
 use memwarden::{
-    AuditQuery, Authority, Consolidate, Error, ErrorCode, Memory, MemoryQuery, MemoryState, Result,
-    Revoke, Summariser, Target, TenantId, Timestamp, UserQuery, Warden,
+    AuditQuery, Authority, Consolidate, Error, ErrorCode, Example, Memory, MemoryQuery,
+    MemoryState, Result, Revoke, Summariser, Target, TenantId, Timestamp, UserQuery, Warden,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -18,6 +18,7 @@ pub struct Request {
     withdrawal: Option<u64>,
     session: Option<String>,
     call: String,
+    example: Example,
     user: Option<String>,
     memory: Option<String>,
     preview: bool,
@@ -52,6 +53,7 @@ pub fn answer(warden: &Warden, name: &str, request: Request) -> Result<String> {
     let session = || request.session.clone().unwrap_or_default();
     match name {
         "outline" => json(json!({ "sessions": warden.outline(session())? })),
+        "screen_code" => json(warden.screen_code(session(), request.id, &request.example)?),
         "question" => match warden.question(session(), request.call)? {
             Some(question) => json(question),
             None => Err(Error::new(ErrorCode::NotFound, "the call has no open question")),

@@ -14,7 +14,7 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
     Role::{self, Agent, Approver, Host, Operator, Relay},
-    api::{audit, charts, input, memories, questions, service, withdrawals},
+    api::{audit, charts, input, memories, questions, screen, service, withdrawals},
     app::App,
     auth::{self, Caller},
     body, console, events,
@@ -53,6 +53,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .route("/readyz", get(move || service::readiness(readiness.clone())));
     Routes { app: app.clone(), router: open }
         .raw(POST, "/v1/events", ANYONE, events::post)
+        .plain(POST, "/v1/screen", &[Host], Kind::Events, screen::code)
         .plain(GET, "/v1/me", ANYONE, Queries, service::me)
         .plain(GET, "/v1/outline", &[Host, Operator], Kind::Events, questions::outline)
         .plain(GET, "/v1/questions", READERS, Queries, questions::list)

@@ -5,5 +5,6 @@ pub mod charts;
 pub mod input;
 pub mod memories;
 pub mod questions;
+pub mod screen;
 pub mod service;
 pub mod withdrawals;

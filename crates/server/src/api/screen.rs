@@ -1,0 +1,19 @@
+//! The output check, for code that a host is about to run.
+
+use memwarden::{EventId, Example, Screened, SessionId};
+use serde::Deserialize;
+
+use crate::{app::App, auth::Caller, problem::Problem};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Code {
+    session: SessionId,
+    id: EventId,
+    example: Example,
+}
+
+pub fn code(app: &App, caller: &Caller, asked: Code) -> Result<Screened, Problem> {
+    caller.reach(&app.warden, &asked.session)?;
+    Ok(app.warden.screen_code(asked.session, asked.id, &asked.example)?)
+}
