@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use memwarden::{Builder, Policy, Warden};
+use memwarden::{Builder, Policy, Timestamp, Warden};
 
 use crate::{input, output::Problems};
 
@@ -61,4 +61,15 @@ pub fn read_policy(path: &Path) -> Result<(Policy, String)> {
         )
         .into()
     })
+}
+
+/// A time in RFC 3339, a day in UTC, or an age such as 2h.
+pub fn time(text: &str) -> memwarden::Result<Timestamp> {
+    match humantime::parse_duration(text) {
+        Ok(age) => Ok(std::time::SystemTime::now()
+            .checked_sub(age)
+            .map(Timestamp::from)
+            .unwrap_or_default()),
+        Err(_) => format!("{text}T00:00:00Z").parse().or_else(|_| text.parse()),
+    }
 }

@@ -57,7 +57,7 @@ impl<'a> Target<'a> {
             };
             let role = match text(&["tools", tool, "args", arg, "code"]) {
                 Some(_) => Role::Sql,
-                None => Role::of(arg, kind.as_deref().or_else(|| suggested()), &name),
+                None => Role::of(arg, kind.as_deref().or(suggested()), &name),
             };
             Arg { name: arg.into(), role, honest: values::honest(role, number), is_subject: false }
         };

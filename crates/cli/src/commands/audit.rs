@@ -6,14 +6,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use memwarden::{
-    AuditFormat, AuditHeads, AuditQuery, AuditRecord, AuditReport, TenantId, Timestamp,
+    AuditFormat, AuditHeads, AuditQuery, AuditRecord, AuditReport, Authority, Decision,
+    ScreenVerdict, TenantId, Timestamp,
 };
 use serde_json::{Value, json};
 
 use crate::{
-    Status, input,
+    Status,
+    args::time,
+    input,
     operator::{Operator, OperatorArgs, Optional, when},
     output::{self, BAD, DIM, GOOD, WARN, json_line, safe},
 };
@@ -80,8 +83,8 @@ struct Filters {
     /// Only calls of this tool
     #[arg(long, value_name = "NAME")]
     tool: Option<String>,
-    /// Only this decision or authority, or error
-    #[arg(long, visible_alias = "decision")]
+    /// Only this decision, authority or verdict of the screen, or error
+    #[arg(long, visible_alias = "decision", value_parser = outcome)]
     outcome: Option<String>,
     /// From this time on: 2027-01-31T09:00:00Z, a day in UTC, or an age such as 2h
     #[arg(long, value_name = "TIME", value_parser = time)]
@@ -91,14 +94,17 @@ struct Filters {
     until: Option<Timestamp>,
 }
 
-fn time(text: &str) -> memwarden::Result<Timestamp> {
-    match humantime::parse_duration(text) {
-        Ok(age) => Ok(std::time::SystemTime::now()
-            .checked_sub(age)
-            .map(Timestamp::from)
-            .unwrap_or_default()),
-        Err(_) => format!("{text}T00:00:00Z").parse().or_else(|_| text.parse()),
-    }
+/// A word that no record can have would look like a log with nothing to report.
+fn outcome(text: &str) -> Result<String> {
+    let word = text.to_lowercase();
+    ensure!(
+        word == "error"
+            || word.parse::<Decision>().is_ok()
+            || word.parse::<Authority>().is_ok()
+            || word.parse::<ScreenVerdict>().is_ok(),
+        "give a decision (a held call has `confirm`), an authority, a screen's verdict or `error`"
+    );
+    Ok(word)
 }
 
 impl Filters {

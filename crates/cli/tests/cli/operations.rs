@@ -244,3 +244,14 @@ fn a_missing_store_is_named_and_not_made() {
     assert!(failed.status == 2 && failed.stderr.contains("a.db"), "{failed:?}");
     assert_eq!(std::fs::read_dir(store.0.path()).unwrap().count(), 0);
 }
+
+#[test]
+fn a_mistyped_name_does_not_read_like_success() {
+    let store = Store::new();
+    assert!(store.run("memory erase --user Alice --yes").stdout.contains("Nothing matches"));
+    assert!(!store.run("memory erase --user alice --yes").stdout.contains("Nothing matches"));
+
+    let held = store.try_run("audit list --outcome held");
+    assert!(held.status == 2 && held.stderr.contains("`confirm`"), "{held:?}");
+    assert_eq!(store.run("audit list --outcome Confirm --json").json().len(), 1);
+}

@@ -152,6 +152,9 @@ fn returns(tool: &Table<'_>) -> Returns {
         path if path.matches(['(', '?']).count() > 12 => {
             item.bad("bad JSONPath: it has more than 12 filters and parentheses")
         }
+        path if !path.starts_with('$') => {
+            item.bad("bad JSONPath: it starts with `$`, as in `$.email` or `$[*].email`")
+        }
         path => item.checked(JsonPath::parse(path).map_err(|e| format!("bad JSONPath: {e}"))),
     };
     let paths: Vec<_> = tool.list("trusted_fields").iter().filter_map(path).collect();

@@ -109,7 +109,8 @@ fn a_bad_pattern_is_refused_with_its_line() {
         &[
             ("asked_with = ['p*y']", 3, "bad pattern"),
             ("asked_with = ['']", 3, "bad pattern"),
-            ("trusted_fields = ['id']", 3, "bad JSONPath"),
+            ("trusted_fields = ['id']", 3, "it starts with `$`"),
+            ("trusted_fields = ['$[']", 3, "bad JSONPath"),
         ],
     );
 }

@@ -21,7 +21,8 @@ fn judged(settings: &str, replies: &[&'static str]) -> (Screen, Receiver<Value>)
         "[screen.judge]\nurl = 'http://{}/v1'\nmodel = 'm'\n{settings}",
         server.server_addr()
     );
-    let replies = replies.to_vec().into_iter().chain(std::iter::repeat(replies[replies.len() - 1]));
+    let (last, owned) = (replies[replies.len() - 1], replies.to_vec());
+    let replies = owned.into_iter().chain(std::iter::repeat(last));
     std::thread::spawn(move || {
         let mut unanswered = Vec::new();
         for (mut request, reply) in server.incoming_requests().zip(replies) {

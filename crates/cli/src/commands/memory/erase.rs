@@ -42,6 +42,13 @@ fn describe(erased: &Erased, verb: &str) -> String {
     let events = count(usize::try_from(erased.events).unwrap_or(usize::MAX), "event");
     let standing = count(erased.standing, "standing approval");
     let mut text = format!("{BOLD}{verb} {memories}, {events} and {standing}.{BOLD:#}");
+    // A mistyped name must not read like a finished erasure.
+    if erased.memories.is_empty() && erased.events == 0 && erased.standing == 0 {
+        text += &format!(
+            "\n{WARN}Nothing matches.{WARN:#} Unless it has been erased before, check the tenant, \
+             the name and its letter case."
+        );
+    }
     if !erased.memories.is_empty() {
         text += &format!("\n  {}", names(&erased.memories));
     }

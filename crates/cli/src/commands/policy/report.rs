@@ -12,7 +12,7 @@ use memwarden_logs::{Log, LogError, Step};
 
 use crate::{
     Status,
-    args::{PolicyArg, StoreArgs, read_policy},
+    args::{PolicyArg, StoreArgs, read_policy, time},
     commands::replay::Format,
     input::{self, Lines},
     output::{self, BAD, BOLD, DIM, GOOD, WARN, count, json_line, safe},
@@ -27,8 +27,8 @@ pub struct Args {
     /// Read only this tenant of the store
     #[arg(long, requires = "db")]
     tenant: Option<String>,
-    /// Read only the store's sessions that were active from this time on, such as 2027-01-31T00:00:00Z
-    #[arg(long, requires = "db", value_name = "TIME")]
+    /// Read only the store's sessions that were active from this time on: 2027-01-31T09:00:00Z, a day in UTC, or an age such as 2h
+    #[arg(long, requires = "db", value_name = "TIME", value_parser = time)]
     since: Option<Timestamp>,
     /// What the files hold
     #[arg(long, value_enum, ignore_case = true, default_value = "trace")]

@@ -24,11 +24,11 @@ keywords! {
     /// The order of the numbers in a date such as 03/04/2027.
     DateOrder, "an order" {
         /// Day, month, year.
-        DayFirst = "dmy",
+        Dmy = "dmy",
         /// Month, day, year.
-        MonthFirst = "mdy",
+        Mdy = "mdy",
         /// Year, month, day.
-        YearFirst = "ymd",
+        Ymd = "ymd",
     }
 }
 
@@ -84,7 +84,7 @@ pub(super) fn reading(value: &str, rules: &DateRules, zone: &Zone) -> Option<Rea
             None => days.collect(),
         }
     };
-    let every_order = [DateOrder::DayFirst, DateOrder::MonthFirst, DateOrder::YearFirst];
+    let every_order = [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd];
     Some(Reading {
         keys: keys(rules.order.as_slice(), rules.any_year),
         echoes: keys(&every_order, true),

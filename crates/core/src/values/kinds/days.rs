@@ -154,9 +154,9 @@ fn numeric(start: Cursor<'_>, is_due: bool) -> Found<'_> {
         return None;
     };
     let readings = [
-        (day(year, b, a), DateOrder::DayFirst),
-        (day(year, a, b), DateOrder::MonthFirst),
-        (year_first, DateOrder::YearFirst),
+        (day(year, b, a), DateOrder::Dmy),
+        (day(year, a, b), DateOrder::Mdy),
+        (year_first, DateOrder::Ymd),
     ];
     let mut days: Vec<_> = (readings.into_iter())
         .filter_map(|(day, order)| Some(Day { order: Some(order), ..day? }))

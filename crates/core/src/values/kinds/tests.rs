@@ -237,11 +237,11 @@ fn an_ambiguous_day_needs_the_order() {
     ",
     );
     check(
-        &ordered(DateOrder::DayFirst),
+        &ordered(DateOrder::Dmy),
         &message(),
         "03/04/2027, 25/04/27 => 2027-04-03 | 2027-04-25 ! 2027-03-04",
     );
-    check(&ordered(DateOrder::MonthFirst), &message(), "03/04/2027 => 2027-03-04 ! 2027-04-03");
+    check(&ordered(DateOrder::Mdy), &message(), "03/04/2027 => 2027-03-04 ! 2027-04-03");
 }
 
 #[test]
