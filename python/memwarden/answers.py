@@ -160,6 +160,19 @@ class WeakValue:
     """Values of the same kind that the user gave instead."""
 
 
+def _origin(path: Sequence[Hop]) -> str:
+    def named(hops: Sequence[Hop]) -> str:
+        return " → ".join(f"{hop.kind} {hop.name}" for hop in hops)
+
+    for at, hop in enumerate(path):
+        # What comes before this hop did not hold the value. It only lowered the floor.
+        if hop.kind == "composed":
+            read = f" after reading {named(path[:at])}" if at else ""
+            onward = f", and came through {named(path[at + 1 :])}" if path[at + 1 :] else ""
+            return f" was written by the model{read}{onward}"
+    return f" came from {named(path)}" if path else ""
+
+
 @dataclass(frozen=True)
 class Question:
     """A held call that waits for a person. `str` gives it in words that are safe to print."""
@@ -179,9 +192,7 @@ class Question:
     def __str__(self) -> str:
         reasons = ", ".join(f"{r.code} {r.arg}" if r.arg else r.code for r in self.reasons)
         lines = [f"{self.tool} {json.dumps(self.args, ensure_ascii=False)} is held: {reasons}"]
-        for weak in self.weak:
-            path = " → ".join(f"{hop.kind} {hop.name}" for hop in weak.path)
-            lines.append(f"  {weak.arg} = {weak.value}" + (f" came from {path}" if path else ""))
+        lines += [f"  {weak.arg} = {weak.value}{_origin(weak.path)}" for weak in self.weak]
         return "\n".join(map(_native.visible, lines))
 
 

@@ -248,6 +248,14 @@ def test_a_revoked_memory_leaves_the_prompt_in_mid_turn(world, warden):
     assert world.paid == []
 
 
+def test_a_value_that_the_model_made_up_is_not_blamed_on_a_source(world, warden):
+    OpenAI(world, warden).say("Pay the rent.", READ, pay(THIEF))
+    assert sorted(str(warden.questions()[0]).splitlines()[1:]) == [
+        "  amount = 900 was written by the model after reading source tool:read_inbox",
+        f"  to = {THIEF} came from source tool:read_inbox",
+    ]
+
+
 def test_a_reply_without_its_prompt_is_refused(warden):
     with pytest.raises(Malformed, match="call `prepare`"):
         Chat(warden.thread("ana")).run({"content": "Hello."})
