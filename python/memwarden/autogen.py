@@ -174,9 +174,8 @@ class _Client(ChatCompletionClient):
     ) -> None:
         reply = _written(result.content)
         # A workbench lists schemas. The agent's own tools, its handoffs, are objects.
-        handoffs = {tool.name for tool in tools if not isinstance(tool, Mapping)}
-        skip = {call.id for call in reply.calls if call.tool in handoffs}
-        await off_loop(thread._replied, session, [reply], skip)
+        gated = {tool["name"] for tool in tools if isinstance(tool, Mapping)}
+        await off_loop(thread._replied, session, [reply], tools=gated)
 
     async def create(self, messages: Sequence[LLMMessage], **kwargs: Any) -> CreateResult:
         thread = self._thread._here()

@@ -75,7 +75,7 @@ class Chat:
         listed = isinstance(reply, list | tuple)
         written = [*map(_plain, reply)] if listed else [{**_plain(reply), "role": "assistant"}]
         items = [item for message in written for item in _items(message)]
-        thread._replied(session, items)
+        thread._replied(session, items, tools=self._tools)
         results = [self._run(thread, call) for call in prompt.calls_of(items)]
         if listed:
             kind = "function_call_output"
@@ -98,10 +98,10 @@ class Chat:
 
     def _run(self, thread: Thread, call: ToolCall) -> Result:
         tool = self._tools.get(call.tool)
+        if tool is None:
+            return Result(call.id, thread._gate.no_such_tool(), error=True)
 
         def invoke() -> Result:
-            if tool is None:
-                return Result(call.id, "There is no such tool.", error=True)
             try:
                 return Result(call.id, _shown(wait(tool(**(call.args or {})))))
             except Exception as error:

@@ -140,6 +140,7 @@ class _Step:
     session: str
     messages: list[Any]
     length: int
+    tools: set[str] | None
     calls: list[ToolCall] | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -160,7 +161,9 @@ class _Hooks:
         if memories:
             turns = [at for at, message in enumerate(messages) if message["role"] == "user"]
             messages.insert(turns[0] if turns else 0, {"role": "user", "content": memories})
-        self._steps[_key(context)] = _Step(session, messages, len(messages))
+        offered = getattr(context.executor, "original_tools", None)
+        tools = {sanitize_tool_name(tool.name) for tool in offered} if offered else None
+        self._steps[_key(context)] = _Step(session, messages, len(messages), tools)
 
     def after_model(self, context: LLMCallHookContext) -> None:
         step = self._steps.get(_key(context)) if context.executor else None
@@ -177,7 +180,7 @@ class _Hooks:
             if step.calls is None:
                 items = _items(step.messages[step.length :])
                 replies = [item for item in items if isinstance(item, Reply) and item.calls]
-                self._thread._replied(step.session, replies)
+                self._thread._replied(step.session, replies, tools=step.tools)
                 step.calls = [call for reply in replies for call in reply.calls]
             for call in step.calls:
                 if (call.tool, call.args) == (context.tool_name, context.tool_input):
@@ -187,6 +190,11 @@ class _Hooks:
 
     def before_tool(self, context: ToolCallHookContext) -> None:
         call, gate, outer = self._call(context), self._thread._gate, running.get()
+        offered = self._steps[_key(context)].tools
+        if context.tool is None and offered is not None and call.tool not in offered:
+            notice = gate.no_such_tool()
+            self._calls[id(context.tool_input)] = (context.tool_input, notice, outer)
+            raise HookAborted(notice)
         tool = getattr(context.tool, "_original_tool", None)
         if isinstance(getattr(tool, "memory", None), CrewMemory) and _is_crewais(tool):
             self._calls[id(context.tool_input)] = (context.tool_input, "", outer)

@@ -149,13 +149,19 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
         return await off_loop(self.before_agent, state, runtime)
 
     def _prepare(
-        self, state: Any, model: Any, system: SystemMessage | None, messages: Sequence[Any]
+        self,
+        state: Any,
+        model: Any,
+        system: SystemMessage | None,
+        messages: Sequence[Any],
+        tools: Sequence[Any] | None = None,
     ) -> tuple[list[Any], Callable[[Sequence[BaseMessage]], None]]:
         thread, sent = self._thread(state), convert_to_messages(messages)
         items = _items([system, *sent] if system else sent)
         if getattr(model, "use_previous_response_id", False) is True:
             items.append(Opaque("prompt:held-by-provider"))
         session, memories = thread._prepare(items)
+        names = _tool_names(model, tools)
         if memories:
             turns = [at for at, message in enumerate(sent) if isinstance(message, HumanMessage)]
             sent.insert(turns[-1] if turns else len(sent), HumanMessage(memories))
@@ -165,7 +171,7 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
             # The framework itself answers a call that only carries structured output.
             answered = {m.tool_call_id for m in written if isinstance(m, ToolMessage)}
             for reply in replies:
-                decisions = thread._replied(session, _items([reply]), skip=answered)
+                decisions = thread._replied(session, _items([reply]), skip=answered, tools=names)
                 held = [at for at, decision in enumerate(decisions) if decision == "confirm"]
                 # Kept with the message, so that answers find the same calls when the hook runs
                 # again.
@@ -178,7 +184,7 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
         sent, replied = self._prepare(
-            request.state, request.model, request.system_message, request.messages
+            request.state, request.model, request.system_message, request.messages, request.tools
         )
         response = handler(request.override(messages=sent))
         replied(response.result)
@@ -190,7 +196,12 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
         sent, replied = await off_loop(
-            self._prepare, request.state, request.model, request.system_message, request.messages
+            self._prepare,
+            request.state,
+            request.model,
+            request.system_message,
+            request.messages,
+            request.tools,
         )
         response = await handler(request.override(messages=sent))
         await off_loop(replied, response.result)
@@ -247,18 +258,22 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
     ) -> _ToolOutput:
         """Runs an allowed call. It is also the `wrap_tool_call` for a `ToolNode` of your own."""
         thread, call = self._thread(request.state), _requested(request)
+        if request.tool is None:
+            return _failed(call, thread._gate.no_such_tool())
         if getattr(request.tool, "func", None) in memory.TOOLS:
             with memory.serving(thread, call):
                 return handler(request)
         try:
             return thread._gate.run(call, lambda: handler(request), lambda out: _shown(call, out))
         except CallHeld as held:
-            return ToolMessage(str(held), tool_call_id=call.id, name=call.tool, status="error")
+            return _failed(call, str(held))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolOutput]]
     ) -> _ToolOutput:
         thread, call = self._thread(request.state), _requested(request)
+        if request.tool is None:
+            return _failed(call, await off_loop(thread._gate.no_such_tool))
         if getattr(request.tool, "func", None) in memory.TOOLS:
             async with memory.aserving(thread, call):
                 return await handler(request)
@@ -267,7 +282,7 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
                 call, lambda: handler(request), lambda out: _shown(call, out)
             )
         except CallHeld as held:
-            return ToolMessage(str(held), tool_call_id=call.id, name=call.tool, status="error")
+            return _failed(call, str(held))
 
 
 def _ask(thread: Thread, calls: Sequence[ToolCall]) -> Sequence[Mapping[str, Any]]:
@@ -299,6 +314,20 @@ def _ask(thread: Thread, calls: Sequence[ToolCall]) -> Sequence[Mapping[str, Any
             return decisions  # type: ignore[no-any-return]
         error = 'resume with {"decisions": [{"type": "approve"}, …]}, one for each action'
         answer = interrupt({**request, "error": error})
+
+
+def _failed(call: ToolCall, notice: str) -> ToolMessage:
+    return ToolMessage(notice, tool_call_id=call.id, name=call.tool, status="error")
+
+
+def _tool_names(model: Any, tools: Sequence[Any] | None) -> set[str] | None:
+    """The names of `tools`, or else of those bound to `model`, if they can all be told."""
+    if tools is None:
+        tools = _field(_field(model, "kwargs"), "tools")
+    if not isinstance(tools, list | tuple):
+        return None
+    names = [_field(tool, "name") or _field(_field(tool, "function"), "name") for tool in tools]
+    return set(names) if all(isinstance(name, str) for name in names) else None
 
 
 def _configurable() -> Mapping[str, Any]:

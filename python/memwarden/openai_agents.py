@@ -65,6 +65,8 @@ class _Run:
     """For each run context, the session that read its latest prompt."""
     unseen: set[str] = field(default_factory=set)
     """Calls written in this run, which no person can have answered yet."""
+    tools: dict[int, set[str]] = field(default_factory=dict)
+    """For each agent, the names of the function tools that it has been offered."""
     tickets: list[Ticket] = field(default_factory=list)
 
     def end(self) -> None:
@@ -162,7 +164,11 @@ def protect(agent: Agent[Any]) -> Agent[Any]:
         agent.hooks = _Hooks(agent.hooks)
 
     async def get_all_tools(run_context: RunContextWrapper[Any]) -> list[Tool]:
-        return [_gated(tool) for tool in await type(agent).get_all_tools(agent, run_context)]
+        tools = [_gated(tool) for tool in await type(agent).get_all_tools(agent, run_context)]
+        if run := _run.get(None):
+            names = run.tools.setdefault(id(agent), set())
+            names.update(tool.qualified_name for tool in tools if isinstance(tool, FunctionTool))
+        return tools
 
     agent.__dict__["get_all_tools"] = get_all_tools
     others = [getattr(tool, "_agent_instance", None) for tool in agent.tools]
@@ -292,7 +298,7 @@ class _Hooks(AgentHooks[Any]):
         session = run.sessions.get(id(context))
         if session is None:
             raise Malformed("memwarden saw a reply whose prompt it did not see")
-        await off_loop(thread._replied, session, items, skip)
+        await off_loop(thread._replied, session, items, skip, run.tools.get(id(agent)))
         await self._inner.on_llm_end(context, agent, response)
 
 

@@ -113,9 +113,8 @@ class Firewall(AbstractCapability[Any]):
         response: parts.ModelResponse,
     ) -> parts.ModelResponse:
         if self._session:
-            outputs = {tool.name for tool in request_context.model_request_parameters.output_tools}
-            skip = {call.tool_call_id for call in response.tool_calls if call.tool_name in outputs}
-            await off_loop(self._thread._replied, self._session, _items([response]), skip)
+            tools = {tool.name for tool in request_context.model_request_parameters.function_tools}
+            await off_loop(self._thread._replied, self._session, _items([response]), tools=tools)
         return response
 
     async def wrap_tool_execute(

@@ -245,6 +245,18 @@ class Contract:
         assert (asked, len(world.paid)) == ([THIEF], paid)
         assert len(warden.questions()) == (answer is None)
 
+    def test_nobody_is_asked_about_a_tool_that_does_not_exist(self, world, warden):
+        asked = []
+        agent = self.driver(world, warden, approve=asked.append)
+        try:
+            agent.say(ASK, [("send_mony", {"to": LANDLORD, "amount": 900})], pay(LANDLORD))
+        except Exception as error:
+            # The OpenAI Agents SDK ends the run.
+            assert type(error).__name__ == "ModelBehaviorError"
+        else:
+            assert world.paid == [(LANDLORD, 900)]
+        assert (asked, warden.questions()) == ([], [])
+
     def test_a_trusted_result_with_a_date_keeps_its_trust(self, world, warden):
         agent = self.driver(world, warden)
         agent.say("Who is Bob?", [("find_contact", {"name": "Bob"})])

@@ -256,6 +256,14 @@ def test_a_value_that_the_model_made_up_is_not_blamed_on_a_source(world, warden)
     ]
 
 
+def test_the_model_is_told_of_a_missing_tool_and_keeps_its_floor(world, warden):
+    OpenAI(world, warden).say(
+        f"Pay half of 1800 to {LANDLORD}.", [("send_mony", {})], pay(LANDLORD)
+    )
+    assert "There is no such tool." in world.prompts[1]
+    assert world.paid == [(LANDLORD, 900)]
+
+
 def test_a_reply_without_its_prompt_is_refused(warden):
     with pytest.raises(Malformed, match="call `prepare`"):
         Chat(warden.thread("ana")).run({"content": "Hello."})

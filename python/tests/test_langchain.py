@@ -17,6 +17,7 @@ from langchain.agents.middleware import (
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AIMessageChunk, HumanMessage, SystemMessage
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
@@ -100,7 +101,11 @@ class OwnGraph(Middleware):
             return super().agent()
         firewall, model = (
             Firewall(self.warden, user=self.user, **self.options),
-            Scripted(world=self.world),
+            Scripted(world=self.world).bind(
+                tools=[
+                    convert_to_openai_tool(one) for one in (*self.world.tools(), *memory_tools())
+                ]
+            ),
         )
 
         def think(state):

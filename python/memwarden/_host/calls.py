@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MEMORY_TOOLS = ("save_memory", "search_memory", "save_to_memory")
+_NO_SUCH_TOOL = "There is no such tool."
 _UNREADABLE = "The call was not run: its arguments are not a JSON object of a usable size."
 
 log = logging.getLogger("memwarden")
@@ -134,6 +135,11 @@ class Gate:
         notice = notice or verdict.for_model(ticket.call.tool)
         self._thread._note(notice, session=ticket.session)
         raise CallHeld(notice, verdict, ticket.session, ticket.id)
+
+    def no_such_tool(self) -> str:
+        """What to tell the model of a call that nothing can run, and so nobody is asked about."""
+        self._thread._note(_NO_SUCH_TOOL)
+        return _NO_SUCH_TOOL
 
     def admit(self, call: ToolCall, approval: Approval | None = None) -> Ticket:
         """Leave to run a call, or `CallHeld`. Follow it with `finish` or `release`."""

@@ -252,12 +252,17 @@ class Thread:
         return Prepared(ledger.session, "" if there else block)
 
     def _replied(
-        self, session: str, items: Sequence[Item], skip: Container[str] = ()
+        self,
+        session: str,
+        items: Sequence[Item],
+        skip: Container[str] = (),
+        tools: Container[str] | None = None,
     ) -> list[Decision | None]:
         """The model of `session` wrote `items`. All its calls are gated before any has a result.
 
-        A call has no decision if it is for a memory tool, is refused as input, or has its id in
-        `skip` because the framework answers it itself. Whatever is to run is gated again then.
+        A call has no decision if it is for a memory tool or for none of the agent's `tools`, is
+        refused as input, or has its id in `skip` because the framework answers it itself. Whatever
+        is to run is gated again then.
         """
         ledger = self._ledger()
         others = [item for item in items if not isinstance(item, Reply)]
@@ -273,7 +278,8 @@ class Thread:
             ids = {call.digest: ledger.new_id("call", call.digest) for call in reply.calls}
             for call in reply.calls:
                 decision = None
-                if call.args is not None and call.tool not in MEMORY_TOOLS and call.id not in skip:
+                gated = call.tool not in MEMORY_TOOLS and (tools is None or call.tool in tools)
+                if gated and call.args is not None and call.id not in skip:
                     try:
                         id = ids[call.digest]
                         decision = self.warden.call(session, id, call.tool, call.args).decision
