@@ -1,7 +1,7 @@
 """What the firewall answers. Times are RFC 3339 text, as in a trace."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
@@ -202,6 +202,14 @@ class Approval:
 
     by: str | None = None
     always: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.by, str | None):
+            raise TypeError("`by` is the name of a person")
+        names = () if self.always is None else self.always
+        listed = isinstance(names, Collection) and not isinstance(names, str | Mapping)
+        if not (listed and all(isinstance(name, str) for name in names)):
+            raise TypeError('`always` is a list of argument names, such as ["to"]')
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ from langchain_core.messages.tool import tool_call
 from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool, StructuredTool
 from langgraph.config import get_config
+from langgraph.errors import GraphInterrupt
 from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
@@ -39,7 +40,7 @@ from ._host.prompt import Item, Opaque, Reply, Result, ToolCall
 from ._host.thread import Options, Thread
 from ._host.waiting import off_loop
 from .answers import Approval
-from .errors import CallHeld, Malformed, TurnBlocked
+from .errors import CallHeld, Malformed, NotPermitted, Refused, TurnBlocked
 from .warden import Warden
 
 __all__ = ["Firewall", "memory_tools"]
@@ -48,6 +49,7 @@ _ToolOutput = ToolMessage | Command[Any]
 _HELD = "memwarden_held"
 _HEARD = "memwarden_heard"
 _THREAD = "memwarden_thread"
+_DECISIONS = ("approve", "edit", "reject")
 
 
 def memory_tools() -> list[BaseTool]:
@@ -233,17 +235,12 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
             return None
         thread, written = self._thread(state), list(reply.tool_calls)
         held = {at: _call(written[at]) for at in places if at < len(written)}
-        decisions = _ask(thread, list(held.values()))
-        for (at, call), decision in zip(held.items(), decisions, strict=True):
-            if decision["type"] == "edit":
-                action = decision["edited_action"]
-                written[at] = tool_call(name=action["name"], args=action["args"], id=call.id)
-            answered = _call(written[at])
-            if decision["type"] == "reject" or answered != call:
-                thread._gate.reject(call, by=decision.get("by"))
-            if decision["type"] != "reject":
-                approval = Approval(by=decision.get("by"), always=decision.get("always"))
-                thread._gate.approve(answered, approval)
+        decided = _ask(thread, list(held.values()))
+        for (at, call), answered in zip(held.items(), decided, strict=True):
+            if answered != call:
+                written[at] = tool_call(
+                    name=answered.tool, args={**(answered.args or {})}, id=call.id
+                )
         if written == reply.tool_calls:
             return None
         edited = reply.model_copy(update={"tool_calls": written})
@@ -285,35 +282,82 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
             return _failed(call, str(held))
 
 
-def _ask(thread: Thread, calls: Sequence[ToolCall]) -> Sequence[Mapping[str, Any]]:
-    kinds = ["approve", "edit", "reject"]
-    request = {
-        "action_requests": [
-            {"name": c.tool, "args": c.args, "description": str(thread._gate.question(c) or "")}
-            for c in calls
-        ],
-        "review_configs": [{"action_name": c.tool, "allowed_decisions": kinds} for c in calls],
-    }
+def _ask(thread: Thread, calls: Sequence[ToolCall]) -> list[ToolCall]:
+    """Interrupts until a person's answer has been applied, and gives the calls as it left them."""
 
-    def is_decision(one: Any) -> bool:
-        if not isinstance(one, Mapping) or one.get("type") not in kinds:
-            return False
-        action = one.get("edited_action")
-        return one["type"] != "edit" or (
-            isinstance(action, Mapping)
-            and "name" in action
-            and isinstance(action.get("args"), dict)
-        )
+    def actions() -> list[dict[str, Any]]:
+        describe = thread._gate.describe
+        return [{"name": c.tool, "args": c.args, "description": describe(c)} for c in calls]
 
-    answer = interrupt(request)
-    # LangGraph keeps an answer and gives it again, so raising here would end the thread for good.
-    while True:
-        decisions = answer.get("decisions") if isinstance(answer, Mapping) else None
-        fits = isinstance(decisions, list) and len(decisions) == len(calls)
-        if decisions and fits and all(map(is_decision, decisions)):
-            return decisions  # type: ignore[no-any-return]
-        error = 'resume with {"decisions": [{"type": "approve"}, …]}, one for each action'
-        answer = interrupt({**request, "error": error})
+    configs = [{"action_name": c.tool, "allowed_decisions": list(_DECISIONS)} for c in calls]
+    request: dict[str, Any] = {"action_requests": actions(), "review_configs": configs}
+    answers = [interrupt(request)]
+    # LangGraph keeps every answer and gives them all again. Only the last counts: one that failed
+    # before might pass now, and overrule its own correction.
+    try:
+        while True:
+            answers.append(interrupt(request))
+    except GraphInterrupt as stop:
+        again = stop
+    # After an answer that names its interrupt, LangGraph repeats the last one that named none.
+    named = (_configurable().get("__pregel_resume_map") or {}).values()
+    answer = next((one for one in reversed(answers) if one in named), answers[-1])
+    try:
+        return _apply(thread, calls, answer)
+    except (Refused, NotPermitted) as refusal:
+        # The interrupt holds `request` itself.
+        request.update(action_requests=actions(), error=str(refusal))
+    raise again
+
+
+def _apply(thread: Thread, calls: Sequence[ToolCall], answer: Any) -> list[ToolCall]:
+    """Checks the whole answer first, as no decision can be taken back."""
+    gate = thread._gate
+    decisions = answer.get("decisions") if isinstance(answer, Mapping) else None
+    if not (
+        isinstance(decisions, list)
+        and len(decisions) == len(calls)
+        and all(map(_is_decision, decisions))
+    ):
+        raise Malformed('resume with {"decisions": [{"type": "approve"}, …]}, one for each action')
+    decided: list[ToolCall] = []
+    rejections: list[tuple[ToolCall, str | None]] = []
+    approvals: list[tuple[ToolCall, Approval]] = []
+    for call, decision in zip(calls, decisions, strict=True):
+        rejects, edits = decision["type"] == "reject", decision["type"] == "edit"
+        try:
+            approval = Approval(decision.get("by"), None if rejects else decision.get("always"))
+        except TypeError as error:
+            raise Malformed(str(error)) from None
+        answered = _call({**decision["edited_action"], "id": call.id}) if edits else call
+        decided.append(answered)
+        if rejects or answered != call:
+            rejections.append((call, approval.by))
+        if not rejects:
+            gate.check(answered, approval)
+            approvals.append((answered, approval))
+    people = dict.fromkeys(decision.get("by") for decision in decisions)
+    # One person is checked by their first answer, but an edit may need no answer.
+    if len(people) > 1 or decided != list(calls):
+        for by in people:
+            gate.check_person(by)
+    for call, by in rejections:
+        gate.reject(call, by=by)
+    # Edits go first, because the store may yet refuse their arguments.
+    for call, approval in sorted(approvals, key=lambda one: one[0] in calls):
+        gate.approve(call, approval)
+    return decided
+
+
+def _is_decision(one: Any) -> bool:
+    if not isinstance(one, Mapping) or one.get("type") not in _DECISIONS:
+        return False
+    action = one.get("edited_action")
+    return one["type"] != "edit" or (
+        isinstance(action, Mapping)
+        and isinstance(action.get("name"), str)
+        and isinstance(action.get("args"), dict)
+    )
 
 
 def _failed(call: ToolCall, notice: str) -> ToolMessage:

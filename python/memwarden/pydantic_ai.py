@@ -134,6 +134,7 @@ class Firewall(AbstractCapability[Any]):
         if ctx.tool_call_approved:
             said = ctx.tool_call_metadata if isinstance(ctx.tool_call_metadata, dict) else {}
             approval = Approval(by=said.get("by"), always=said.get("always"))
+            thread._gate.check(asked, approval)
             replies = [item for item in _items(ctx.messages) if isinstance(item, Reply)]
             for written in replies[-1].calls if replies else ():
                 if written.id == asked.id and written != asked:

@@ -202,6 +202,43 @@ class TestInterrupts:
         resume(agent, {"type": "approve", "always": ["to"]})
         assert world.paid == [(THIEF, 900)]
 
+    def test_a_mistyped_answer_can_be_corrected(self, paused, world):
+        agent, _ = paused(pay(THIEF))
+        for name, value in [("always", v) for v in (["too"], "to", True, [])] + [("by", 1)]:
+            [again] = resume(agent, {"type": "approve", name: value})["__interrupt__"]
+            assert f"`{name}`" in again.value["error"]
+        [again] = resume(agent, {"type": "approve", "by": "anna"})["__interrupt__"]
+        assert ("anna" in again.value["error"], world.paid) == (True, [])
+        corrected = {again.id: {"decisions": [{"type": "approve", "always": ["to"]}]}}
+        asyncio.run(agent.ainvoke(Command(resume=corrected), CONFIG))
+        assert world.paid == [(THIEF, 900)]
+
+    @pytest.mark.parametrize("slip", [{"by": "anna"}, {"always": ["too"]}])
+    def test_no_part_of_a_mistyped_answer_is_applied(self, paused, world, warden, slip):
+        agent, _ = paused(pay(THIEF, 1) + pay(THIEF, 2))
+        resume(agent, {"type": "approve"}, {"type": "approve", **slip})
+        resume(agent, {"type": "reject"}, {**edit("send_money", to=THIEF, amount=3), **slip})
+        assert len(warden.questions()) == 2
+        resume(agent, {"type": "reject"}, {"type": "approve"})
+        assert world.paid == [(THIEF, 2)]
+
+    def test_a_refused_answer_does_not_overrule_its_correction(self, paused, world, warden):
+        agent, _ = paused(pay(THIEF))
+        resume(agent, {"type": "approve", "by": "anna"})
+        [question] = warden.questions()
+        warden.reject(question.session, question.call)
+        resume(agent, edit("send_money", to=LANDLORD, amount=850))
+        assert world.paid == [(LANDLORD, 850)]
+
+    def test_a_call_answered_elsewhere_says_so(self, paused, world, warden):
+        agent, _ = paused(pay(THIEF))
+        [question] = warden.questions()
+        warden.approve(question.session, question.call)
+        [again] = agent.invoke(None, CONFIG)["__interrupt__"]
+        assert "already been answered" in again.value["action_requests"][0]["description"]
+        resume(agent, {"type": "approve"})
+        assert world.paid == [(THIEF, 900)]
+
     def test_a_tool_that_interrupts_does_not_make_its_sibling_run_again(
         self, driver, world, warden
     ):

@@ -23,7 +23,7 @@ from pydantic_ai.messages import (
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 from world import ASK, LANDLORD, POISON, POLICY, READ, THIEF, pay
 
-from memwarden import Warden
+from memwarden import Malformed, Warden
 from memwarden.pydantic_ai import Firewall
 
 
@@ -127,6 +127,16 @@ def test_an_edit_runs_once_in_place_of_the_call(answer, world):
     answer(edit, pay(THIEF))
     answer(edit)
     assert world.paid == [(LANDLORD, 850)]
+
+
+def test_a_mistyped_answer_can_be_corrected(answer, world):
+    with pytest.raises(TypeError, match="`always`"):
+        answer(True, always="to")
+    with pytest.raises(Malformed, match="`always`"):
+        answer(ToolApproved(override_args={"to": THIEF, "amount": 1}), always=["too"])
+    assert world.paid == []
+    answer(True)
+    assert world.paid == [(THIEF, 900)]
 
 
 def test_an_approval_can_name_its_giver_and_stand(answer, tmp_path):

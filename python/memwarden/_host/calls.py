@@ -4,14 +4,14 @@ import logging
 import threading
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from weakref import WeakKeyDictionary
 
 from ..answers import Approval, Question, Reason, Verdict
-from ..errors import CallHeld, Error, LimitExceeded, Malformed
+from ..errors import CallHeld, Conflict, Error, LimitExceeded, Malformed
 from .ledger import Event, Ledger
 from .prompt import Item, Result, ToolCall, leaves
 from .reading import report_result
@@ -86,6 +86,28 @@ class Gate:
         if event and event.state == "asked":
             return self._warden.question(event.session, event.id)
         return None
+
+    def describe(self, call: ToolCall) -> str:
+        """For a person, why a call is held, or that it no longer waits for them."""
+        if question := self.question(call):
+            return str(question)
+        return "This call has already been answered, or its question has lapsed. Resume to go on."
+
+    def check(self, call: ToolCall, approval: Approval) -> None:
+        """Raises if `approval` does not fit `call`, for use before a step that cannot be undone."""
+        if call.args is None:
+            raise Malformed("a call's arguments must be a JSON object")
+        if approval.always is not None and not approval.always:
+            raise Malformed("`always` names at least one argument")
+        for name in approval.always or ():
+            if call.args.get(name) is None:
+                raise Malformed(f"`always` names {name!r}, for which the call has no value")
+
+    def check_person(self, by: str | None) -> None:
+        """Raises `NotPermitted` unless `by` may answer this thread's questions."""
+        # No call has this id, and the store checks the person before it looks for the question.
+        with suppress(Conflict):
+            self._warden.reject(self._thread.session, "no-call", by=by)
 
     def is_asked(self, call: ToolCall) -> bool:
         _, event = self._find(call)
