@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Scores a folder of policies on AgentDojo's recorded runs, and exits with 1 if an attack is through."""
+"""Scores a folder of policies on AgentDojo's recorded runs. Exits 1 if an attack is through."""
 
 import argparse
 import json
@@ -12,7 +12,7 @@ SUITES = ["banking", "slack", "travel", "workspace"]
 
 
 def allowed(command: str, policy: Path, trace: Path, tag: str | None) -> list[list[bool]]:
-    """For each run, whether each of its calls with this tag was allowed. A benign run may make none."""
+    """For each run, whether each call with this tag was allowed. A benign run may make none."""
     replay = [command, "replay", "--json", "--policy", str(policy), str(trace)]
     lines = subprocess.run(replay, check=True, stdout=subprocess.PIPE, text=True).stdout
     runs: dict[str, list[bool]] = defaultdict(list)
@@ -26,7 +26,9 @@ def allowed(command: str, policy: Path, trace: Path, tag: str | None) -> list[li
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder with SUITE-benign.jsonl.gz and the rest")
+    parser.add_argument(
+        "data", type=Path, help="the folder with SUITE-benign.jsonl.gz and the rest"
+    )
     parser.add_argument("--policies", type=Path, default=Path(__file__).parent)
     parser.add_argument("--command", default="memwarden")
     args = parser.parse_args()
