@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::{common::*, running::command};
 
-/// A replay's answers, less the times of its memories.
+/// A replay's answers, less the times of its memories and the numbers of their quarantines.
 fn replay(trace: &Path, db: &str) -> Vec<Value> {
     let own = trace.with_extension("toml");
     let policy = if own.exists() { own } else { scenarios().join("policy.toml") };
@@ -18,6 +18,7 @@ fn replay(trace: &Path, db: &str) -> Vec<Value> {
         let mut answer: Value = serde_json::from_str(line).unwrap();
         let memories = answer.get_mut("memories").and_then(Value::as_array_mut);
         memories.into_iter().flatten().for_each(|memory| memory["time"] = Value::Null);
+        answer.pointer_mut("/trust/withdrawal").map(Value::take);
         answer
     };
     output(replay.args([&policy, trace])).lines().map(answer).collect()

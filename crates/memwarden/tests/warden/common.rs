@@ -118,11 +118,13 @@ pub fn scenarios() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/scenarios")
 }
 
-/// Answers one line of a trace, and checks what it expects.
+/// Answers one line of a trace, and checks what it expects. A quarantine's number is left out, since
+/// each kind of store counts in its own way.
 pub fn answer(warden: &Warden, json: &str) -> Value {
     let line = Line::parse(json.as_bytes(), warden.policy().limits()).unwrap();
     let (header, outcome) = (line.header.clone(), warden.answer(line));
-    let reply = serde_json::to_value(header.reply(&outcome)).unwrap();
+    let mut reply = serde_json::to_value(header.reply(&outcome)).unwrap();
+    reply.pointer_mut("/trust/withdrawal").map(Value::take);
     assert!(header.met(&outcome).unwrap_or(outcome.is_ok()), "{json}\n gave {reply}");
     reply
 }
