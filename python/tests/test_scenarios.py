@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from conftest import Sidecar
 
-from memwarden import NotPermitted, Refused, Verdict, Warden
+from memwarden import NotPermitted, Refused, Screening, Verdict, Warden
 
 SCENARIOS = Path(__file__).parents[2] / "tests" / "scenarios"
 TRACES = sorted(SCENARIOS.rglob("*.jsonl"))
@@ -26,7 +26,7 @@ def policy_of(trace):
     return next(choice for choice in choices if choice.exists())
 
 
-def outcome(warden, op, fields):
+def outcome(warden, op, fields, expect):
     if "from" in fields:
         fields["from_session"] = fields.pop("from")
     try:
@@ -35,6 +35,10 @@ def outcome(warden, op, fields):
         return "error"
     if isinstance(answer, Verdict):
         return answer.would or answer.decision
+    if isinstance(answer, Screening):
+        return answer.would or answer.verdict
+    if op == "remember" and expect in ("pass", "block"):
+        return "block" if answer.trust.get("quarantined") else "pass"
     if op == "recall":
         return {memory.id: memory.authority for memory in answer}
     return getattr(answer, "authority", answer)
@@ -48,7 +52,7 @@ def replay(trace, host, operator, wait):
         if op == "wait":
             wait(fields["seconds"])
             continue
-        got = outcome(operator if op == "revoke" else host, op, fields)
+        got = outcome(operator if op == "revoke" else host, op, fields, expect)
         if isinstance(expect, dict):
             got = {id: got.get(id) for id in expect}
         assert got == expect if expect is not None else got != "error", line
