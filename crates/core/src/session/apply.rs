@@ -46,6 +46,7 @@ impl Family {
     /// Applies the journal's next entry. After an error the family must be dropped.
     pub fn apply(&mut self, entry: Entry) -> Result<()> {
         self.bytes += entry.bytes();
+        *self.unloaded.get_mut() += entry.weak_bytes();
         self.latest = self.latest.max(entry.time);
         let Entry { time, session, change, erased } = entry;
         let (at, to) =
@@ -282,6 +283,7 @@ impl Applying<'_> {
             strong,
         )?;
         if links.is_some() {
+            *self.family.unloaded.get_mut() = 0;
             let (origin, label) = (Node::Source(source.clone()), Label::of(Authority::External));
             self.read(PieceKind::Links, origin, source, label, links)?;
         }

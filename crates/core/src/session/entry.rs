@@ -174,6 +174,17 @@ impl Entry {
         content + EVENT_OVERHEAD
     }
 
+    /// The part of [`Entry::bytes`] that no decision reads, so that it stays in the store.
+    pub(super) fn weak_bytes(&self) -> usize {
+        match &self.change {
+            Change::Observed { text, label, .. } if !label.is_strong() => text.len(),
+            Change::Returned { outcome, trusted: Trusted::Nothing, .. } => {
+                json::size(outcome.json())
+            }
+            _ => 0,
+        }
+    }
+
     /// The recalled memories whose text a decision may need.
     pub fn strong_memories(&mut self) -> impl Iterator<Item = &mut Recalled> {
         let memories = match &mut self.change {

@@ -75,6 +75,7 @@ impl Family {
             pieces: Vec::new(),
             entries: 0,
             bytes: 0,
+            unloaded: 0.into(),
             latest: first.time,
         };
         family.apply(first)?;

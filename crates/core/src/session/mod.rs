@@ -17,7 +17,13 @@ mod requests;
 mod screening;
 mod tracing;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
 
 pub use approvals::OpenQuestion;
 pub use entry::{Change, Entry, Recalled, Request, Trusted};
@@ -69,6 +75,8 @@ pub struct Family {
     pieces: Vec<Piece>,
     entries: u64,
     bytes: usize,
+    /// The part of `bytes` that is surely not in memory.
+    unloaded: AtomicUsize,
     latest: Timestamp,
 }
 
@@ -165,9 +173,9 @@ impl Family {
         self.entries
     }
 
-    /// Its size, as the policy's limit counts it.
-    pub fn bytes(&self) -> usize {
-        self.bytes
+    /// Its size as the policy's limit counts it, less the weak text that it has left in the store.
+    pub fn weight(&self) -> usize {
+        self.bytes - self.unloaded.load(Relaxed)
     }
 
     /// Whether all its sessions are closed.

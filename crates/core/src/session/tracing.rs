@@ -156,5 +156,6 @@ fn whole<'p>(context: Context<'_>, piece: &'p Piece, text: &mut dyn Text) -> Res
             _ => Haystack::default(),
         },
     };
+    context.family.unloaded.store(0, std::sync::atomic::Ordering::Relaxed);
     Ok(piece.whole.get_or_init(|| whole.set_in(context.family.setting(context.now))))
 }

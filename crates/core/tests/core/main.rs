@@ -1,7 +1,8 @@
-//! The rules that need no store: values, the policy and the trace format.
+//! The rules that need no store: values, sessions, the policy and the trace format.
 
 #![cfg(test)]
 
 mod policy;
 mod trace;
 mod values;
+mod weight;

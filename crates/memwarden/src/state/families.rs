@@ -14,7 +14,7 @@ use super::{Reading, reading::damaged};
 use crate::{Authority, MemoryId, Policy, Result, SessionId};
 
 /// How many bytes of evidence the cached families may have between them.
-const BUDGET: usize = 48 << 20;
+const BUDGET: usize = 56 << 20;
 
 /// About what an empty family takes.
 const OVERHEAD: usize = 3000;
@@ -75,7 +75,7 @@ impl Families {
 
     /// Notes what a slot now holds, and makes room for it.
     pub(super) fn weigh(&self, root: &SessionId, slot: &Slot) {
-        let Some(weight) = slot.family.as_ref().map(|family| family.bytes() + OVERHEAD) else {
+        let Some(weight) = slot.family.as_ref().map(|family| family.weight() + OVERHEAD) else {
             return self.evict(root);
         };
         let cache = &mut *self.0.lock();
