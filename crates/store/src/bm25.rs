@@ -7,6 +7,9 @@ use memwarden_core::values::words;
 const K1: f64 = 1.2;
 const B: f64 = 0.75;
 
+/// No word weighs as much as this.
+pub const HEAVIEST: f64 = K1 + 1.0;
+
 /// How many distinct words of a query count.
 const QUERY_WORDS: usize = 4096;
 
@@ -70,15 +73,9 @@ impl Corpus {
         (((self.memories - holders).max(0) as f64 + 0.5) / (holders as f64 + 0.5)).ln_1p()
     }
 
-    /// How much a word weighs that occurs `count` times in a memory of `length` words: below `K1 + 1`.
+    /// How much a word weighs that occurs `count` times in a memory of `length` words.
     pub fn weight(self, count: i64, length: i64) -> f64 {
         let average = self.words.max(1) as f64 / self.memories.max(1) as f64;
-        count as f64 * (K1 + 1.0) / (count as f64 + K1 * (1.0 - B + B * length as f64 / average))
+        count as f64 * HEAVIEST / (count as f64 + K1 * (1.0 - B + B * length as f64 / average))
     }
-}
-
-/// A number from 1 to 120 that is lower the more a word weighs in a memory, in a typical corpus.
-pub fn tier(count: i64, length: i64) -> i64 {
-    let weight = Corpus { memories: 1, words: 32 }.weight(count, length) / (K1 + 1.0);
-    120 - (weight * 119.0) as i64
 }

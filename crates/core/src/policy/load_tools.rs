@@ -1,6 +1,6 @@
 //! From TOML to the policy's risks and tools.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use serde_json_path::JsonPath;
 use toml::de::DeValue;
@@ -72,7 +72,7 @@ pub(super) fn tools(
     risks: &Risks,
     grammar: &Grammar,
 ) -> (HashMap<ToolName, Tool>, Vec<(Phrase, ToolName)>) {
-    let (mut tools, mut phrases) = (HashMap::new(), Vec::new());
+    let (mut tools, mut phrases) = (HashMap::default(), Vec::new());
     let keys = [TOOL_KEYS, RISK_KEYS].concat();
     for item in root.entries("tools") {
         let Some(table) = item.table(&keys) else { continue };

@@ -14,11 +14,10 @@ mod recall;
 mod word_lists;
 mod wrappers;
 
-use std::{
-    collections::{HashMap, HashSet},
-    time::Duration,
-};
+use std::time::Duration;
 
+// Every decision looks names up here. The operator chose the keys, so a fast hash is safe.
+use foldhash::{HashMap, HashSet};
 pub use limits::Limits;
 pub(crate) use limits::within;
 pub use outline::ToolOutline;

@@ -1,7 +1,8 @@
 //! Tools that only call another, such as `run_tool(name, arguments)`.
 
-use std::{borrow::Cow, collections::HashMap};
+use std::borrow::Cow;
 
+use foldhash::HashMap;
 use serde_json::Value;
 
 use super::{

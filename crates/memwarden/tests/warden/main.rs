@@ -17,4 +17,5 @@ mod revocation;
 mod screening;
 mod tampering;
 mod transfer;
+mod words;
 mod wrappers;

@@ -3,27 +3,37 @@
 use std::{
     path::PathBuf,
     sync::{
-        OnceLock,
+        Arc, OnceLock,
         atomic::{AtomicUsize, Ordering},
         mpsc::{SyncSender, sync_channel},
     },
     thread::{self, JoinHandle},
 };
 
+use parking_lot::Mutex;
+use rusqlite::Connection;
+
 /// About how many small commits go into the log between checkpoints.
-const EVERY: usize = 500;
+const EVERY: usize = 1000;
+
+/// The pages in the log at which it is to start over.
+const LONG: i64 = 16_000;
+
+/// The pages at which a commit makes the checkpoint itself, which is slow.
+pub(super) const BACKSTOP: i64 = 32_000;
 
 #[derive(Debug)]
 pub(super) struct Checkpoints {
     path: PathBuf,
+    writer: Arc<Mutex<Connection>>,
     written: AtomicUsize,
     /// Started when first needed, so that a short command has no thread.
     worker: OnceLock<Option<(SyncSender<()>, JoinHandle<()>)>>,
 }
 
 impl Checkpoints {
-    pub fn new(path: PathBuf) -> Self {
-        Self { path, written: AtomicUsize::new(0), worker: OnceLock::new() }
+    pub fn new(path: PathBuf, writer: Arc<Mutex<Connection>>) -> Self {
+        Self { path, writer, written: AtomicUsize::new(0), worker: OnceLock::new() }
     }
 
     /// Notes a commit of about this many small ones' size.
@@ -41,13 +51,23 @@ impl Checkpoints {
     fn start(&self) -> Option<(SyncSender<()>, JoinHandle<()>)> {
         let (wake, woken) = sync_channel(1);
         let connection = super::open::connect(&self.path).ok()?;
-        let work = move || {
-            woken
-                .iter()
-                .for_each(|()| drop(connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)")))
-        };
+        let writer = self.writer.clone();
+        let work = move || woken.iter().for_each(|()| fold_in(&connection, &writer));
         Some((wake, thread::Builder::new().name("memwarden-checkpoint".into()).spawn(work).ok()?))
     }
+}
+
+fn fold_in(db: &Connection, writer: &Mutex<Connection>) {
+    let checkpoint =
+        || db.query_row("PRAGMA wal_checkpoint(PASSIVE)", [], |row| row.get(1)).unwrap_or(0_i64);
+    if checkpoint() < LONG {
+        return;
+    }
+    // The log starts over only once all of it is folded in, which a busy writer never lets happen. So
+    // it is made to wait, but only for the last of several rounds that each have less to do.
+    (0..4).for_each(|_| _ = checkpoint());
+    let _waits = writer.lock();
+    checkpoint();
 }
 
 impl Drop for Checkpoints {

@@ -148,8 +148,7 @@ impl Select {
         limit: usize,
         read: fn(&Row<'_>) -> Result<T>,
     ) -> Result<Vec<T>> {
-        // SQLite prepares a statement again for each new value of a bare LIMIT parameter.
-        self.query.extend([" ORDER BY ", order, " LIMIT ? + 0"]);
+        self.query.extend([" ORDER BY ", order, " LIMIT ?"]);
         self.values.push(int(limit).into());
         db.prepare_cached(&self.query)?.query_map(params_from_iter(self.values), read)?.collect()
     }

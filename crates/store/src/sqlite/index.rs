@@ -5,33 +5,21 @@ use std::collections::{HashMap, hash_map::Entry};
 use memwarden_core::{MemoryId, TenantId};
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
-use super::search::Shelf;
-use crate::{
-    MemoryRow,
-    bm25::{self, Bag, Word},
+use super::{
+    postings::{List, Posting},
+    search::Shelf,
 };
+use crate::{MemoryRow, bm25::Bag};
 
 /// How many changes are sorted at a time, which bounds the memory that a large batch takes.
 const CHUNK: usize = 1 << 20;
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Change {
-    shelf: i64,
-    word: Word,
-    tier: u8,
-    memory: std::cmp::Reverse<i64>,
-    /// A removal sorts before an addition of the same row.
-    is_added: bool,
-    count: i32,
-    length: i32,
-}
 
 /// Collects a batch's changes, to make them in the index's own order.
 pub(super) struct Indexer<'c> {
     db: &'c Connection,
     /// The shelves that have been touched, as they are to be stored.
     shelves: HashMap<(TenantId, String), Shelf>,
-    changes: Vec<Change>,
+    changes: Vec<(List, Posting)>,
 }
 
 impl<'c> Indexer<'c> {
@@ -129,44 +117,19 @@ impl<'c> Indexer<'c> {
         let sign = if is_added { 1 } else { -1 };
         size.memories += sign;
         size.words += sign * bag.length;
-        self.changes.extend(bag.counts.iter().map(|(word, count)| Change {
-            shelf,
-            word: *word,
-            tier: bm25::tier(*count, bag.length) as u8,
-            memory: std::cmp::Reverse(memory),
-            is_added,
-            count: *count as i32,
-            length: bag.length as i32,
+        self.changes.extend(bag.counts.iter().map(|(word, count)| {
+            let count = if is_added { *count as u32 } else { 0 };
+            (List { shelf, word: *word }, Posting { memory, count, length: bag.length as u32 })
         }));
         Ok(())
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        let mut add =
-            self.db.prepare_cached("INSERT OR IGNORE INTO postings VALUES (?, ?, ?, ?, ?, ?)")?;
-        let mut remove = self.db.prepare_cached(
-            "DELETE FROM postings WHERE shelf = ? AND word = ? AND tier = ? AND memory = ?",
-        )?;
-        let mut total = self.db.prepare_cached("INSERT INTO postings VALUES (?1, ?2, 0, 0, ?3, 0) ON CONFLICT DO UPDATE SET count = count + ?3")?;
-        let mut unused = self.db.prepare_cached(
-            "DELETE FROM postings WHERE shelf = ? AND word = ? AND tier = 0 AND count <= 0",
-        )?;
-        self.changes.sort_unstable();
-        for changes in self.changes.chunk_by(|a, b| (a.shelf, a.word) == (b.shelf, b.word)) {
-            let mut growth = 0;
-            for Change { shelf, word, tier, memory, is_added, count, length } in changes {
-                growth += if *is_added {
-                    add.execute(params![shelf, word, tier, memory.0, count, length])? as i64
-                } else {
-                    -(remove.execute(params![shelf, word, tier, memory.0])? as i64)
-                };
-            }
-            let Some(Change { shelf, word, .. }) = changes.first().filter(|_| growth != 0) else {
-                continue;
-            };
-            total.execute([*shelf, *word, growth])?;
-            if growth < 0 {
-                unused.execute([shelf, word])?;
+        // The sort is stable, so that the last change to a posting stands.
+        self.changes.sort_by_key(|(list, posting)| (*list, posting.memory));
+        for changes in self.changes.chunk_by(|a, b| a.0 == b.0) {
+            if let Some((list, _)) = changes.first() {
+                list.change(self.db, changes.iter().map(|(_, posting)| *posting))?;
             }
         }
         self.changes.clear();

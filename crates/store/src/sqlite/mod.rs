@@ -5,6 +5,7 @@ mod codes;
 mod columns;
 mod index;
 mod open;
+mod postings;
 mod read;
 mod search;
 mod vectors;
@@ -15,6 +16,7 @@ use std::{
     fs::OpenOptions,
     ops::Deref,
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use memwarden_core::{Error, ErrorCode, Result, refuse};
@@ -30,7 +32,7 @@ use crate::{Batch, Lock, Read, Store, Transaction};
 pub struct Sqlite {
     // First, so that its thread has ended when the last connection closes and folds the log in.
     file: Option<File>,
-    writer: Mutex<Connection>,
+    writer: Arc<Mutex<Connection>>,
     copies: Copies,
 }
 
@@ -91,7 +93,7 @@ impl Store for Sqlite {
     fn snapshot(&self) -> Result<Box<dyn Read + '_>> {
         let readers = self.file.as_ref().map_or(&[][..], |file| &file.readers);
         let idle = readers.iter().find_map(Mutex::try_lock);
-        let connection = idle.unwrap_or_else(|| readers.last().unwrap_or(&self.writer).lock());
+        let connection = idle.unwrap_or_else(|| readers.last().unwrap_or(&*self.writer).lock());
         let held = Held { file: self.file.as_ref(), copies: &self.copies, connection };
         held.run("BEGIN")?;
         Ok(Box::new(held))

@@ -4,14 +4,15 @@ use std::{
     fs::OpenOptions,
     io,
     path::{Path, PathBuf},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use memwarden_core::{Error, ErrorCode, Result, refuse};
 use parking_lot::Mutex;
-use rusqlite::{Connection, OpenFlags, ffi};
+use rusqlite::{Connection, OpenFlags, config::DbConfig, ffi};
 
-use super::{Checkpoints, Copies, File, Sqlite, fault};
+use super::{Checkpoints, Copies, File, Sqlite, checkpoints::BACKSTOP, fault};
 
 /// "mwdn", in the file's header.
 const APPLICATION: i64 = 0x6d77_646e;
@@ -36,7 +37,7 @@ impl Sqlite {
     pub fn in_memory() -> Result<Self> {
         let writer = Connection::open_in_memory().and_then(configure).map_err(fault)?;
         lay_out(&writer).map_err(fault)?;
-        Ok(Self { file: None, writer: Mutex::new(writer), copies: Copies::default() })
+        Ok(Self { file: None, writer: Mutex::new(writer).into(), copies: Copies::default() })
     }
 
     /// The store in a file, which other processes may use at the same time.
@@ -64,24 +65,24 @@ impl Sqlite {
         if format.is_none() {
             lay_out(&writer).map_err(|error| failed(&error))?;
         }
-        // A checkpoint in a commit is slow, so it is only the backstop for the background's.
         let synchronous = if options.sync_all { "FULL" } else { "NORMAL" };
         let settings = format!(
-            "PRAGMA synchronous = {synchronous}; PRAGMA wal_autocheckpoint = 16000;
-             PRAGMA journal_size_limit = 100000000; PRAGMA cache_size = -32000"
+            "PRAGMA synchronous = {synchronous}; PRAGMA wal_autocheckpoint = {BACKSTOP};
+             PRAGMA journal_size_limit = 100000000; PRAGMA cache_size = -16000"
         );
         writer.execute_batch(&settings).map_err(|error| failed(&error))?;
         let readers =
             (0..READERS).map(|_| connect(&real).map(Mutex::new).map_err(|error| failed(&error)));
         let mut log = real.clone().into_os_string();
         log.push("-wal");
+        let writer = Arc::new(Mutex::new(writer));
         let file = File {
             unsynced_log: (!options.sync_all).then(|| PathBuf::from(log)),
             readers: readers.collect::<Result<_>>()?,
-            checkpoints: Checkpoints::new(real.clone()),
+            checkpoints: Checkpoints::new(real.clone(), writer.clone()),
             path: real,
         };
-        Ok(Self { file: Some(file), writer: Mutex::new(writer), copies: Copies::default() })
+        Ok(Self { file: Some(file), writer, copies: Copies::default() })
     }
 }
 
@@ -136,6 +137,8 @@ fn configure(mut connection: Connection) -> rusqlite::Result<Connection> {
         PAUSE * tries.unsigned_abs() < PATIENCE
     }))?;
     connection.set_prepared_statement_cache_capacity(96);
+    // Otherwise SQLite plans a statement again for each new value of a range or a limit.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     Ok(connection)
 }
 

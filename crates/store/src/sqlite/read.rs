@@ -51,7 +51,7 @@ impl Read for Held<'_> {
     }
 
     fn journal(&mut self, head: &Head, from: u64, limit: usize) -> Result<Vec<JournalRow>> {
-        let query = "SELECT seq, body, salt, seal FROM journal WHERE root = ? AND seq >= ? ORDER BY seq LIMIT ? + 0";
+        let query = "SELECT seq, body, salt, seal FROM journal WHERE root = ? AND seq >= ? ORDER BY seq LIMIT ?";
         all(self, query, params![head.root.as_str(), int(from), int(limit)], |row| {
             let (tenant, root) = (head.tenant.clone(), head.root.clone());
             Ok(JournalRow {
@@ -182,7 +182,7 @@ impl Read for Held<'_> {
             // Every decision below its floor comes this way.
             static QUERY: LazyLock<String> = LazyLock::new(|| {
                 format!(
-                    "SELECT {RECORD} FROM records WHERE kind = ? AND tenant = ? AND user = ? AND topic = ? ORDER BY name LIMIT ? + 0"
+                    "SELECT {RECORD} FROM records WHERE kind = ? AND tenant = ? AND user = ? AND topic = ? ORDER BY name LIMIT ?"
                 )
             });
             return all(

@@ -72,16 +72,15 @@ CREATE TABLE vectors (
     vector BLOB NOT NULL
 ) STRICT;
 
--- Each word's memories, those in which it weighs most first. Before them, on the same page, comes a row
--- with tier 0 whose count is the number of those memories.
+-- Each word's memories, in blocks. A block has those after the bound before it, up to its own. The last
+-- has the highest bound there is, and in `total` the number of all of them.
 CREATE TABLE postings (
     shelf INTEGER NOT NULL,
     word INTEGER NOT NULL,
-    tier INTEGER NOT NULL,
-    memory INTEGER NOT NULL,
-    count INTEGER NOT NULL,
-    length INTEGER NOT NULL,
-    PRIMARY KEY (shelf, word, tier, memory DESC)
+    bound INTEGER NOT NULL,
+    total INTEGER NOT NULL,
+    block BLOB NOT NULL,
+    PRIMARY KEY (shelf, word, bound)
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE edges (

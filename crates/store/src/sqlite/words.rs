@@ -1,35 +1,37 @@
-//! Ranking by BM25.
+//! Ranking by BM25, exactly.
 //!
-//! A search reads a bounded number of postings: all those of rare words, and the weightiest of common
-//! ones. If it had to leave any out, it scores the best candidates again from their text.
+//! The rarest words come first. Once the rest together could not lift an unseen memory among the best,
+//! they are read only for the memories that still have a chance. The method is known as MaxScore.
 
-use std::collections::{HashMap, HashSet};
+use std::cmp::Reverse;
 
-use rusqlite::{Connection, OptionalExtension, Result};
+use foldhash::{HashMap, HashSet};
+use rusqlite::{Connection, Result};
 
-use super::search::{Fetch, Shelf};
+use super::{
+    postings::List,
+    search::{Fetch, Shelf},
+};
 use crate::{
     Hit,
-    bm25::{self, Bag, Corpus, Word},
+    bm25::{self, Corpus, Word},
 };
 
-const POSTINGS: i64 = 8000;
+/// A score in whole steps, so that equal memories tie in whatever order their words are added.
+type Score = i64;
+const STEPS: f64 = (1 << 30) as f64;
 
-/// How many candidates are scored again, beyond those asked for.
-const SPARE: usize = 60;
-
-/// One word's memories on one shelf.
-struct List {
-    shelf: i64,
-    word: Word,
+/// A word of the query, on one shelf.
+struct Term {
+    list: List,
     length: i64,
+    rarity: f64,
 }
 
-struct Plan {
-    corpus: Corpus,
-    /// Shortest first.
-    lists: Vec<List>,
-    rarities: HashMap<Word, f64>,
+impl Term {
+    fn score(&self, weight: f64) -> Score {
+        (self.rarity * weight * STEPS + 0.5) as Score
+    }
 }
 
 pub(super) fn rank(
@@ -39,102 +41,86 @@ pub(super) fn rank(
     count: usize,
     fetch: &mut Fetch<'_>,
 ) -> Result<Vec<Hit>> {
-    let plan = Plan::new(db, shelves, query)?;
-    let (mut budget, mut refused) = (POSTINGS, HashSet::new());
+    let (corpus, terms) = terms(db, shelves, query)?;
+    let (mut hits, mut seen, mut depth) = (Vec::new(), HashSet::default(), count.saturating_mul(2));
     loop {
-        let (candidates, is_exact) = plan.candidates(db, budget)?;
-        let wanted = if is_exact { count } else { count.saturating_add(SPARE) };
-        let (mut found, mut seen) = (Vec::new(), HashSet::new());
-        for (score, number) in candidates {
-            if found.len() == wanted {
-                break;
-            }
-            if refused.contains(&number) || !seen.insert(number) {
-                continue;
-            }
-            let Some(row) = fetch.admitted(number)? else {
-                refused.insert(number);
-                continue;
-            };
-            let score = if is_exact { score } else { plan.score(&Bag::of(&row.text)) };
-            found.push(Hit { row, score });
+        let mut ranked = Vec::new();
+        for terms in terms.chunk_by(|a, b| a.list.shelf == b.list.shelf) {
+            ranked.append(&mut best(db, corpus, terms, depth)?);
         }
-        if is_exact || found.len() >= count {
-            return Ok(Hit::best(found, count));
+        let is_all = ranked.len() < depth;
+        ranked.sort_unstable_by_key(|ranked| Reverse(*ranked));
+        // A memory that is on two shelves comes twice.
+        for (score, memory) in ranked.into_iter().take(depth) {
+            if hits.len() < count && seen.insert(memory) {
+                let score = score as f64 / STEPS;
+                hits.extend(fetch.admitted(memory)?.map(|row| Hit { row, score }));
+            }
+        }
+        if is_all || hits.len() == count {
+            return Ok(hits);
         }
         // A filter has refused most of them.
-        budget = budget.saturating_mul(8);
+        depth = depth.saturating_mul(16);
     }
 }
 
-impl Plan {
-    fn new(db: &Connection, shelves: &[Shelf], query: &str) -> Result<Self> {
-        let mut length_of = db.prepare_cached(
-            "SELECT count FROM postings WHERE shelf = ? AND word = ? AND tier = 0",
-        )?;
-        let words = bm25::query_words(query);
-        let (mut corpus, mut lists, mut holders) =
-            (Corpus::default(), Vec::new(), HashMap::<Word, i64>::new());
-        for &Shelf { number: shelf, size, .. } in shelves {
-            corpus.memories += size.memories;
-            corpus.words += size.words;
-            for word in &words {
-                if let Some(length) =
-                    length_of.query_row([shelf, *word], |row| row.get(0)).optional()?
-                {
-                    *holders.entry(*word).or_default() += length;
-                    lists.push(List { shelf, word: *word, length });
-                }
+/// The size of the shelves together, and each one's terms, the rarest first.
+fn terms(db: &Connection, shelves: &[Shelf], query: &str) -> Result<(Corpus, Vec<Term>)> {
+    let words = bm25::query_words(query);
+    let (mut corpus, mut terms) = (Corpus::default(), Vec::new());
+    let mut holders = HashMap::<Word, i64>::default();
+    for shelf in shelves {
+        corpus.memories += shelf.size.memories;
+        corpus.words += shelf.size.words;
+        for list in words.iter().map(|word| List { shelf: shelf.number, word: *word }) {
+            if let Some(length) = list.length(db)? {
+                *holders.entry(list.word).or_default() += length;
+                terms.push(Term { list, length, rarity: 0.0 });
             }
         }
-        lists.sort_by_key(|list| (list.length, list.word, list.shelf));
-        let rarities =
-            holders.into_iter().map(|(word, holders)| (word, corpus.rarity(holders))).collect();
-        Ok(Self { corpus, lists, rarities })
     }
-
-    /// Scores and memories, best first, from about `budget` postings, and whether those were all.
-    /// A memory that is on two shelves comes twice.
-    fn candidates(&self, db: &Connection, mut budget: i64) -> Result<(Vec<(f64, i64)>, bool)> {
-        let mut postings = db.prepare_cached(
-            "SELECT memory, count, length FROM postings WHERE shelf = ? AND word = ? AND tier > 0 ORDER BY tier, memory DESC",
-        )?;
-        let mut scores = HashMap::<(i64, i64), f64>::new();
-        let fits = self.lists.iter().map(|list| list.length).sum::<i64>() <= budget;
-        for (list, left) in self.lists.iter().zip((1..=self.lists.len() as i64).rev()) {
-            // A rare word says more than a common one, so it may take most of what is left.
-            let share = if list.length <= budget * 3 / 4 || fits {
-                list.length
-            } else {
-                (budget / left).max(1)
-            };
-            budget -= share;
-            let rarity = self.rarities.get(&list.word).copied().unwrap_or_default();
-            let rows = postings
-                .query_map([list.shelf, list.word], |row| <(i64, i64, i64)>::try_from(row))?;
-            for row in rows.take(usize::try_from(share).unwrap_or(0)) {
-                let (memory, count, length) = row?;
-                // Rounded, so that equal memories tie in whatever order their words are added.
-                *scores.entry((list.shelf, memory)).or_default() +=
-                    rounded(rarity * self.corpus.weight(count, length));
-            }
-        }
-        let mut candidates: Vec<_> =
-            scores.into_iter().map(|((_, memory), score)| (score, memory)).collect();
-        candidates.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)));
-        Ok((candidates, fits))
+    for term in &mut terms {
+        term.rarity = corpus.rarity(holders.get(&term.list.word).copied().unwrap_or_default());
     }
-
-    fn score(&self, bag: &Bag) -> f64 {
-        let term = |(word, count): &(Word, i64)| {
-            Some(rounded(self.rarities.get(word)? * self.corpus.weight(*count, bag.length)))
-        };
-        bag.counts.iter().filter_map(term).sum()
-    }
+    terms.sort_by(|a, b| a.list.shelf.cmp(&b.list.shelf).then(b.rarity.total_cmp(&a.rarity)));
+    Ok((corpus, terms))
 }
 
-/// A score in whole steps of a power of two, whose sums are exact.
-fn rounded(score: f64) -> f64 {
-    const STEPS: f64 = (1 << 30) as f64;
-    (score * STEPS).round() / STEPS
+/// The `depth` best scores on a shelf, with their memories, in no order.
+fn best(
+    db: &Connection,
+    corpus: Corpus,
+    terms: &[Term],
+    depth: usize,
+) -> Result<Vec<(Score, i64)>> {
+    let mut scores = HashMap::<i64, Score>::default();
+    let mut contenders: Option<Vec<i64>> = None;
+    let mut left: Score = terms.iter().map(|term| term.score(bm25::HEAVIEST)).sum();
+    for term in terms {
+        // Weighing the scores is worth it only before a list of about their number, or longer.
+        if scores.len() >= depth && term.length >= scores.len() as i64 / 4 {
+            let bar = leaders(&scores, depth).into_iter().min().map_or(0, |(score, _)| score);
+            if left < bar {
+                scores.retain(|_, score| *score + left >= bar);
+                scores.shrink_to_fit();
+                contenders.insert(scores.keys().copied().collect()).sort_unstable();
+            }
+        }
+        term.list.each(db, contenders.as_deref(), |posting| {
+            let weight = corpus.weight(posting.count.into(), posting.length.into());
+            *scores.entry(posting.memory).or_default() += term.score(weight);
+        })?;
+        left -= term.score(bm25::HEAVIEST);
+    }
+    Ok(leaders(&scores, depth))
+}
+
+fn leaders(scores: &HashMap<i64, Score>, depth: usize) -> Vec<(Score, i64)> {
+    let mut all: Vec<_> = scores.iter().map(|(memory, score)| (*score, *memory)).collect();
+    if depth < all.len() {
+        all.select_nth_unstable_by_key(depth, |ranked| Reverse(*ranked));
+        all.truncate(depth);
+    }
+    all
 }
