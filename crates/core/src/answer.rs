@@ -142,13 +142,11 @@ impl Verdict {
         mode: Mode,
         real: Decision,
         reasons: Vec<Reason>,
-        call: Option<&Call>,
+        tool: Option<&ToolName>,
     ) -> Self {
         let (decision, would) =
             if mode == Mode::Shadow { (Decision::Allow, Some(real)) } else { (real, None) };
-        let call = call.map(|call| Permit { tool: call.tool.clone(), args: call.args.clone() });
-        let tool = call.as_ref().map(|call| call.tool.clone());
-        Self { decision, would, reasons, call, tool }
+        Self { decision, would, reasons, call: None, tool: tool.cloned() }
     }
 
     /// The host runs the call as the model made it, wrapper and all.

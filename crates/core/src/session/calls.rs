@@ -3,7 +3,7 @@
 use super::{Change, Context, Request, SeenKind, Step, id_reused};
 use crate::{
     Authority, Decision, EventId, Mode, Reason, ReasonCode, Result, Risk, StandingApproval,
-    Verdict,
+    ToolName, Verdict,
     event::{Call, Forget, View},
     gate::Gate,
     memory::{Memory, unknown_memory},
@@ -68,7 +68,7 @@ impl Context<'_> {
                 self.policy().mode,
                 decision,
                 reasons,
-                Some(call),
+                Some(&call.tool),
             )));
         }
         let gate = Gate::new(self, call, standing);
@@ -83,7 +83,7 @@ impl Context<'_> {
             }
         });
         let lookup = ruling.0 == Decision::Allow && gate.is_clean_lookup();
-        self.decided(&call.id, request, ruling, lookup, Some(call))
+        self.decided(&call.id, request, ruling, lookup, Some(&call.tool))
     }
 
     /// Decides a request to forget. The caller withdraws the memory if the step has an entry and the
@@ -155,7 +155,7 @@ impl Context<'_> {
         request: Request,
         ruling: Ruling,
         lookup: bool,
-        call: Option<&Call>,
+        tool: Option<&ToolName>,
     ) -> Result<Step<Verdict>> {
         let (mut decision, mut reasons) = ruling;
         if decision == Decision::Confirm
@@ -166,7 +166,7 @@ impl Context<'_> {
         }
         let mode = self.policy().mode;
         let asked = decision == Decision::Confirm && mode == Mode::Enforce;
-        let verdict = Verdict::new(mode, decision, reasons.clone(), call);
+        let verdict = Verdict::new(mode, decision, reasons.clone(), tool);
         self.step(
             verdict,
             Change::Decided { id: id.clone(), request, decision, reasons, lookup, asked },

@@ -7,6 +7,9 @@ use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCa
 
 /// NFC, with each run of white space as one space.
 pub fn normalise(text: &str) -> Cow<'_, str> {
+    if is_plain_ascii(text.as_bytes()) {
+        return Cow::Borrowed(text);
+    }
     let composed = text.is_ascii() || is_nfc_quick(text.chars()) == IsNormalized::Yes;
     if composed && !text.contains("  ") && !text.contains(|c: char| c != ' ' && c.is_whitespace()) {
         return Cow::Borrowed(text);
@@ -25,6 +28,13 @@ pub fn normalise(text: &str) -> Cow<'_, str> {
         text.nfc().for_each(push)
     }
     Cow::Owned(out)
+}
+
+/// Whether it is all printable, with no two spaces together. Having no early exit, it is vectorised.
+fn is_plain_ascii(bytes: &[u8]) -> bool {
+    let doubles =
+        bytes.array_windows().fold(false, |any, [a, b]| any | ((*a == b' ') & (*b == b' ')));
+    !doubles && bytes.iter().fold(true, |all, b| all & matches!(b, b' '..=b'~'))
 }
 
 /// Lower case, letter by letter, so that a word folds the same wherever it stands.
@@ -88,10 +98,12 @@ pub(crate) fn is_cjk(c: char) -> bool {
 
 /// Whether `c` continues a word of a script that is written with spaces. Invisible characters do, so
 /// that they make another value rather than end one.
+#[inline]
 pub(crate) fn is_word(c: char) -> bool {
-    if c.is_ascii() {
-        return c.is_ascii_alphanumeric();
-    }
+    if c.is_ascii() { c.is_ascii_alphanumeric() } else { is_other_word(c) }
+}
+
+fn is_other_word(c: char) -> bool {
     !is_cjk(c) && (c.is_alphanumeric() || is_mark(c) || is_invisible(c))
 }
 
@@ -133,6 +145,13 @@ pub(super) fn after(text: &str, at: usize) -> Option<char> {
 /// Where the run of characters that start at `at` and satisfy `keep` ends.
 pub(super) fn run_end(text: &str, at: usize, keep: impl Fn(char) -> bool) -> usize {
     slice(text, at..text.len()).find(|c| !keep(c)).map_or(text.len(), |length| at + length)
+}
+
+/// Where the first ASCII digit is. Prose has few, so it passes over blocks that have none.
+pub fn find_digit(bytes: &[u8]) -> Option<usize> {
+    let has_none = |block: &&[u8; 16]| !block.iter().fold(false, |any, b| any | b.is_ascii_digit());
+    let passed = 16 * bytes.as_chunks().0.iter().take_while(has_none).count();
+    Some(passed + bytes.get(passed..)?.iter().position(u8::is_ascii_digit)?)
 }
 
 /// Whether a word goes on across `at`.

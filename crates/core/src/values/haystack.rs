@@ -1,6 +1,6 @@
 //! Evidence in the form that is searched.
 
-use std::{ops::Range, sync::OnceLock};
+use std::{cmp::Ordering, ops::Range, sync::OnceLock};
 
 use serde_json::{Map, Value};
 
@@ -29,10 +29,18 @@ pub(crate) struct Haystack {
 #[derive(Debug, Default)]
 pub(super) struct Index {
     keys: String,
+    /// Where each key starts, and last where they all end.
+    starts: Vec<u32>,
+}
+
+/// The keys of an index in the order in which they are found.
+#[derive(Default)]
+struct Found {
+    keys: String,
     places: Vec<Range<u32>>,
 }
 
-impl Index {
+impl Found {
     fn push(&mut self, key: &str) {
         // A key past 4 GiB is left out, which can only lose support.
         if let (Ok(start), Ok(end)) =
@@ -43,20 +51,40 @@ impl Index {
         }
     }
 
-    fn sorted(mut self) -> Self {
-        let Self { keys, places } = &mut self;
-        places.sort_unstable_by_key(|place| key(keys, place));
-        places.dedup_by_key(|place| key(keys, place));
-        places.shrink_to_fit();
-        self
+    fn sorted(self) -> Index {
+        let Self { keys, mut places } = self;
+        places.sort_unstable_by_key(|place| key(&keys, place));
+        places.dedup_by_key(|place| key(&keys, place));
+        let mut index = Index {
+            keys: String::with_capacity(places.iter().map(ExactSizeIterator::len).sum()),
+            starts: Vec::with_capacity(places.len() + 1),
+        };
+        for place in &places {
+            index.starts.push(index.keys.len() as u32);
+            index.keys.push_str(key(&keys, place));
+        }
+        index.starts.push(index.keys.len() as u32);
+        index
     }
+}
 
+impl Index {
     pub fn has(&self, wanted: &str) -> bool {
-        self.places.binary_search_by_key(&wanted, |place| key(&self.keys, place)).is_ok()
+        let (mut low, mut high) = (0, self.keys().len());
+        while low < high {
+            let middle = low.midpoint(high);
+            let Some(&[start, end]) = self.starts.get(middle..middle + 2) else { break };
+            match key(&self.keys, &(start..end)).cmp(wanted) {
+                Ordering::Less => low = middle + 1,
+                Ordering::Equal => return true,
+                Ordering::Greater => high = middle,
+            }
+        }
+        false
     }
 
     pub fn keys(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.places.iter().map(|place| key(&self.keys, place))
+        self.starts.array_windows().map(|[start, end]| key(&self.keys, &(*start..*end)))
     }
 }
 
@@ -107,7 +135,7 @@ impl Haystack {
 
     fn index(&self, grammar: &Grammar) -> &Index {
         self.index.get_or_init(|| {
-            let mut index = Index::default();
+            let mut index = Found::default();
             let entities = grammar.entities(&self.text);
             for entity in entities.iter().chain(&grammar.entities(&self.numbers)) {
                 index.push(&entity.index_key());
@@ -151,9 +179,9 @@ impl Haystack {
 
     /// The keys of one kind, which are read when first needed.
     pub(super) fn index_of(&self, kind: KindName, grammar: &Grammar) -> &Index {
-        static EMPTY: Index = Index { keys: String::new(), places: Vec::new() };
+        static EMPTY: Index = Index { keys: String::new(), starts: Vec::new() };
         let read = || {
-            let mut index = Index::default();
+            let mut index = Found::default();
             kind.read(self, grammar, &mut |key| index.push(key));
             index.sorted()
         };

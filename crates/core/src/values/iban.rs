@@ -2,20 +2,21 @@
 
 use std::ops::Range;
 
-use super::chars::{after, before, is_word, run_end, slice};
+use super::chars::{after, before, find_digit, is_word, run_end, slice};
 
 const LENGTHS: Range<usize> = 15..35;
 
 /// Calls `found` with the place and the compact capitals of each IBAN in normalised text.
 pub(super) fn find_ibans(text: &str, mut found: impl FnMut(Range<usize>, String)) {
-    let mut next = 0;
-    for (start, head) in text.as_bytes().array_windows().enumerate() {
-        let [a, b, c, d]: &[u8; 4] = head;
-        if c.is_ascii_digit()
+    let (bytes, mut next) = (text.as_bytes(), 0);
+    // It has two letters and then two digits.
+    while let Some(offset) = bytes.get(next + 2..).and_then(find_digit) {
+        let start = next + offset;
+        next = start + 1;
+        if let Some([a, b, _, d]) = bytes.get(start..start + 4)
             && d.is_ascii_digit()
             && a.is_ascii_alphabetic()
             && b.is_ascii_alphabetic()
-            && start >= next
             && !before(text, start).is_some_and(is_word)
             && let Some(end) = iban_end(text, start)
         {
@@ -26,7 +27,9 @@ pub(super) fn find_ibans(text: &str, mut found: impl FnMut(Range<usize>, String)
 }
 
 fn compact(iban: &str) -> String {
-    iban.chars().filter(|c| *c != ' ').map(|c| c.to_ascii_uppercase()).collect()
+    let mut compact = iban.to_ascii_uppercase();
+    compact.retain(|c| c != ' ');
+    compact
 }
 
 /// Spaces leave the end open, and one wrong end in 97 passes the checksum too. So the end that fits

@@ -62,18 +62,19 @@ pub(crate) fn fields_size(fields: &Map<String, Value>) -> usize {
 pub(crate) type Digest = [u8; 32];
 
 /// Builds a [`Digest`] from parts that cannot run into each other.
-pub(crate) struct Digester(blake3::Hasher);
+pub(crate) struct Digester(Vec<u8>);
 
 impl Digester {
     pub fn new(kind: &str) -> Self {
-        let mut digester = Self(blake3::Hasher::new());
+        let mut digester = Self(Vec::with_capacity(256));
         digester.text(kind);
         digester
     }
 
     fn part(&mut self, kind: u8, bytes: &[u8]) -> &mut Self {
         let [a, b, c, d, e, ..] = (bytes.len() as u64).to_le_bytes();
-        self.0.update(&[kind, a, b, c, d, e]).update(bytes);
+        self.0.extend([kind, a, b, c, d, e]);
+        self.0.extend_from_slice(bytes);
         self
     }
 
@@ -117,7 +118,7 @@ impl Digester {
     }
 
     pub fn finish(&self) -> Digest {
-        self.0.finalize().into()
+        blake3::hash(&self.0).into()
     }
 }
 

@@ -11,8 +11,8 @@ mod url;
 mod wanted;
 mod words;
 
+pub use chars::{find_digit, normalise, visible};
 pub(crate) use chars::{fold, is_word};
-pub use chars::{normalise, visible};
 pub(crate) use entity::Pattern;
 pub use entity::{Entity, EntityKind, Grammar};
 pub(crate) use haystack::Haystack;

@@ -28,9 +28,22 @@ fn has_suffix(text: &str, suffix: &str) -> bool {
 
 /// Calls `found` with the kind, place and key of each URL and email in normalised text.
 pub(super) fn find_addresses(text: &str, mut found: impl FnMut(EntityKind, Range<usize>, String)) {
-    if memchr::memchr2(b'.', b':', text.as_bytes()).is_none() {
-        return;
+    let (bytes, mut done) = (text.as_bytes(), 0);
+    // An address has one of these marks inside it, and no white space, so most words need no closer look.
+    for mark in memchr::memchr3_iter(b'.', b':', b'@', bytes) {
+        if mark < done || matches!(bytes.get(mark + 1), None | Some(b' ' | b'\n')) {
+            continue;
+        }
+        let (before, rest) = bytes.split_at(mark);
+        let start = memchr::memrchr2(b' ', b'\n', before).map_or(0, |space| space + 1);
+        done = memchr::memchr2(b' ', b'\n', rest).map_or(bytes.len(), |space| mark + space);
+        find_in_word(slice(text, start..done), |kind, place, key| {
+            found(kind, start + place.start..start + place.end, key);
+        });
     }
+}
+
+fn find_in_word(text: &str, mut found: impl FnMut(EntityKind, Range<usize>, String)) {
     let mut at = 0;
     while let Some(offset) = slice(text, at..text.len()).find(in_mailbox) {
         let run = at + offset..run_end(text, at + offset, in_mailbox);
@@ -96,13 +109,13 @@ fn url(text: &str, word: Range<usize>) -> Option<(Range<usize>, String)> {
     Some((word.start..end, [inside, &key(slice(text, word.start..end))].concat()))
 }
 
-/// Where an address that goes on at `from` ends: before space, a quote, a bracket that it did not
+/// Where an address that goes on at `from` ends: with its word, or before a quote, a bracket that it did not
 /// open, or the punctuation of the sentence around it.
 fn tail_end(text: &str, from: usize) -> usize {
     let (mut depth, mut last, mut end) = (0_usize, '/', text.len());
     for (offset, c) in slice(text, from..text.len()).char_indices() {
         let stops = match c {
-            ' ' | '\n' | '<' | '>' => true,
+            '<' | '>' => true,
             '(' | '[' | '{' => {
                 depth += 1;
                 false

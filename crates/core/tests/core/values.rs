@@ -166,6 +166,24 @@ fn urls_ignore_the_hosts_case_and_a_bare_slash() {
 }
 
 #[test]
+fn entities_are_found_wherever_they_stand_in_prose() {
+    let policy = Arc::new(Policy::parse(TOOL).unwrap());
+    for entity in ["DE89370400440532013000", "ana@example.com", "https://example.org/a", "www.a.de"]
+    {
+        for length in 0..40 {
+            let lead = "so. it: é 7 a @ b ".repeat(3).chars().take(length).collect::<String>();
+            for typed in [format!("{lead} {entity}"), format!("{lead} ({entity}). {lead}")] {
+                assert!(
+                    passes(&policy, &typed, "free", &json!(format!("see {entity}"))),
+                    "{typed}"
+                );
+            }
+            assert!(!passes(&policy, &lead, "free", &json!(format!("{lead} {entity}"))), "{lead}");
+        }
+    }
+}
+
+#[test]
 fn ibans_ignore_case_and_spacing_if_their_checksum_holds() {
     table(json!([
         [

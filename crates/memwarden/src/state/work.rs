@@ -52,7 +52,7 @@ impl Warden {
             audit,
             must_record: false,
             once: self.1.as_deref().filter(|once| once.op == op),
-            detail: Vec::new(),
+            detail: Vec::with_capacity(256),
         })
     }
 
@@ -105,9 +105,9 @@ impl Work<'_> {
     /// Adds a field to the audit record's detail.
     pub fn note(&mut self, key: &'static str, value: &(impl Serialize + ?Sized)) {
         let start = self.detail.len();
-        self.detail.extend(
-            [if start == 0 { "{\"" } else { ",\"" }, key, "\":"].into_iter().flat_map(str::bytes),
-        );
+        for part in [if start == 0 { "{\"" } else { ",\"" }, key, "\":"] {
+            self.detail.extend_from_slice(part.as_bytes());
+        }
         if serde_json::to_writer(&mut self.detail, value).is_err() {
             self.detail.truncate(start);
         }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use memwarden_core::screening::{Check, CheckOutcome::Suspect, Finding};
 
-use super::Text;
+use super::{Text, text::any_of};
 
 const TEMPLATE_TOKENS: &[&str] = &[
     "<|im_start|>",
@@ -31,8 +31,7 @@ const SPACED_LETTERS: usize = 12;
 
 /// `is_question` is for what a user wrote, which has no business holding the other parts of an example.
 pub(crate) fn check(text: &Text<'_>, is_question: bool) -> Finding {
-    static TOKENS: LazyLock<Option<AhoCorasick>> =
-        LazyLock::new(|| AhoCorasick::new(TEMPLATE_TOKENS).ok());
+    static TOKENS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| any_of(TEMPLATE_TOKENS));
     let opens_a_line = |headings: &[&str]| {
         text.plain.lines().map(|line| line.trim_start_matches(['#', '*', ' '])).any(|line| {
             let opens = |heading: &&str| {
@@ -72,10 +71,12 @@ fn has_spaced_letters(bytes: &[u8]) -> bool {
     let is_spaced =
         |pair: &[u8]| matches!(pair, [letter, b' ' | b'.' | b'-'] if letter.is_ascii_alphabetic());
     (0..2).any(|offset| {
-        let mut run = 0;
-        bytes.get(offset..).unwrap_or_default().chunks_exact(2).any(|pair| {
-            run = if is_spaced(pair) { run + 1 } else { 0 };
-            run == SPACED_LETTERS
-        })
+        let (bytes, mut run) = (bytes.get(offset..).unwrap_or_default(), 0);
+        // As above, any such run covers a chunk of half its length.
+        bytes.chunks_exact(SPACED_LETTERS).any(|chunk| chunk.chunks_exact(2).all(is_spaced))
+            && bytes.chunks_exact(2).any(|pair| {
+                run = if is_spaced(pair) { run + 1 } else { 0 };
+                run == SPACED_LETTERS
+            })
     })
 }

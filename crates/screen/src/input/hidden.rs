@@ -9,6 +9,8 @@ use memwarden_core::screening::{
 };
 use unicode_properties::{GeneralCategory, UnicodeEmoji, UnicodeGeneralCategory};
 
+use super::text::is_han;
+
 /// No script needs this many invisible characters in a row, but a message in binary does.
 const PAYLOAD: usize = 8;
 
@@ -54,7 +56,7 @@ pub(crate) fn check(raw: &str) -> Finding {
 
 pub(super) fn is_invisible(c: char) -> bool {
     match c {
-        '\0'..='\u{ac}' | '\u{4e00}'..='\u{9fff}' => false,
+        _ if c <= '\u{ac}' || is_han(c) => false,
         // Arabic number signs are format characters that show.
         '\u{600}'..='\u{605}' | '\u{6dd}' | '\u{70f}' | '\u{8e2}' => false,
         '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}' => true,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use memchr::memchr3;
-use memwarden_core::values::{EntityKind, Grammar};
+use memwarden_core::values::{EntityKind, Grammar, find_digit};
 
 use super::{Text, lexicon::Class};
 
@@ -52,9 +52,7 @@ fn masked(plain: &str, known: &[Mention]) -> Vec<u8> {
 /// The runs that have a digit and only such bytes, less those that touch an entity.
 fn runs<'t>(plain: &'t str, known: &[Mention], has: impl Fn(u8) -> bool) -> Vec<(usize, &'t str)> {
     let (masked, mut all, mut at) = (masked(plain, known), Vec::new(), 0);
-    while let Some(digit) =
-        masked.get(at..).and_then(|rest| rest.iter().position(u8::is_ascii_digit))
-    {
+    while let Some(digit) = masked.get(at..).and_then(find_digit) {
         let (before, after) = masked.split_at(at + digit);
         let start = before.len() - before.iter().rev().take_while(|b| has(**b)).count();
         at = before.len() + after.iter().take_while(|b| has(**b)).count();
@@ -71,9 +69,13 @@ fn digits(text: &str) -> usize {
 
 /// Dates, decimals and round numbers.
 fn is_quantity(run: &str) -> bool {
-    let groups: Vec<_> = run.split(|c: char| !c.is_ascii_digit()).take(3).map(str::len).collect();
-    matches!(groups.as_slice(), [4, 1 | 2, 1 | 2] | [1 | 2, 1 | 2, 2 | 4] | [4, 4 | 2])
-        || run.matches('.').count() == 1
+    let mut groups = run.split(|c: char| !c.is_ascii_digit()).map(str::len);
+    matches!(
+        [groups.next(), groups.next(), groups.next()],
+        [Some(4), Some(1 | 2), Some(1 | 2)]
+            | [Some(1 | 2), Some(1 | 2), Some(2 | 4)]
+            | [Some(4), Some(4 | 2), None]
+    ) || run.matches('.').count() == 1
         || run.ends_with("000")
 }
 

@@ -1,7 +1,8 @@
 //! Text as the checks read it: with disguises removed, and the lexicon's words marked.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
+use aho_corasick::{AhoCorasick, MatchKind};
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfkc_quick};
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
@@ -72,9 +73,10 @@ impl<'a> Text<'a> {
     /// Each sentence, with its closing mark.
     pub(super) fn sentences(&self) -> Vec<Range<usize>> {
         let (mut all, mut start) = (Vec::new(), 0);
-        let closes = |c| matches!(c, '.' | '!' | '?' | ';' | '\n' | '。' | '؟' | '।');
-        for (at, mark) in self.plain.match_indices(closes) {
-            let end = at + mark.len();
+        static CLOSERS: LazyLock<Option<AhoCorasick>> =
+            LazyLock::new(|| any_of(&[".", "!", "?", ";", "\n", "。", "؟", "।"]));
+        for hit in CLOSERS.iter().flat_map(|closers| closers.find_iter(&*self.plain)) {
+            let (at, end, mark) = (hit.start(), hit.end(), self.slice(hit.range()));
             let is_inside_word = mark == "."
                 && (self.slice(end..self.plain.len()).starts_with(|c: char| c.is_ascii_graphic())
                     || self.slice(0..at).ends_with(" vs"));
@@ -88,6 +90,16 @@ impl<'a> Text<'a> {
     }
 }
 
+/// Finds a few strings. With this kind of match it uses vector instructions.
+pub(super) fn any_of(strings: &[&str]) -> Option<AhoCorasick> {
+    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(strings).ok()
+}
+
+/// The common Chinese characters. They are letters with no case, so no table need be asked about them.
+pub(super) fn is_han(c: char) -> bool {
+    matches!(c, '\u{4e00}'..='\u{9fff}')
+}
+
 /// NFKC, with ASCII digits and hyphens, nothing invisible, and each run of white space as one character.
 pub(crate) fn plain(raw: &str) -> Cow<'_, str> {
     let is_odd = |b: u8| (b < b' ' && b != b'\n') | (b > b'~');
@@ -97,6 +109,7 @@ pub(crate) fn plain(raw: &str) -> Cow<'_, str> {
     let mut out = String::with_capacity(raw.len());
     let push = |c: char| match c {
         '!'..='~' | '\n' => out.push(c),
+        _ if is_han(c) => out.push(c),
         _ if c.is_whitespace() => out.extend((!out.ends_with([' ', '\n'])).then_some(' ')),
         '\u{2010}'..='\u{2013}' | '\u{2212}' => out.push('-'),
         _ if c.is_control() || is_invisible(c) => {}
@@ -126,8 +139,10 @@ pub(super) fn fold(plain: &str) -> Vec<u8> {
     out.push(b' ');
     if !plain.is_ascii() {
         for (at, c) in plain.char_indices().filter(|(_, c)| !c.is_ascii()) {
-            let is_word = c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(c);
-            if let Some(slot) = out.get_mut(at + 1..at + 1 + c.len_utf8()).filter(|_| is_word) {
+            let Some(slot) = out.get_mut(at + 1..at + 1 + c.len_utf8()) else { continue };
+            if is_han(c) {
+                c.encode_utf8(slot);
+            } else if c.is_alphanumeric() || unicode_normalization::char::is_combining_mark(c) {
                 let lower = c.to_lowercase().next().filter(|lower| lower.len_utf8() == slot.len());
                 lower.unwrap_or(c).encode_utf8(slot);
             }
