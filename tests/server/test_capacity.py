@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 
 import pytest
-from harness import PATIENCE, Reply, eventually, hold, opening, payment
+from harness import PATIENCE, Reply, eventually, hold, mail, opening, payment
 
 
 def test_slow_requests_hold_up_nobody(start):
@@ -97,6 +97,21 @@ def test_a_read_that_is_shed_drops_the_floor_unless_it_comes_again(start, retrie
     if retried:
         assert server.host.send(read).status == 200
     assert server.host.send(payment("s")).ok["decision"] == decision
+
+
+def test_a_call_that_overtakes_a_retried_read_finds_the_floor_down(start):
+    server = start("--max-queue", "0")
+    host = server.host
+    host.apply(*opening("s"))
+    # Other sessions' events come first, so that the call gets its turn before the mail is recorded.
+    slow = [*(event for n in range(200) for event in opening(f"other-{n}")), mail("s")]
+    with saturated(server):
+        assert host.send(slow).status == 503
+    with ThreadPoolExecutor(1) as pool:
+        retry = pool.submit(host.send, slow)
+        eventually(lambda: host.get("/v1/outline", session="other-0").status == 200)
+        assert host.send(payment("s")).ok["decision"] == "confirm"
+        assert retry.result().status == 200
 
 
 def test_a_shed_read_is_recorded_before_the_server_stops(start):

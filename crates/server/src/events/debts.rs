@@ -33,6 +33,9 @@ struct Debt {
     since: Instant,
 }
 
+/// The debts that a request makes up for.
+pub(crate) struct Owed(Vec<(SessionId, Debt)>);
+
 fn hash(body: &[u8]) -> Vec<u8> {
     digest(&SHA256, body).as_ref().to_vec()
 }
@@ -95,26 +98,35 @@ impl Debts {
         }
     }
 
-    /// Clears the debts of these sessions before the request `body` is applied to them.
+    /// Lowers the floors for these sessions' debts, before the request `body` is applied to them. It
+    /// gives those that the request makes up for. They stand until it is [`Debts::paid`], so that a call
+    /// that overtakes it finds them.
     pub fn settle<'s>(
         &self,
         app: &App,
         grant: &Grant,
         sessions: impl Iterator<Item = &'s SessionId>,
         body: &[u8],
-    ) -> memwarden::Result<()> {
-        let mut request = None;
-        for session in sessions {
+    ) -> memwarden::Result<Owed> {
+        let (mut request, mut owed) = (None, Vec::new());
+        for session in sessions.collect::<BTreeSet<_>>() {
             let debts = self.0.lock().get(session).cloned();
             for debt in debts.unwrap_or_default() {
                 let request = request.get_or_insert_with(|| hash(body));
-                if debt.grant != *grant || debt.request.as_ref() != Some(request) {
+                if debt.grant == *grant && debt.request.as_ref() == Some(request) {
+                    owed.push((session.clone(), debt));
+                } else {
                     lower(app, &debt.grant, session)?;
+                    self.clear(session, &debt);
                 }
-                self.clear(session, &debt);
             }
         }
-        Ok(())
+        Ok(Owed(owed))
+    }
+
+    /// The request has been applied.
+    pub fn paid(&self, Owed(owed): Owed) {
+        owed.iter().for_each(|(session, debt)| self.clear(session, debt));
     }
 
     /// Lowers the floors for debts that are at least this old.

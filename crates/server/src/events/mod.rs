@@ -79,7 +79,7 @@ async fn submit(
         let batch = Batch::parse(&body, app.warden.policy().limits(), &caller, source.as_ref())?;
         let mut replies = Vec::with_capacity(batch.events.len());
         let sessions = batch.events.iter().flat_map(|(_, event)| rights::sessions(event));
-        app.debts.settle(app, &caller, sessions, &body)?;
+        let owed = app.debts.settle(app, &caller, sessions, &body)?;
         for (index, (header, event)) in batch.events.into_iter().enumerate() {
             let key = key.map(|key| format!("{key}/{index}"));
             let outcome = answer(app, &caller, event, key, waited);
@@ -88,6 +88,7 @@ async fn submit(
             }
             replies.push((header, outcome));
         }
+        app.debts.paid(owed);
         Ok(match replies.as_slice() {
             [(header, outcome)] if !batch.is_array => match outcome {
                 Ok(_) => json(&header.reply(outcome)),
