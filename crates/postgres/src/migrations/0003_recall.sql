@@ -117,19 +117,20 @@ BEGIN
     ORDER BY 2 DESC, 1 DESC LIMIT _limit;
 END $$;
 
--- Exact: an approximate index would rank first and filter afterwards.
+-- Exact: an approximate index would rank first and filter afterwards. With the memories as one array,
+-- the index is walked once and not searched for each.
 CREATE FUNCTION memwarden.rank_by_vector(_tenant text, _shelves bigint[], _query real[], _limit bigint)
 RETURNS TABLE (number bigint, score double precision)
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off
 SET enable_bitmapscan = off SET jit = off SET search_path FROM CURRENT AS $$
 DECLARE
     _vector vector := _query::vector;
+    _memories bigint[] := ARRAY(
+        SELECT memory FROM memwarden.shelved WHERE tenant = _tenant AND shelf = ANY (_shelves)
+    );
 BEGIN
     RETURN QUERY
-    SELECT s.memory, inner_product(v.vector, _vector)
-    FROM memwarden.shelved s, LATERAL (
-        SELECT vector FROM memwarden.vectors WHERE tenant = _tenant AND memory = s.memory OFFSET 0
-    ) v
-    WHERE s.tenant = _tenant AND s.shelf = ANY (_shelves)
+    SELECT memory, inner_product(vector, _vector) FROM memwarden.vectors
+    WHERE tenant = _tenant AND memory = ANY (_memories)
     ORDER BY 2 DESC, 1 DESC LIMIT _limit;
 END $$;
