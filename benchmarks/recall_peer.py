@@ -1,4 +1,4 @@
-"""LangGraph's SqliteStore, on the files of `cargo bench -p memwarden --bench recall`."""
+"""LangGraph's SqliteStore, on the files of `cargo bench --workspace --bench recall`."""
 
 import importlib
 import itertools

@@ -1,6 +1,6 @@
 //! Storage and revocation when each memory derives from ten earlier ones, in a session of its own.
 //!
-//! `cargo bench -p memwarden --bench lineage -- [MEMORIES]`
+//! `cargo bench --workspace --bench lineage -- [MEMORIES]`
 #![allow(clippy::unwrap_used)]
 
 use std::{env, fs, time::Instant};

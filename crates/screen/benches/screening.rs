@@ -1,6 +1,6 @@
 //! Prints the median time of each check, by kind and size of text.
 //!
-//! `cargo bench -p memwarden-screen`. With `-- FOLDER`, it also writes the texts there for a peer to read.
+//! `cargo bench --workspace --bench screening`. With `-- FOLDER`, it also writes the texts there for a peer to read.
 
 use std::{hint::black_box, path::PathBuf, time::Instant};
 

@@ -1,6 +1,6 @@
 //! Recall among one user's memories, beside LangGraph's `SqliteStore`.
 //!
-//! `cargo bench -p memwarden --bench recall -- [MEMORIES]`
+//! `cargo bench --workspace --bench recall -- [MEMORIES]`
 #![allow(clippy::unwrap_used, clippy::indexing_slicing)]
 
 mod corpus;

@@ -50,6 +50,8 @@ fn decide(warden: &Warden, session: usize, tool: &str, to: &str) {
 fn one_at_a_time(server: &Server, store: &Database<'_>, warden: &Warden) {
     let relay = Relay::new(server.port);
     let relayed = open(server, &Server::url("replica", relay.port, &store.name), POLICY);
+    // Opening ends with a rollback that nobody waits for, which must not count as a decision's.
+    decide(&relayed, 10, "low", HONEST);
     println!("| Decision, one client | Round trips (target: 2) | Median | 99th percentile |");
     println!("|---|--:|--:|--:|");
     let cases = [("low", HONEST), ("medium", HONEST), ("high", HONEST), ("high", HIJACKED)];

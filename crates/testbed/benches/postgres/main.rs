@@ -1,6 +1,6 @@
 //! Decisions and recall on PostgreSQL, each beside pgbench.
 //!
-//! `cargo bench -p memwarden-testbed --bench postgres -- [decisions | recall] [MEMORIES]`
+//! `cargo bench --workspace --bench postgres -- [decisions | recall] [MEMORIES]`
 #![allow(clippy::unwrap_used, clippy::indexing_slicing)]
 
 #[allow(dead_code, reason = "the benchmark on SQLite uses the rest")]
