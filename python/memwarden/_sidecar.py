@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 from ._http import Connections
 from ._native import encode
 from .errors import Malformed, Refused, Unavailable
+from .warden import _READS
 
-_READS = ("user", "observe", "result")
 _ANSWERS = ("approve", "reject", "confirm")
 _ROUTES = {
     "screen_code": ("POST", "/v1/screen"),
