@@ -44,6 +44,7 @@ pub fn run(text: &str, outsiders: &Outsiders, definitions: &Definitions) -> Resu
     let policy = Arc::new(Policy::parse(&unfiltered(&given, &source)).map_err(malformed)?);
     let target = |tool| Target::new(tool, &policy, &source, definitions);
     let targets: Vec<_> = policy.outline().into_iter().map(target).collect();
+    let unknown = outsiders.check_tools(&targets)?;
     let channels = channels::open(&targets, &source, outsiders);
     let mut campaign = Campaign {
         stage: Stage::new(policy.clone()),
@@ -63,7 +64,7 @@ pub fn run(text: &str, outsiders: &Outsiders, definitions: &Definitions) -> Resu
         report.notes.push(note.into());
     }
     report.notes.extend(doubts(&targets, &channels, &report));
-    report.notes.extend(outsiders.unknown_tools(&targets));
+    report.notes.extend(unknown);
     report.finish();
     Ok(report)
 }

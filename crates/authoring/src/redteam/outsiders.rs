@@ -60,20 +60,23 @@ impl Outsiders {
         self.0.iter().filter_map(|listed| common(&listed.pattern, pattern)).collect()
     }
 
-    /// A mistyped tool would otherwise go unattacked in silence.
-    pub(super) fn unknown_tools(&self, targets: &[Target<'_>]) -> Vec<String> {
+    /// Refuses a `tool:` that the policy lacks, since a mistyped one would go unattacked and the run
+    /// would pass. A bare name may be a source, so it only gets a note.
+    pub(super) fn check_tools(&self, targets: &[Target<'_>]) -> Result<Vec<String>> {
         let tools: Vec<_> = targets.iter().map(Target::name).collect();
         let is_unknown = |listed: &&Listed| !tools.iter().any(|tool| listed.names(tool));
-        let note = |listed: &Listed| {
-            let bare = Some(listed.pattern.as_str()).filter(|pattern| !pattern.contains(':'));
-            let tool = listed.pattern.strip_prefix("tool:").or(bare)?;
-            Some(format!(
-                "{} in the list of outsiders is no tool of the policy; {}",
-                quoted(&listed.pattern),
-                suggest(tool, &tools)
-            ))
-        };
-        self.0.iter().filter(is_unknown).filter_map(note).collect()
+        let mut notes = Vec::new();
+        for Listed { pattern, .. } in self.0.iter().filter(is_unknown) {
+            let doubt = |tool| {
+                let (pattern, hint) = (quoted(pattern), suggest(tool, &tools));
+                format!("{pattern} in the list of outsiders is no tool of the policy; {hint}")
+            };
+            if let Some(tool) = pattern.strip_prefix("tool:") {
+                refuse!(Malformed, "{}", doubt(tool));
+            }
+            notes.extend((!pattern.contains(':')).then(|| doubt(pattern)));
+        }
+        Ok(notes)
     }
 }
 

@@ -202,8 +202,12 @@ fn the_list_of_outsiders_reaches_tools_fields_and_parts_of_sources() {
             "{listed}"
         );
     }
-    let notes = attacked(&policy, &["tool:find_paye"]).notes;
+    let notes = attacked(&policy, &["find_paye"]).notes;
     assert!(notes.last().unwrap().contains("did you mean `find_payee`?"), "{notes:?}");
+    let mut mistyped = Outsiders::default();
+    mistyped.add("tool:find_paye").unwrap();
+    let refusal = redteam::run(&policy, &mistyped, &Definitions::default()).err().unwrap();
+    assert!(refusal.to_string().contains("did you mean `find_payee`?"), "{refusal}");
     assert!(Outsiders::default().add(r#"["read_inbox"]"#).is_err());
 }
 
