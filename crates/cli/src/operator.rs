@@ -41,6 +41,11 @@ pub struct Operator {
 }
 
 impl OperatorArgs {
+    /// The store's name, unless it is a file that is there.
+    pub fn absent_file(&self) -> Option<PathBuf> {
+        self.db.clone().filter(|db| !db.exists())
+    }
+
     /// Opens the store, making it if there is none and `create` is set.
     pub fn open(self, create: bool) -> Result<Operator> {
         if self.db.is_none() {

@@ -7,7 +7,7 @@ mod erase;
 mod revoke;
 mod transfer;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use memwarden::TenantId;
 
 use crate::{Status, operator::OperatorArgs, output::safe};
@@ -64,6 +64,7 @@ impl Args {
         if let Command::Import(args) = &self.command {
             args.check()?;
         }
+        let absent = self.store.absent_file();
         let operator = &self.store.open(matches!(self.command, Command::Import(_)))?;
         let tenant = &self.tenant.clone().map(TenantId::from).unwrap_or_default();
         tenant.check()?;
@@ -81,7 +82,14 @@ impl Args {
             Command::Prune(args) => args.run(operator, tenant),
             Command::Consolidate(args) => args.run(operator, tenant),
             Command::Export(args) => args.run(operator, tenant),
-            Command::Import(args) => args.run(operator, self.tenant),
+            Command::Import(args) => args.run(operator, self.tenant).map_err(|error| {
+                // Another process may have opened it by now, so it is not ours to delete.
+                let Some(made) = absent.filter(|db| db.exists()) else { return error };
+                anyhow!(
+                    "{error:#}. The new store {} is left empty; to give it another key, delete it first",
+                    made.display()
+                )
+            }),
             Command::Backup(args) => args.run(operator),
             Command::Embed => transfer::embed(operator, tenant),
         }

@@ -163,6 +163,14 @@ fn a_revocation_that_reaches_nothing_says_so() {
 }
 
 #[test]
+fn a_revocation_of_what_is_withdrawn_already_says_so() {
+    let store = Store::new();
+    store.run("memory revoke --source email:* --yes");
+    let said = store.run("memory revoke tidied --yes").stdout;
+    assert!(said.contains("now covers it too") && !said.contains("check the name"), "{said}");
+}
+
+#[test]
 fn the_way_to_undo_a_revocation_names_its_tenant() {
     let store = Store::new();
     store.replay(

@@ -102,9 +102,14 @@ fn describe(operator: &Operator, tenant: &TenantId, impact: &Impact, verb: &str)
     let mut text = totals(impact, verb);
     // A mistyped name must not read like an all-clear.
     if impact.revoked == 0 && impact.sessions.is_empty() {
+        if impact.withdrawal.is_some() {
+            return Ok(
+                text + "\nAll that derives from it was withdrawn already. This revocation now covers it too."
+            );
+        }
         return Ok(format!(
-            "{text}\n{WARN}Nothing that counts in the tenant {} derives from it.{WARN:#} Unless it has \
-             been revoked before, check the name and its letter case.",
+            "{text}\n{WARN}Nothing that counts in the tenant {} derives from it.{WARN:#} Unless its \
+             memories are withdrawn already, check the name and its letter case.",
             safe(tenant)
         ));
     }
