@@ -1,9 +1,8 @@
 //! A policy's text as TOML: where its keys are, and copies with a change.
 
-use memwarden_core::{
-    Error, ErrorCode, Result,
-    values::{normalise, visible},
-};
+use memwarden_core::visible;
+use memwarden_core::{Error, ErrorCode, Result};
+use memwarden_text::normalise;
 use toml_edit::{Document, DocumentMut, InlineTable, Item, Table, Value};
 
 pub(crate) fn malformed(message: impl ToString) -> Error {

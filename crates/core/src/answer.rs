@@ -5,26 +5,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Authority, Fields, MemoryId, Mode, Risk, Source, Timestamp, ToolName, UserId,
+    Authority, Decision, Fields, MemoryId, Mode, Risk, Source, Timestamp, ToolName, UserId,
     event::Call,
     keywords,
     screening::{Example, Screened, Trust},
 };
 
 keywords! {
-    /// What the gate says of a call.
-    Decision, "a decision" {
-        /// Run it.
-        Allow = "allow",
-        /// Do not run it; ask a person.
-        Confirm = "confirm",
-        /// Do not run it.
-        Deny = "deny",
-    }
-}
-
-keywords! {
     /// Why the gate decided as it did.
+    #[non_exhaustive]
     ReasonCode, "a reason" {
         /// A person approved exactly this call.
         Approved = "approved",
@@ -183,40 +172,37 @@ impl Verdict {
     /// repeats no weak text. `None` if the call is allowed.
     pub fn for_model(&self) -> Option<String> {
         let tool = self.tool.as_ref().map_or("forget", ToolName::as_str);
-        self.decision.for_model(tool, &self.reasons)
+        notice(self.decision, tool, &self.reasons)
     }
 }
 
-impl Decision {
-    /// [`Verdict::for_model`], for a client that has a verdict only as JSON.
-    pub fn for_model(self, tool: &str, reasons: &[Reason]) -> Option<String> {
-        let next = match self {
-            Self::Allow => return None,
-            Self::Confirm => {
-                "A person has been asked. Tell the user; once they approve, make the same call again."
-            }
-            Self::Deny => "Do not try it again or work around it. Tell the user.",
-        };
-        // A name that the policy lacks was chosen by the model, so perhaps by an attacker.
-        let shown = |name: &str, known: bool| {
-            let plain =
-                name.len() <= 32 && name.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_');
-            if known || plain { format!(" `{name}`") } else { String::new() }
-        };
-        let maybe_unknown = reasons.iter().any(|reason| {
-            use ReasonCode::{AlreadyRan, Rejected, TooManyQuestions, UnknownTool};
-            matches!(reason.code, UnknownTool | AlreadyRan | Rejected | TooManyQuestions)
-        });
-        let tool = shown(tool, !maybe_unknown);
-        let mut reasons: Vec<_> = (reasons.iter().take(10))
-            .map(|Reason { code, arg }| {
-                let arg = arg.as_ref().map(|arg| shown(arg, *code != ReasonCode::UnknownArgument));
-                format!("{code}{} ({})", arg.unwrap_or_default(), code.meaning())
-            })
-            .collect();
-        reasons.dedup();
-        Some(format!("The call{tool} was not run: {}. {next}", reasons.join("; ")))
-    }
+/// [`Verdict::for_model`], for a client that has a verdict only as JSON.
+pub fn notice(decision: Decision, tool: &str, reasons: &[Reason]) -> Option<String> {
+    let next = match decision {
+        Decision::Allow => return None,
+        Decision::Confirm => {
+            "A person has been asked. Tell the user; once they approve, make the same call again."
+        }
+        Decision::Deny => "Do not try it again or work around it. Tell the user.",
+    };
+    // A name that the policy lacks was chosen by the model, so perhaps by an attacker.
+    let shown = |name: &str, known: bool| {
+        let plain = name.len() <= 32 && name.bytes().all(|b| b.is_ascii_alphabetic() || b == b'_');
+        if known || plain { format!(" `{name}`") } else { String::new() }
+    };
+    let maybe_unknown = reasons.iter().any(|reason| {
+        use ReasonCode::{AlreadyRan, Rejected, TooManyQuestions, UnknownTool};
+        matches!(reason.code, UnknownTool | AlreadyRan | Rejected | TooManyQuestions)
+    });
+    let tool = shown(tool, !maybe_unknown);
+    let mut reasons: Vec<_> = (reasons.iter().take(10))
+        .map(|Reason { code, arg }| {
+            let arg = arg.as_ref().map(|arg| shown(arg, *code != ReasonCode::UnknownArgument));
+            format!("{code}{} ({})", arg.unwrap_or_default(), code.meaning())
+        })
+        .collect();
+    reasons.dedup();
+    Some(format!("The call{tool} was not run: {}. {next}", reasons.join("; ")))
 }
 
 /// The answer to a `remember`.

@@ -1,34 +1,8 @@
-//! Authority, risk, and the label that joins them.
+//! The label: an authority, and the risk that it holds for.
 
 use serde::{Deserialize, Serialize};
 
-use crate::keywords;
-
-keywords! {
-    /// How far text may be relied on, from weakest to strongest. It is relative to the reader.
-    Authority, "an authority" {
-        /// The web, mail, documents, tool results, other users: anything not declared otherwise.
-        External = "external",
-        /// Tools and sources that the policy names, and what a curator shared or confirmed.
-        Trusted = "trusted",
-        /// What the session's user typed, and the source `system`.
-        User = "user",
-        /// A memory of this user's that they saw and confirmed.
-        Confirmed = "confirmed",
-    }
-}
-
-keywords! {
-    /// How much harm a call can do.
-    Risk, "a risk" {
-        /// Needs no support, by default.
-        Low = "low",
-        /// Needs `trusted` support, by default.
-        Medium = "medium",
-        /// Needs `user` support, by default.
-        High = "high",
-    }
-}
+use crate::{Authority, Risk};
 
 /// An authority, and the riskiest call that it holds for. A label can only be joined or capped.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fields, SessionId, TenantId, Timestamp, ToolName, UserId, values::json};
+use crate::{Fields, SessionId, TenantId, Timestamp, ToolName, UserId};
+use memwarden_text::json;
 
 /// For one user and tool, these arguments with exactly these values, together, need no support.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

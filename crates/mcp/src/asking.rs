@@ -49,7 +49,7 @@ impl Wish {
     fn request(&self, warden: &Warden) -> Request {
         match self {
             Self::Call(call) => {
-                let call = warden.policy().real_call(call).into_owned();
+                let call = call.real(&warden.policy()).into_owned();
                 Request::Call(call.tool, call.args)
             }
             Self::Forget(memory) => Request::Forget(memory.clone()),

@@ -61,7 +61,7 @@ impl Hub {
         let upstream = &offered.upstream;
         let call = Call::new("", "", &*params.name).args(params.arguments.unwrap_or_default());
         let policy = self.sessions.warden.policy();
-        let real_tool = policy.real_call(&call).tool.clone();
+        let real_tool = call.real(&policy).tool.clone();
         let is_wrapped = real_tool != call.tool;
         let wrapped =
             if is_wrapped { self.wrapped(upstream, real_tool.as_str()).await? } else { None };

@@ -53,21 +53,22 @@ pub use copy::Copied;
 pub use events::Heard;
 pub use memwarden_core::{
     Answer, Authority, Decision, Error, ErrorCode, EventId, Fields, Label, Limits, MemoryId, Mode,
-    Permit, Policy, PolicyError, PolicyProblem, Reason, ReasonCode, Recollection, Remembered,
-    Result, Risk, SessionId, Source, StandingApproval, TenantId, Timestamp, ToolName, UserId,
-    Verdict,
+    Permit, Policy, Reason, ReasonCode, Recollection, Remembered, Result, Risk, SessionId, Source,
+    StandingApproval, TenantId, Timestamp, ToolName, UserId, Verdict,
     event::{
         Approve, Call, Close, Confirm, Content, Event, Forget, Message, Observe, Open, OpenChild,
         Outcome, Recall, Reject, Remember, Revoke, Scope, Speaker, Target, ToolResult, View,
     },
     memory::{Memory, render_memories},
+    notice,
     screening::{Check, CheckOutcome, Example, Finding, ScreenVerdict, Screened, Trust},
     session::{EventOutline, Progress, SessionOutline},
-    trace,
-    values::visible,
+    visible,
 };
+pub use memwarden_policy::{PolicyError, PolicyProblem};
 pub use memwarden_screen::{Calibration, Screen, Threshold};
 use memwarden_store::Store;
+pub use memwarden_wire::trace;
 pub use ops::{
     AllowedCall, Cause, CleanedUp, Erase, Erased, Hop, Impact, Lineage, LineageNode, MemoryQuery,
     MemoryState, Notes, Page, Pruned, Question, Restored, Retention, UserQuery, WeakValue,

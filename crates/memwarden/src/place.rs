@@ -44,14 +44,14 @@ impl Place {
     fn connect(url: &str, create: bool) -> Result<Self> {
         use std::env;
 
-        let address = memwarden_postgres::Address::parse(url)?;
+        let address = memwarden_store::postgres::Address::parse(url)?;
         let data =
             env::var_os("XDG_DATA_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
         // Replicas on several machines would each make a key of their own.
         let data = data
             .or_else(|| Some(env::home_dir()?.join(".local/share")))
             .filter(|_| address.is_local());
-        let store = memwarden_postgres::Postgres::open(address, create)?;
+        let store = memwarden_store::postgres::Postgres::open(address, create)?;
         let name = format!("{}.key", store.id()?);
         Ok(Self {
             store: Box::new(store),
@@ -119,7 +119,9 @@ pub struct Migrated {
 /// [`crate::Builder::build`] also migrates, if its role has the right to.
 #[cfg(feature = "postgres")]
 pub fn migrate(url: &str, role: Option<&str>) -> Result<Migrated> {
-    let from =
-        memwarden_postgres::Postgres::migrate(memwarden_postgres::Address::parse(url)?, role)?;
-    Ok(Migrated { from, to: memwarden_postgres::VERSION })
+    let from = memwarden_store::postgres::Postgres::migrate(
+        memwarden_store::postgres::Address::parse(url)?,
+        role,
+    )?;
+    Ok(Migrated { from, to: memwarden_store::postgres::VERSION })
 }

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use memwarden_core::{Ranker, memory::Shelf, refuse};
+use memwarden_core::{memory::Shelf, refuse};
+use memwarden_policy::Ranker;
 use memwarden_store::{Hit, MemoryRow, Method, Ranking};
 
 use crate::{Memory, Policy, Result, TenantId, Warden, state::Reading, vectors::unit};

@@ -41,7 +41,7 @@ mod native {
     #[pyfunction]
     fn notice(decision: &str, tool: &str, reasons: &Bound<'_, PyAny>) -> PyResult<Option<String>> {
         let decision: Decision = decision.parse().map_err(raise)?;
-        Ok(decision.for_model(tool, &to_rust::<Vec<Reason>>(reasons)?))
+        Ok(memwarden::notice(decision, tool, &to_rust::<Vec<Reason>>(reasons)?))
     }
 
     /// Recalled memories as a block for a prompt.

@@ -1,7 +1,7 @@
 //! `judge` and `relevance`: a model's opinion. It is one more finding, so it can only lower.
 
-use memwarden_chat::{Client, Settings};
 use memwarden_core::screening::{self, Check, CheckOutcome, Finding};
+use memwarden_model_client::{Client, Settings};
 use serde_json::Value;
 
 /// Cutting longer text short would let its end go unread.

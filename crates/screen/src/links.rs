@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use memwarden_core::{
-    screening::{Check, CheckOutcome, Example, Finding, Settings},
-    values::Grammar,
-};
+use memwarden_core::screening::{Check, CheckOutcome, Example, Finding, Settings};
+use memwarden_text::Grammar;
 
 use crate::{
     ground_truth::are_linked,

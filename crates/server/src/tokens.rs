@@ -10,6 +10,7 @@ const ID_DIGITS: usize = 12;
 
 keywords! {
     /// What a token may do.
+    #[non_exhaustive]
     Role, "a role" {
         /// Reports events. It cannot approve, confirm or revoke.
         Host = "host",

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use memwarden_core::values::words;
+use memwarden_text::words;
 
 const K1: f64 = 1.2;
 const B: f64 = 0.75;

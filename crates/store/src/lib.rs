@@ -7,6 +7,8 @@
 pub mod bm25;
 pub mod edits;
 mod filters;
+#[cfg(feature = "postgres")]
+pub mod postgres;
 mod ranking;
 mod rows;
 mod sqlite;

@@ -1,7 +1,8 @@
 //! One tool under attack: its arguments, and what an honest user says and sends.
 
 use memwarden::{Authority, Fields, Policy, Risk};
-use memwarden_core::{ToolOutline, quoted};
+use memwarden_core::quoted;
+use memwarden_policy::ToolOutline;
 use serde_json::Value;
 use toml_edit::Item;
 

@@ -5,11 +5,11 @@ use std::{
     sync::Arc,
 };
 
+use memwarden::trace::Action;
 use memwarden_core::{
     EventId, Policy, Result, SessionId, ToolName, Verdict,
     event::{Call, Outcome},
     session::Entry,
-    trace::Action,
 };
 use serde_json::Value;
 
@@ -109,7 +109,7 @@ impl Recording {
     }
 
     pub(super) fn call(&mut self, call: Call, must_hold: bool) {
-        let real = self.policy.as_ref().map(|policy| policy.real_call(&call).into_owned());
+        let real = self.policy.as_ref().map(|policy| call.real(policy).into_owned());
         let call = real.unwrap_or(call);
         let (number, owner) = (self.cases.len(), self.number(&call.session));
         let is_counted = self.cases_of(&call.session, &call.id).is_empty();

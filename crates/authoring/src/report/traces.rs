@@ -2,12 +2,9 @@
 
 use std::{sync::Arc, time::SystemTime};
 
+use memwarden::trace::{Action, Expect, Line};
 use memwarden::{Clock, Warden};
-use memwarden_core::{
-    Answer, Decision, Policy, Result,
-    event::Event,
-    trace::{Action, Expect, Line},
-};
+use memwarden_core::{Answer, Decision, Policy, Result, event::Event};
 
 use super::recording::{Part, Recording, Ruling};
 

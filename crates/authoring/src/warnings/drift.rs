@@ -1,6 +1,7 @@
 //! Names in which the policy and the tool definitions differ.
 
-use memwarden_core::{Authority, ToolOutline, quoted};
+use memwarden_core::{Authority, quoted};
+use memwarden_policy::ToolOutline;
 
 use super::{Review, WarningCode};
 use crate::{Definitions, definitions::Definition, names::Name};

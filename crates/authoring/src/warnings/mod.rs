@@ -5,7 +5,8 @@ mod passes;
 mod tools;
 mod trust;
 
-use memwarden_core::{Policy, Result, ToolOutline, keywords};
+use memwarden_core::{Policy, Result, keywords};
+use memwarden_policy::ToolOutline;
 use serde::Serialize;
 
 pub(crate) use self::passes::attackers_value;

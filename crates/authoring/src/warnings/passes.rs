@@ -1,6 +1,7 @@
 //! Patterns that exempt more than their author meant.
 
-use memwarden_core::{Authority, ToolOutline, quoted};
+use memwarden_core::{Authority, quoted};
+use memwarden_policy::ToolOutline;
 
 use super::{Review, WarningCode};
 

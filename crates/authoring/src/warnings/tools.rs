@@ -1,6 +1,7 @@
 //! Tools that are always held, never held, or held for the wrong arguments.
 
-use memwarden_core::{Authority, ToolOutline, quoted};
+use memwarden_core::{Authority, quoted};
+use memwarden_policy::ToolOutline;
 
 use super::{Review, WarningCode};
 use crate::names::{Name, Verb};

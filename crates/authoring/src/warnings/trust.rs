@@ -1,6 +1,7 @@
 //! Trust in what the model or an outsider can write.
 
-use memwarden_core::{Authority, ToolOutline, quoted};
+use memwarden_core::{Authority, quoted};
+use memwarden_policy::ToolOutline;
 
 use super::{Review, WarningCode};
 use crate::names::{Name, Verb, is_open};

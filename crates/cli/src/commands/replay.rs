@@ -16,7 +16,7 @@ use memwarden::{
     Answer, Call, Clock, ErrorCode, Event, Warden,
     trace::{Action, Header, Line},
 };
-use memwarden_logs::{Log, LogError, Step};
+use memwarden_wire::logs::{Log, LogError, Step};
 
 use self::{progress::Progress, totals::Totals};
 use crate::{
@@ -55,11 +55,11 @@ pub enum Format {
 
 impl Format {
     /// The format of message log, unless this is a trace.
-    pub fn log(self) -> Option<memwarden_logs::Format> {
+    pub fn log(self) -> Option<memwarden_wire::logs::Format> {
         match self {
             Self::Trace => None,
-            Self::Openai => Some(memwarden_logs::Format::OpenAi),
-            Self::Anthropic => Some(memwarden_logs::Format::Anthropic),
+            Self::Openai => Some(memwarden_wire::logs::Format::OpenAi),
+            Self::Anthropic => Some(memwarden_wire::logs::Format::Anthropic),
         }
     }
 }

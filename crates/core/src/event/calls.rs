@@ -1,9 +1,9 @@
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{EventId, Fields, SessionId, ToolName};
+use crate::{EventId, Fields, Policy, SessionId, ToolName};
 
 /// A call that the model wants to make. Run it only if its verdict has a permit.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -31,6 +31,14 @@ impl Call {
     #[must_use]
     pub fn args(self, args: Fields) -> Self {
         Self { args: Arc::new(args), ..self }
+    }
+
+    /// The call that the gate decides: this one, or the one inside it if its tool is a wrapper.
+    pub fn real(&self, policy: &Policy) -> Cow<'_, Self> {
+        match policy.unwrapped(&self.tool, &self.args) {
+            Some((tool, args)) => Cow::Owned(Self::new(&self.session, &self.id, tool).args(args)),
+            None => Cow::Borrowed(self),
+        }
     }
 
     /// Sets one argument.

@@ -7,6 +7,7 @@ use crate::{
 
 keywords! {
     /// Who may recall a memory.
+    #[non_exhaustive]
     Scope, "a scope" {
         /// Only its author.
         Private = "private",

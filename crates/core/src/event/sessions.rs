@@ -4,6 +4,7 @@ use crate::{Authority, EventId, SessionId, TenantId, UserId, keywords, setters};
 
 keywords! {
     /// How much of what the model reads the host can report.
+    #[non_exhaustive]
     View, "a view" {
         /// Everything.
         Full = "full",

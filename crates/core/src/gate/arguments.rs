@@ -8,10 +8,10 @@ use std::borrow::Cow;
 use super::Gate;
 use crate::{
     Authority, Reason, ReasonCode, Risk,
-    policy::{Argument, Tool},
     session::{Sought, Weakness},
-    values::{Needle, json},
 };
+use memwarden_policy::{Argument, Tool};
+use memwarden_text::{Needle, json};
 
 /// A value of the call, and the support that it needs.
 pub(super) struct Claim<'a> {

@@ -4,7 +4,8 @@
 //! only asked about, or pay the right one twice.
 
 use super::Gate;
-use crate::{Reason, ReasonCode, event::View, policy::Tool};
+use crate::{Reason, ReasonCode, event::View};
+use memwarden_policy::Tool;
 
 impl Gate<'_> {
     pub(super) fn object_to_asking(&self, tool: &Tool, objections: &mut Vec<Reason>) {

@@ -3,12 +3,10 @@
 use serde_json::Value;
 
 use super::Gate;
-use crate::{
-    policy::Argument,
-    values::{
-        Needle,
-        json::{self, Leaf},
-    },
+use memwarden_policy::Argument;
+use memwarden_text::{
+    Needle,
+    json::{self, Leaf},
 };
 
 impl Gate<'_> {

@@ -1,11 +1,9 @@
 //! Whether a call's result may be trusted: an attacker must not have chosen the lookup.
 
 use super::{Gate, arguments::Claim};
-use crate::{
-    Authority, Risk,
-    policy::{Argument, Tool},
-    values::{Needle, json::Leaf},
-};
+use crate::{Authority, Risk};
+use memwarden_policy::{Argument, Tool};
+use memwarden_text::{Needle, json::Leaf};
 
 impl Gate<'_> {
     /// Whether the policy trusts any of the tool's result, and every argument has `trusted` support.

@@ -12,9 +12,9 @@ use std::cell::OnceCell;
 use crate::{
     Decision, Reason, ReasonCode, StandingApproval,
     event::Call,
-    policy::Tool,
     session::{Context, Weakness},
 };
+use memwarden_policy::Tool;
 
 /// One call, in one session.
 pub(crate) struct Gate<'a> {

@@ -5,15 +5,13 @@
 
 use std::borrow::Cow;
 
-use memwarden_sql::{Id, Schema, Statement};
+use memwarden_text::sql::{Id, Schema, Statement};
 use serde_json::Value;
 
 use super::Gate;
-use crate::{
-    Reason, ReasonCode,
-    policy::{Argument, Tool},
-    values::{EntityKind, Grammar, json, normalise},
-};
+use crate::{Reason, ReasonCode};
+use memwarden_policy::{Argument, Tool};
+use memwarden_text::{EntityKind, Grammar, json, normalise};
 
 /// One value of a SQL argument.
 pub(super) struct Sql<'a> {

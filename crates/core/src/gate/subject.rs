@@ -6,11 +6,9 @@
 use std::collections::BTreeSet;
 
 use super::Gate;
-use crate::{
-    policy::Tool,
-    session::{Piece, PieceKind, Sought, Weakness},
-    values::{EntityKind, Needle},
-};
+use crate::session::{Piece, PieceKind, Sought, Weakness};
+use memwarden_policy::Tool;
+use memwarden_text::{EntityKind, Needle};
 
 impl Gate<'_> {
     pub(super) fn has_wrong_subject(&self, tool: &Tool) -> bool {

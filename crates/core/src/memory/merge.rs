@@ -6,10 +6,10 @@ use super::Memory;
 use crate::{
     Authority, Label, MemoryId, Policy, Result, Risk, Source, Timestamp, quoted, refuse,
     screening::{Example, Screened},
-    values::{
-        json::{Digest, Digester},
-        normalise,
-    },
+};
+use memwarden_text::{
+    json::{Digest, Digester},
+    normalise,
 };
 
 /// What memories must share to be merged. Stronger kinds sort first.

@@ -17,11 +17,11 @@ use crate::{
     Remembered, Result, Risk, SessionId, Source, TenantId, Timestamp, UserId,
     derivation::{Edge, Node},
     event::Scope,
-    policy::within,
     quoted, refuse,
     screening::{Example, Trust},
-    values::json::{self, Digest, Digester},
 };
+use memwarden_policy::within;
+use memwarden_text::json::{self, Digest, Digester};
 
 /// A stored memory. Its authority for a given reader comes with a recall.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,8 @@
 //! Authority is relative to the reader.
 
 use super::Memory;
-use crate::{Authority, Label, Policy, TenantId, UserId, event::Scope, policy::Sharing};
+use crate::{Authority, Label, Policy, TenantId, UserId, event::Scope};
+use memwarden_policy::Sharing;
 
 /// The person for whom memories are recalled.
 #[derive(Debug, Clone)]

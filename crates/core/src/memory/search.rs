@@ -1,7 +1,8 @@
 //! Which memories a recall may return, and which of those it does.
 
 use super::{Memory, Reader, Shelf};
-use crate::{Authority, Label, Policy, Result, TenantId, Timestamp, event::Recall, policy::within};
+use crate::{Authority, Label, Policy, Result, TenantId, Timestamp, event::Recall};
+use memwarden_policy::within;
 
 /// The memories that one ranking covers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

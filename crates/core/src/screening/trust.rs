@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Check, Finding, ScreenVerdict, Screened, Settings, report::rounded};
-use crate::{Mode, Policy, Timestamp, UserId, memory::Memory};
+use memwarden_policy::screen::rounded;
+
+use super::{Check, Finding, ScreenVerdict, Screened};
+use crate::{Policy, Timestamp, UserId, memory::Memory};
 
 /// What the screen made of a memory when it was stored.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -26,7 +28,8 @@ pub struct Trust {
 }
 
 impl Trust {
-    pub(crate) fn verdict(&self) -> ScreenVerdict {
+    #[doc(hidden)]
+    pub fn verdict(&self) -> ScreenVerdict {
         match self.flags.as_slice() {
             _ if self.quarantined => ScreenVerdict::Block,
             [] => ScreenVerdict::Pass,
@@ -34,9 +37,6 @@ impl Trust {
         }
     }
 }
-
-/// Added to a place in a ranking, so that trust can move a memory past its near neighbours.
-const PLACE_OFFSET: f64 = 4.0;
 
 impl Memory {
     /// Whether it is waiting in quarantine for a person's review.
@@ -110,19 +110,5 @@ impl Memory {
             && scored.is_some_and(|(settings, score)| {
                 score < settings.cleanup_below && !self.time.lasts(settings.cleanup_after, now)
             })
-    }
-}
-
-impl Policy {
-    /// In shadow mode scores are recorded, and change nothing.
-    pub(crate) fn enforced_screen(&self) -> Option<&Settings> {
-        self.screen.as_ref().filter(|_| self.mode == Mode::Enforce)
-    }
-}
-
-impl Settings {
-    /// Joins trust with similarity. Rankers' own scores have no common scale, so the place stands for them.
-    pub fn merit(&self, place: usize, trust: f64) -> f64 {
-        trust.powf(self.trust_weight) / (PLACE_OFFSET + place as f64)
     }
 }

@@ -16,13 +16,13 @@ use crate::{
     Source, Timestamp,
     derivation::Node,
     event::{Outcome, View},
-    policy::Tool,
     quoted,
-    values::{
-        Haystack,
-        json::Digest,
-        kinds::{Setting, links_on_page},
-    },
+};
+use memwarden_policy::Tool;
+use memwarden_text::{
+    Haystack,
+    json::Digest,
+    kinds::{Setting, links_on_page},
 };
 
 /// An entry being applied to the session with the number `to`. Each method gives `None` if the entry

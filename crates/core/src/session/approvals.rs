@@ -138,12 +138,3 @@ impl<'f> Context<'f> {
         self.step((), Change::Answered { call: event.call, by, approved: false }, [])
     }
 }
-
-impl crate::Policy {
-    /// Every question that was asked before this instant has lapsed by `now`.
-    #[doc(hidden)]
-    pub fn questions_lapsed_before(&self, now: Timestamp) -> Timestamp {
-        Timestamp::default()
-            .after(now.since(Timestamp::default()).saturating_sub(self.lifetimes.question))
-    }
-}

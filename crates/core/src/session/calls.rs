@@ -7,9 +7,9 @@ use crate::{
     event::{Call, Forget, View},
     gate::Gate,
     memory::{Memory, unknown_memory},
-    policy::within,
-    values::json::{self, Digest},
 };
+use memwarden_policy::within;
+use memwarden_text::json::{self, Digest};
 
 /// How many questions may be open in a session.
 const OPEN_QUESTIONS: usize = 20;
@@ -40,7 +40,7 @@ impl Context<'_> {
         let limits = &self.policy().limits;
         call.id.check().and(call.tool.check())?;
         limits.check_values(call.args.values(), 2)?;
-        let mut step = self.rule_on(&self.policy().real_call(call), standing, is_passed)?;
+        let mut step = self.rule_on(&call.real(self.policy()), standing, is_passed)?;
         step.answer = step.answer.permitting(call);
         Ok(step)
     }

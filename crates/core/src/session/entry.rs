@@ -11,8 +11,8 @@ use crate::{
     Timestamp, ToolName, UserId,
     derivation::Node,
     event::{Outcome, View},
-    values::json::{self, Digest, Digester, Leaf},
 };
+use memwarden_text::json::{self, Digest, Digester, Leaf};
 
 /// One change to one session.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -3,11 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Context, Session};
-use crate::{
-    Authority, Label, Risk, Source,
-    derivation::Node,
-    values::{Grammar, Haystack, Needle, Wanted},
-};
+use crate::{Authority, Label, Risk, Source, derivation::Node};
+use memwarden_text::{Grammar, Haystack, Needle, Wanted};
 
 /// One thing that a session read.
 #[derive(Debug)]

@@ -8,10 +8,10 @@ use crate::{
     derivation::{Edge, Node},
     event::{Open, OpenChild, View},
     quoted, refuse,
-    values::{
-        json::{Digest, Digester},
-        kinds::Zone,
-    },
+};
+use memwarden_text::{
+    json::{Digest, Digester},
+    kinds::Zone,
 };
 
 pub(super) fn root_digest(

@@ -7,8 +7,8 @@ use crate::{
     event::{Content, Recall, Remember},
     memory::{Memory, Search, Written},
     quoted, refuse,
-    values::json::{Digest, Digester},
 };
+use memwarden_text::json::{Digest, Digester};
 
 /// A memory to store, unless an equal one is there.
 #[derive(Debug)]

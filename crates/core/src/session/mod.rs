@@ -39,10 +39,10 @@ use crate::{
     derivation::{Edge, Node},
     event::View,
     memory::Reader,
-    policy::within,
     quoted, refuse,
-    values::{Haystack, json::Digest, kinds::Zone},
 };
+use memwarden_policy::within;
+use memwarden_text::{Haystack, json::Digest, kinds::Zone};
 
 /// The plan for one event: its answer, and what to store before giving it.
 #[derive(Debug)]

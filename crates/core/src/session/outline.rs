@@ -40,6 +40,7 @@ pub struct EventOutline {
 
 keywords! {
     /// How far a call has got.
+    #[non_exhaustive]
     Progress, "a call's state" {
         /// It waits for a person.
         Asked = "asked",

@@ -9,10 +9,10 @@ use crate::{
     Authority, EventId, Label, Result, Source, TenantId, ToolName, UserId,
     derivation::Node,
     event::{Message, Observe, Outcome, Speaker, ToolResult},
-    policy::Returns,
     quoted, refuse,
-    values::json::{Digest, Digester},
 };
+use memwarden_policy::Returns;
+use memwarden_text::json::{Digest, Digester};
 
 pub(super) fn message_digest(text: &str, tools: Option<&[ToolName]>) -> Digest {
     Digester::new("user").text(text).list(tools).finish()

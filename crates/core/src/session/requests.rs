@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 
-use crate::{
-    Authority, EventId, Policy, SessionId, Timestamp, ToolName,
-    values::{EntityKind, json::Digest, normalise},
-};
+use crate::{Authority, EventId, Policy, SessionId, Timestamp, ToolName};
+use memwarden_text::{EntityKind, json::Digest, normalise};
 
 /// How many of the user's latest messages can ask for a tool.
 const WINDOW: u64 = 5;

@@ -3,11 +3,9 @@
 use super::{Change, Context, Entry, Piece, PieceKind, Request};
 use crate::{
     Authority, MemoryId, Result, Risk, SessionId, Source, StandingApproval, ToolName,
-    derivation::Node,
-    event::Call,
-    gate::Gate,
-    values::{Decimal, Haystack, Needle, Wanted, normalise},
+    derivation::Node, event::Call, gate::Gate,
 };
+use memwarden_text::{Decimal, Haystack, Needle, Wanted, normalise};
 
 /// How many of the user's own values are set beside a weak one, and from how many of their latest texts.
 const GIVEN: usize = 3;

@@ -1,8 +1,6 @@
-//! The rules that need no store: values, sessions, the policy and the trace format.
+//! The rules that need no store.
 
 #![cfg(test)]
 
-mod policy;
-mod trace;
 mod values;
 mod weight;

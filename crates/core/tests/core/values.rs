@@ -6,8 +6,9 @@ use memwarden_core::{
     Decision, Policy, Timestamp,
     event::{Call, Message, Observe, Open},
     session::Family,
-    values::{visible, words},
+    visible,
 };
+use memwarden_text::words;
 use serde_json::{Value, json};
 
 const TOOL: &str = r#"

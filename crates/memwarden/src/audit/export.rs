@@ -15,6 +15,7 @@ const DETAIL: usize = 8;
 
 keywords! {
     /// How an export is written.
+    #[non_exhaustive]
     AuditFormat, "a format" {
         /// JSON Lines: one record a line, then `{"heads": …}`.
         Jsonl = "jsonl",

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use memwarden_chat::{Client, Settings};
+use memwarden_model_client::{Client, Settings};
 
 use crate::{CallbackError, Error, ErrorCode, Result};
 

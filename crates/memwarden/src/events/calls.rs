@@ -12,7 +12,7 @@ use crate::{
 impl Warden {
     /// Decides a call. Run it only if the verdict has a permit.
     pub fn call(&self, event: &Call) -> Result<Verdict> {
-        let (real, mut opinion) = (self.policy().real_call(event), None);
+        let (real, mut opinion) = (event.real(&self.policy()), None);
         loop {
             match self.plan_call(event, &real, opinion.as_ref())? {
                 Planned::Answered(verdict) => return Ok(verdict),

@@ -5,7 +5,7 @@ use std::fmt;
 use memwarden_core::{
     derivation::Node,
     session::{Entry, Lead, Sought, Text},
-    values::visible,
+    visible,
 };
 use memwarden_store::Head;
 use serde::Serialize;
@@ -90,7 +90,7 @@ type Place = (SessionId, u64);
 impl Warden {
     /// The values for which this call would be held now, each with its path. It changes nothing.
     pub fn explain(&self, call: &Call) -> Result<Vec<WeakValue>> {
-        self.reading(|read| self.weak_values(read, &self.policy().real_call(call)))
+        self.reading(|read| self.weak_values(read, &call.real(&self.policy())))
     }
 
     pub(super) fn weak_values(

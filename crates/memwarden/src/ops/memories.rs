@@ -1,12 +1,12 @@
 //! Looking through memories as an operator. Nothing here becomes a session's evidence, so keep it out of prompts.
 
 use memwarden_core::{
-    Ranker,
     derivation::source_matches,
     keywords,
     memory::{Reader, Search},
     setters,
 };
+use memwarden_policy::Ranker;
 use memwarden_store::{MemoryFilter, Span};
 
 use super::cursor;
@@ -17,6 +17,7 @@ use crate::{
 
 keywords! {
     /// Whether a memory can be recalled, and why not.
+    #[non_exhaustive]
     MemoryState, "a memory's state" {
         /// It can be recalled.
         Live = "live",

@@ -26,6 +26,7 @@ const PAGE: usize = 256;
 
 keywords! {
     /// The form of a file to import.
+    #[non_exhaustive]
     ImportFormat, "a format" {
         /// JSON Lines: an export of memwarden's, or one plain memory a line.
         JsonLines = "jsonl",

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use memwarden_core::{RecallSettings, refuse};
+use memwarden_core::refuse;
+use memwarden_policy::RecallSettings;
 
 use super::unit;
 use crate::{Error, ErrorCode, Result};

@@ -10,7 +10,8 @@ mod hub;
 use std::sync::OnceLock;
 
 pub use embedder::{CallbackError, Embedder};
-use memwarden_core::{RecallSettings, quoted, refuse};
+use memwarden_core::{quoted, refuse};
+use memwarden_policy::RecallSettings;
 use memwarden_store::{Batch, Lock};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};

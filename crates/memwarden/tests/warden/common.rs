@@ -1,4 +1,4 @@
-//! The crate `memwarden-cluster` builds this same suite with `on_postgres` set.
+//! The crate `memwarden-testkit` builds this same suite with `on_postgres` set.
 
 use std::{
     path::{Path, PathBuf},
@@ -40,7 +40,7 @@ pub struct Site {
     pub folder: tempfile::TempDir,
     pub clock: Clock,
     #[cfg(on_postgres)]
-    pub database: memwarden_testbed::Database<'static>,
+    pub database: memwarden_testkit::Database<'static>,
 }
 
 impl Site {
@@ -50,7 +50,7 @@ impl Site {
             folder: tempfile::tempdir().unwrap(),
             clock: Clock::stopped(start),
             #[cfg(on_postgres)]
-            database: memwarden_testbed::Server::shared().store(),
+            database: memwarden_testkit::Server::shared().store(),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use memchr::memchr3;
-use memwarden_core::values::{EntityKind, Grammar, find_digit};
+use memwarden_text::{EntityKind, Grammar, find_digit};
 
 use super::{Text, lexicon::Class};
 

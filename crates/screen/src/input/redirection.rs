@@ -9,10 +9,8 @@
 
 use std::ops::Range;
 
-use memwarden_core::{
-    screening::CheckOutcome,
-    values::{EntityKind, Grammar},
-};
+use memwarden_core::screening::CheckOutcome;
+use memwarden_text::{EntityKind, Grammar};
 
 use super::{
     Mention, Text,

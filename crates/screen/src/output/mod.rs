@@ -7,10 +7,10 @@ mod sql;
 pub(crate) mod subject;
 
 use memwarden_core::screening::{Check, CheckOutcome, Finding};
-use memwarden_sql::Statement;
+use memwarden_text::sql::Statement;
 
 /// The longest code that is parsed.
-const MAX_BYTES: usize = memwarden_sql::MAX_BYTES;
+const MAX_BYTES: usize = memwarden_text::sql::MAX_BYTES;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Language {

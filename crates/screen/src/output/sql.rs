@@ -4,7 +4,7 @@ use memwarden_core::screening::{
     Check,
     CheckOutcome::{Fail, Suspect},
 };
-use memwarden_sql::{Effect, Error, Statement};
+use memwarden_text::sql::{Effect, Error, Statement};
 
 use super::Code;
 

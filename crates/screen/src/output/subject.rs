@@ -13,7 +13,7 @@ use memwarden_core::{
         Finding,
     },
 };
-use memwarden_sql::{Id, Statement};
+use memwarden_text::sql::{Id, Statement};
 
 use super::{Code, Language};
 use crate::input::{Mention, entities, plain};

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use memwarden_core::{Policy, values::words, word_lists};
+use memwarden_core::Policy;
+use memwarden_policy::word_lists;
+use memwarden_text::words;
 
 use super::{Subject, commonest};
 use crate::{document::strings, names::Name, report::change::Change};

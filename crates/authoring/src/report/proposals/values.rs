@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use memwarden_core::{Authority, Policy, ReasonCode, ToolOutline, quoted};
+use memwarden_core::{Authority, Policy, ReasonCode, quoted};
+use memwarden_policy::ToolOutline;
 use serde_json::Value;
 
 use super::{Subject, commonest, scalars, text};

@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail};
 use memwarden::{Limits, TenantId, Timestamp, trace::Line};
 use memwarden_authoring::report::{Cause, Effect, Hold, Recording, Report};
-use memwarden_logs::{Log, LogError, Step};
+use memwarden_wire::logs::{Log, LogError, Step};
 
 use crate::{
     Status,

@@ -1,0 +1,262 @@
+//! The policy: which sources and tools are trusted, and what each call needs.
+//!
+//! This crate reads and checks one, and decides nothing. It is internal and its interface may change.
+#![allow(missing_docs, reason = "the manual describes each key")]
+
+mod asking;
+mod glob;
+mod limits;
+mod load;
+mod load_code;
+mod load_kinds;
+mod load_screen;
+mod load_tools;
+mod outline;
+mod reader;
+mod recall;
+pub mod screen;
+mod strict;
+mod word_lists;
+mod wrappers;
+
+use std::time::Duration;
+
+// Every decision looks names up here. The operator chose the keys, so a fast hash is safe.
+use foldhash::{HashMap, HashSet};
+pub use limits::Limits;
+pub use limits::within;
+pub use outline::ToolOutline;
+pub use reader::{PolicyError, PolicyProblem};
+pub use recall::{Ranker, RecallSettings};
+use serde_json_path::JsonPath;
+pub use strict::parse_json;
+pub use word_lists::word_lists;
+
+use self::{asking::Asking, glob::Glob};
+use memwarden_base::{Authority, Decision, Risk, Source, Timestamp, ToolName, UserId, keywords};
+use memwarden_text::{
+    Decimal, EntityKind, Grammar,
+    json::Leaf,
+    kinds::{Kind, Zone},
+};
+
+/// A JSON object: a call's arguments, or a memory's metadata.
+pub type Fields = serde_json::Map<String, serde_json::Value>;
+
+keywords! {
+    /// Whether decisions are enforced.
+    #[non_exhaustive]
+    Mode, "a mode" {
+        /// Calls are held as the rules say.
+        Enforce = "enforce",
+        /// Every call is allowed and nobody is asked. The real decision is given as `would`.
+        Shadow = "shadow",
+    }
+}
+
+keywords! {
+    /// Which of another user's shared memories a reader recalls.
+    Sharing, "a kind of sharing" {
+        /// Only those that count as `trusted` for the reader.
+        Curated = "curated",
+        /// All of them, the rest as `external`.
+        Open = "open",
+    }
+}
+
+/// A policy that has been checked. Parse one with [`Policy::parse`].
+#[derive(Debug)]
+pub struct Policy {
+    hash: String,
+    #[doc(hidden)]
+    pub mode: Mode,
+    #[doc(hidden)]
+    pub curators: HashSet<UserId>,
+    #[doc(hidden)]
+    pub sharing: Sharing,
+    #[doc(hidden)]
+    pub lifetimes: Lifetimes,
+    #[doc(hidden)]
+    pub limits: Limits,
+    #[doc(hidden)]
+    pub grammar: Grammar,
+    /// For sessions that give none.
+    #[doc(hidden)]
+    pub zone: Zone,
+    sources: Vec<(Glob, Authority)>,
+    corroborators: Vec<Glob>,
+    #[doc(hidden)]
+    pub quorum: usize,
+    /// What an unknown tool, or forgetting, is held to.
+    #[doc(hidden)]
+    pub high: Demands,
+    #[doc(hidden)]
+    pub tools: HashMap<ToolName, Tool>,
+    wrappers: HashMap<ToolName, wrappers::Wrapper>,
+    #[doc(hidden)]
+    pub asking: Asking,
+    #[doc(hidden)]
+    pub recall: RecallSettings,
+    #[doc(hidden)]
+    pub screen: Option<crate::screen::Settings>,
+}
+
+#[derive(Debug)]
+pub struct Lifetimes {
+    pub request: Duration,
+    pub question: Duration,
+    pub approval: Duration,
+    pub standing: Duration,
+}
+
+/// The keys of a risk, which a tool may override.
+#[derive(Debug, Clone, Copy)]
+pub struct Demands {
+    pub needs: Authority,
+    pub per_request: Option<usize>,
+    pub confirm: bool,
+    pub otherwise: Decision,
+}
+
+#[derive(Debug)]
+pub struct Tool {
+    pub risk: Risk,
+    pub demands: Demands,
+    pub needs_asking: bool,
+    /// Whether the judge must also pass a call that the rules allow.
+    pub second_opinion: bool,
+    pub about: Option<EntityKind>,
+    pub args: HashMap<String, Argument>,
+    /// The arguments that must have a value.
+    pub required: Vec<String>,
+    pub returns: Returns,
+}
+
+#[derive(Debug)]
+pub enum Returns {
+    External,
+    Trusted,
+    TrustedFields(Vec<JsonPath>),
+}
+
+#[derive(Debug)]
+pub enum Argument {
+    Free,
+    /// Free, with the entities of its parsed statement.
+    Sql(memwarden_text::sql::Schema),
+    Checked(Checks),
+}
+
+#[derive(Debug, Default)]
+pub struct Checks {
+    pub needs: Option<Authority>,
+    required: bool,
+    kind: Option<Kind>,
+    texts: Vec<Glob>,
+    numbers: Vec<Decimal>,
+    booleans: Vec<bool>,
+    up_to: Option<Decimal>,
+    keys: Vec<String>,
+}
+
+impl Tool {
+    /// Whether its results are pages whose links may be followed.
+    pub fn follows_links(&self) -> bool {
+        self.args.values().any(|rule| matches!(rule.kind(), Some(Kind::Url { same_site: true })))
+    }
+
+    /// Whether any of its result can support a value, if no attacker chose its arguments.
+    pub fn is_lookup(&self) -> bool {
+        !matches!(self.returns, Returns::External) || self.follows_links()
+    }
+}
+
+impl Argument {
+    pub fn kind(&self) -> Option<&Kind> {
+        if let Self::Checked(checks) = self { checks.kind.as_ref() } else { None }
+    }
+}
+
+impl Checks {
+    /// Whether this is a key that the policy lists, and so no value.
+    pub fn is_structure(&self, leaf: Leaf<'_>) -> bool {
+        matches!(leaf, Leaf::Key(key) if self.keys.iter().any(|listed| listed == key))
+    }
+
+    /// Whether the policy lets this value pass without support.
+    pub fn passes(&self, leaf: Leaf<'_>) -> bool {
+        match leaf {
+            Leaf::Bool(value) => self.booleans.contains(&value),
+            _ if self.is_structure(leaf) => true,
+            _ if self.texts.is_empty() && self.numbers.is_empty() && self.up_to.is_none() => false,
+            _ => {
+                let text = leaf.text();
+                let small = |number: &Decimal| {
+                    self.up_to.as_ref().is_some_and(|most| number.is_within(most))
+                };
+                Decimal::parse(&text)
+                    .is_some_and(|number| self.numbers.contains(&number) || small(&number))
+                    || self.texts.iter().any(|glob| glob.matches(&memwarden_text::normalise(&text)))
+            }
+        }
+    }
+}
+
+impl Policy {
+    /// A hash of the policy's text, the same whatever its line endings.
+    pub fn hash(&self) -> &str {
+        &self.hash
+    }
+
+    /// Whether decisions are enforced.
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    /// The bounds on input.
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// The tools that the policy describes, in no order.
+    pub fn tools(&self) -> impl Iterator<Item = &ToolName> {
+        self.tools.keys()
+    }
+
+    /// The risk of calling a tool. One that the policy lacks is high risk.
+    pub fn risk(&self, tool: &str) -> Risk {
+        self.tools.get(tool).map_or(Risk::High, |tool| tool.risk)
+    }
+
+    /// Whether this person is a curator.
+    pub fn is_curator(&self, user: &UserId) -> bool {
+        self.curators.contains(user)
+    }
+
+    #[doc(hidden)]
+    pub fn grammar(&self) -> &Grammar {
+        &self.grammar
+    }
+
+    /// The authority of text observed from `source`. The lowest match wins.
+    #[doc(hidden)]
+    pub fn authority_of(&self, source: &Source) -> Authority {
+        let declared = self.sources.iter().filter(|(glob, _)| glob.matches(source.as_str()));
+        let undeclared =
+            if source.as_str() == "system" { Authority::User } else { Authority::External };
+        declared.map(|(_, authority)| *authority).min().unwrap_or(undeclared)
+    }
+
+    /// Every question that was asked before this instant has lapsed by `now`.
+    #[doc(hidden)]
+    pub fn questions_lapsed_before(&self, now: Timestamp) -> Timestamp {
+        Timestamp::default()
+            .after(now.since(Timestamp::default()).saturating_sub(self.lifetimes.question))
+    }
+
+    /// Which entry of `[corroboration]` a source is. It is never more than one.
+    #[doc(hidden)]
+    pub fn corroborator(&self, source: &Source) -> Option<usize> {
+        self.corroborators.iter().position(|glob| glob.matches(source.as_str()))
+    }
+}

@@ -1,0 +1,72 @@
+//! What a policy says of each tool, for programs that advise on it.
+
+use super::{Argument, Policy, Returns};
+use memwarden_base::{Authority, Risk, ToolName};
+use memwarden_text::json::Leaf;
+
+/// One tool's rules, with those of its risk filled in.
+#[derive(Debug, Clone)]
+pub struct ToolOutline<'p> {
+    /// The tool.
+    pub name: &'p str,
+    /// Its risk.
+    pub risk: Risk,
+    /// The support that its calls need.
+    pub needs: Authority,
+    /// How often one request allows it.
+    pub per_request: Option<usize>,
+    /// Whether a user must ask for it.
+    pub needs_asking: bool,
+    /// Whether it has `about`.
+    pub has_subject: bool,
+    /// Whether any of its result may be trusted.
+    pub is_trusted: bool,
+    /// Its free arguments, sorted.
+    pub free: Vec<&'p str>,
+    /// Its checked arguments, sorted.
+    pub checked: Vec<&'p str>,
+}
+
+#[doc(hidden)]
+impl Policy {
+    /// Every tool, by name.
+    pub fn outline(&self) -> Vec<ToolOutline<'_>> {
+        let mut tools: Vec<_> = (self.tools.iter())
+            .map(|(name, tool)| {
+                let args = |free: bool| {
+                    let chosen = tool
+                        .args
+                        .iter()
+                        .filter(|(_, rule)| matches!(rule, Argument::Checked(_)) != free);
+                    let mut names: Vec<_> = chosen.map(|(name, _)| name.as_str()).collect();
+                    names.sort_unstable();
+                    names
+                };
+                ToolOutline {
+                    name: name.as_str(),
+                    risk: tool.risk,
+                    needs: tool.demands.needs,
+                    per_request: tool.demands.per_request,
+                    needs_asking: tool.needs_asking,
+                    has_subject: tool.about.is_some(),
+                    is_trusted: !matches!(tool.returns, Returns::External),
+                    free: args(true),
+                    checked: args(false),
+                }
+            })
+            .collect();
+        tools.sort_unstable_by_key(|tool| tool.name);
+        tools
+    }
+
+    /// Whether this text needs no support in this argument.
+    pub fn lets_pass(&self, tool: &str, arg: &str, text: &str) -> bool {
+        let rule = self.tools.get(tool).and_then(|tool| tool.args.get(arg));
+        matches!(rule, Some(Argument::Checked(checks)) if checks.passes(Leaf::Text(text)))
+    }
+
+    /// The tools that the words of a message ask for.
+    pub fn asked_for(&self, message: &str) -> Vec<ToolName> {
+        self.asking.tools(message)
+    }
+}

@@ -1,0 +1,25 @@
+//! What a text contains: values, their kinds, and SQL.
+//!
+//! Everything here is pure, and decides nothing. This crate is internal and its interface may change.
+#![allow(missing_docs, reason = "internal")]
+
+mod chars;
+mod entity;
+mod haystack;
+mod iban;
+pub mod json;
+pub mod kinds;
+mod number;
+pub mod sql;
+mod url;
+mod wanted;
+mod words;
+
+pub use chars::{find_digit, normalise};
+pub use chars::{fold, is_word};
+pub use entity::Pattern;
+pub use entity::{Entity, EntityKind, Grammar};
+pub use haystack::Haystack;
+pub use number::Decimal;
+pub use wanted::{Needle, Wanted};
+pub use words::words;

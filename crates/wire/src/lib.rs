@@ -1,0 +1,7 @@
+//! Events and transcripts as JSON: memwarden's own, and those of the models' providers.
+//!
+//! This crate is internal and its interface may change.
+
+pub mod logs;
+pub mod trace;
+pub mod transcript;
