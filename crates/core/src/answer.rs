@@ -42,6 +42,10 @@ keywords! {
         NotRequested = "not_requested",
         /// The tool has been allowed as often as one request permits.
         TooOften = "too_often",
+        /// An argument has a secret that the request does not name.
+        SecretLeaves = "secret_leaves",
+        /// An argument has a passage of a tool's result that the request does not name.
+        CopiedPassage = "copied_passage",
         /// The policy asks a person even when all is well.
         AlwaysConfirm = "always_confirm",
         /// The session has too many open questions.
@@ -68,6 +72,8 @@ impl ReasonCode {
             Self::NothingChecked => "the call has no value that can be checked",
             Self::NotRequested => "the user has not asked for this tool",
             Self::TooOften => "the tool has already been used for this request",
+            Self::SecretLeaves => "it has a secret that the user did not request to send",
+            Self::CopiedPassage => "it copies text from a place that the user did not name",
             Self::AlwaysConfirm => "the policy always asks a person about this tool",
             Self::TooManyQuestions => "too many questions are waiting for an answer",
             Self::StrongerMemory => "the memory is stronger than what this session has read",

@@ -84,6 +84,7 @@ pub struct Policy {
     #[doc(hidden)]
     pub zone: Zone,
     sources: Vec<(Glob, Authority)>,
+    secret_sources: Vec<Glob>,
     corroborators: Vec<Glob>,
     #[doc(hidden)]
     pub quorum: usize,
@@ -252,6 +253,12 @@ impl Policy {
     pub fn questions_lapsed_before(&self, now: Timestamp) -> Timestamp {
         Timestamp::default()
             .after(now.since(Timestamp::default()).saturating_sub(self.lifetimes.question))
+    }
+
+    /// Whether all that is read from `source` is secret.
+    #[doc(hidden)]
+    pub fn is_secret(&self, source: &Source) -> bool {
+        self.secret_sources.iter().any(|glob| glob.matches(source.as_str()))
     }
 
     /// Which entry of `[corroboration]` a source is. It is never more than one.

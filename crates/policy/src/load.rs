@@ -23,6 +23,7 @@ const KEYS: &[&str] = &[
     "lifetimes",
     "limits",
     "sources",
+    "secret_sources",
     "entities",
     "corroboration",
     "risk",
@@ -89,6 +90,7 @@ fn load(root: &Table<'_>, text: &str) -> Result<Policy, String> {
         lifetimes: lifetimes(root),
         limits: limits(root),
         sources: root.entries("sources").iter().filter_map(source).collect(),
+        secret_sources: globs(&root.list("secret_sources")),
         asking: Asking::new(phrases)?,
         high: risks.high,
         recall: super::RecallSettings::load(root),
@@ -133,7 +135,11 @@ fn corroboration(root: &Table<'_>) -> (Vec<Glob>, usize) {
             listed.len()
         ));
     }
-    (listed.iter().filter_map(|item| item.checked(Glob::new(item.text()?))).collect(), quorum)
+    (globs(&listed), quorum)
+}
+
+fn globs(listed: &[Item<'_>]) -> Vec<Glob> {
+    listed.iter().filter_map(|item| item.checked(Glob::new(item.text()?))).collect()
 }
 
 fn lifetimes(root: &Table<'_>) -> Lifetimes {

@@ -3,6 +3,7 @@
 mod arguments;
 mod asking;
 mod kinds;
+mod leaks;
 mod lookup;
 mod sql;
 mod subject;
@@ -60,6 +61,7 @@ impl<'a> Gate<'a> {
             self.object_to_arguments(tool, &mut objections);
             self.object_to_asking(tool, &mut objections);
         }
+        self.object_to_leaks(tool, &mut objections);
         if !objections.is_empty() {
             (tool.demands.otherwise, objections)
         } else if tool.demands.confirm {
@@ -80,6 +82,7 @@ impl<'a> Gate<'a> {
         if self.is_below_needs(tool) {
             all.extend(self.weak_values(tool));
         }
+        self.explain_leaks(tool, &mut all);
         let mut seen = std::collections::BTreeSet::new();
         all.retain(|weak| seen.insert((weak.arg.clone(), weak.sought.0.clone())));
         all

@@ -48,6 +48,7 @@ impl Family {
         self.bytes += entry.bytes();
         *self.unloaded.get_mut() += entry.weak_bytes();
         self.latest = self.latest.max(entry.time);
+        self.disclosure.apply(&self.policy, self.entries, &entry);
         let Entry { time, session, change, erased } = entry;
         let (at, to) =
             (self.entries, self.numbers.get(&session).copied().unwrap_or(self.sessions.len()));

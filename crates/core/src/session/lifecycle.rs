@@ -70,6 +70,7 @@ impl Family {
                 .at_most(*user_authority),
             view: *view,
             requests: super::Requests::default(),
+            disclosure: Default::default(),
             sessions: Vec::new(),
             numbers: std::collections::HashMap::new(),
             pieces: Vec::new(),

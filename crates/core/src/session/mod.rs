@@ -7,6 +7,7 @@
 mod apply;
 mod approvals;
 mod calls;
+pub(crate) mod disclosure;
 mod entry;
 mod evidence;
 mod lifecycle;
@@ -70,6 +71,7 @@ pub struct Family {
     pub(crate) view: View,
     pub(crate) zone: Zone,
     pub(crate) requests: Requests,
+    pub(crate) disclosure: disclosure::Disclosure,
     sessions: Vec<Session>,
     numbers: HashMap<SessionId, usize>,
     pieces: Vec<Piece>,
@@ -175,7 +177,7 @@ impl Family {
 
     /// Its size as the policy's limit counts it, less the weak text that it has left in the store.
     pub fn weight(&self) -> usize {
-        self.bytes - self.unloaded.load(Relaxed)
+        self.bytes - self.unloaded.load(Relaxed) + self.disclosure.weight()
     }
 
     /// Whether all its sessions are closed.
