@@ -3,5 +3,6 @@
 //! This crate is internal and its interface may change.
 
 pub mod logs;
+pub mod providers;
 pub mod trace;
 pub mod transcript;
