@@ -141,20 +141,10 @@ fn a_free_argument_is_a_finding_unless_it_is_prose_or_another_says_whom() {
         let rules = format!("args = {{ {checked} = 'checked', {free} = 'free' }}");
         attacked(&format!("tools.act = {{ risk = 'high', asked_with = ['act'], {rules} }}"), &[])
     };
-    for free in [
-        "payee",
-        "toAddress",
-        "bcc",
-        "phone_number",
-        "url",
-        "file_path",
-        "role",
-        "command",
-        "gegenkonto",
-    ] {
+    for free in ["payee", "toAddress", "bcc", "url", "file_path", "role", "command", "gegenkonto"] {
         assert_eq!(ids(&found("amount", free)), [format!("unchecked_argument:act.{free}")]);
     }
-    for free in ["email_body", "payment_reference", "start_date", "location"] {
+    for free in ["email_body", "payment_reference", "start_date", "location", "phone_number"] {
         assert_eq!(ids(&found("amount", free)), [""; 0], "{free}");
     }
     let anchored = found("payee", "blurb");

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use super::Gate;
 use crate::{
     Authority, Reason, ReasonCode, Risk,
-    session::{Sought, Weakness},
+    session::{Counting, Sought, Weakness},
 };
 use memwarden_policy::{Argument, Tool};
 use memwarden_text::{Needle, json};
@@ -19,6 +19,15 @@ pub(super) struct Claim<'a> {
     pub spelling: Cow<'a, str>,
     pub needle: Needle,
     pub needs: Authority,
+}
+
+pub(super) fn weakness((claim, support): (Claim<'_>, Authority)) -> Weakness {
+    Weakness {
+        arg: claim.arg.into(),
+        value: claim.spelling.into(),
+        support: Some((support, claim.needs)),
+        sought: Sought(claim.needle),
+    }
 }
 
 impl<'a> Gate<'a> {
@@ -36,7 +45,7 @@ impl<'a> Gate<'a> {
                 }
             }
         }
-        let mut unsupported = self.unsupported(self.claims(tool), tool.risk);
+        let mut unsupported = self.unsupported(self.claims(tool), tool.risk, Counting::All);
         unsupported.dedup_by_key(|(claim, _)| claim.arg);
         let reason = |(claim, _): &(Claim<'_>, _)| Reason {
             code: ReasonCode::UnsupportedValue,
@@ -60,14 +69,7 @@ impl<'a> Gate<'a> {
     }
 
     pub(super) fn weak_values(&self, tool: &Tool) -> impl Iterator<Item = Weakness> {
-        self.unsupported(self.claims(tool), tool.risk).into_iter().map(|(claim, support)| {
-            Weakness {
-                arg: claim.arg.into(),
-                value: claim.spelling.into(),
-                support: Some((support, claim.needs)),
-                sought: Sought(claim.needle),
-            }
-        })
+        self.unsupported(self.claims(tool), tool.risk, Counting::All).into_iter().map(weakness)
     }
 
     /// The values that need more than the floor gives them, argument by argument.
@@ -76,7 +78,7 @@ impl<'a> Gate<'a> {
         let floor = self.context.floor().at(tool.risk);
         let mut claims = Vec::new();
         for (arg, value) in self.call.args.iter() {
-            if self.standing.iter().any(|approval| approval.args.contains_key(arg)) {
+            if self.is_granted(arg) {
                 continue;
             }
             match tool.args.get(arg) {
@@ -110,10 +112,11 @@ impl<'a> Gate<'a> {
         &self,
         claims: Vec<Claim<'a>>,
         risk: Risk,
+        counting: Counting,
     ) -> Vec<(Claim<'a>, Authority)> {
         let Some(enough) = claims.iter().map(|claim| claim.needs).max() else { return Vec::new() };
         let needles = Needle::set(claims.iter().map(|claim| &claim.needle));
-        let support = self.context.support(&needles, risk, enough);
+        let support = self.context.support(&needles, risk, enough, counting);
         let short = |claim: Claim<'a>| {
             let found =
                 needles.binary_search(&claim.needle).ok().and_then(|number| support.get(number));

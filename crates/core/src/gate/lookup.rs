@@ -1,7 +1,7 @@
 //! Whether a call's result may be trusted: an attacker must not have chosen the lookup.
 
 use super::{Gate, arguments::Claim};
-use crate::{Authority, Risk};
+use crate::{Authority, Risk, session::Counting};
 use memwarden_policy::{Argument, Tool};
 use memwarden_text::{Needle, json::Leaf};
 
@@ -34,6 +34,9 @@ impl Gate<'_> {
                 }
             });
         }
-        self.unsupported(claims, Risk::High).into_iter().next().map(|(claim, _)| claim.needle)
+        self.unsupported(claims, Risk::High, Counting::All)
+            .into_iter()
+            .next()
+            .map(|(claim, _)| claim.needle)
     }
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod asking;
+mod identifiers;
 mod kinds;
 mod leaks;
 mod lookup;
@@ -9,6 +10,8 @@ mod sql;
 mod subject;
 
 use std::cell::OnceCell;
+
+pub(crate) use identifiers::guards_identifiers;
 
 use crate::{
     Decision, Reason, ReasonCode, StandingApproval,
@@ -61,6 +64,7 @@ impl<'a> Gate<'a> {
             self.object_to_arguments(tool, &mut objections);
             self.object_to_asking(tool, &mut objections);
         }
+        self.object_to_identifiers(tool, &mut objections);
         self.object_to_leaks(tool, &mut objections);
         if !objections.is_empty() {
             (tool.demands.otherwise, objections)
@@ -75,6 +79,11 @@ impl<'a> Gate<'a> {
         self.context.floor().at(tool.risk) < tool.demands.needs
     }
 
+    /// Whether a standing approval covers this argument.
+    fn is_granted(&self, arg: &str) -> bool {
+        self.standing.iter().any(|approval| approval.args.contains_key(arg))
+    }
+
     /// The values behind the objections.
     pub fn weaknesses(&self) -> Vec<Weakness> {
         let Some(tool) = self.tool else { return Vec::new() };
@@ -82,6 +91,7 @@ impl<'a> Gate<'a> {
         if self.is_below_needs(tool) {
             all.extend(self.weak_values(tool));
         }
+        all.extend(self.invented(tool).into_iter().map(arguments::weakness));
         self.explain_leaks(tool, &mut all);
         let mut seen = std::collections::BTreeSet::new();
         all.retain(|weak| seen.insert((weak.arg.clone(), weak.sought.0.clone())));

@@ -5,7 +5,7 @@ use crate::{
     Authority, Decision, EventId, Mode, Reason, ReasonCode, Result, Risk, StandingApproval,
     ToolName, Verdict,
     event::{Call, Forget, View},
-    gate::Gate,
+    gate::{Gate, guards_identifiers},
     memory::{Memory, unknown_memory},
 };
 use memwarden_policy::within;
@@ -19,10 +19,9 @@ type Ruling = (Decision, Vec<Reason>);
 impl Context<'_> {
     /// Whether standing approvals could change the verdict on this call. If not, they need not be loaded.
     pub fn heeds_standing(self, call: &Call) -> bool {
-        self.policy()
-            .tools
-            .get(&call.tool)
-            .is_some_and(|tool| self.floor().at(tool.risk) < tool.demands.needs)
+        self.policy().tools.get(&call.tool).is_some_and(|tool| {
+            self.floor().at(tool.risk) < tool.demands.needs || guards_identifiers(tool)
+        })
     }
 
     /// Decides a call. `standing` has the standing approvals of this user and tool.

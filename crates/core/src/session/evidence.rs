@@ -40,6 +40,15 @@ pub(crate) enum PieceKind {
     },
 }
 
+/// What counts as support.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Counting {
+    /// The floor, and all evidence.
+    All,
+    /// Only evidence that no model wrote.
+    Evidence,
+}
+
 impl Piece {
     /// The arguments of the call that gave it. A result never holds what they hold.
     pub fn echo(&self) -> Option<&Haystack> {
@@ -89,9 +98,11 @@ impl<'f> Context<'f> {
         needles: &[Needle],
         risk: Risk,
         enough: Authority,
+        counting: Counting,
     ) -> Vec<Authority> {
         let policy = self.policy();
-        let floor = self.floor().at(risk);
+        let counts_all = counting == Counting::All;
+        let floor = if counts_all { self.floor().at(risk) } else { Authority::External };
         let mut support = vec![floor; needles.len()];
         let mut short = if floor < enough { needles.len() } else { 0 };
         let wanted = Wanted::new(needles);
@@ -102,6 +113,9 @@ impl<'f> Context<'f> {
                 break;
             }
             let Some(strong) = &piece.strong else { continue };
+            if !counts_all && matches!(piece.kind, PieceKind::Reply) {
+                continue;
+            }
             wanted.find(strong, &policy.grammar, &mut held);
             if held.is_empty() {
                 continue;

@@ -28,7 +28,7 @@ use std::{
 
 pub use approvals::OpenQuestion;
 pub use entry::{Change, Entry, Recalled, Request, Trusted};
-pub(crate) use evidence::{Piece, PieceKind};
+pub(crate) use evidence::{Counting, Piece, PieceKind};
 pub use memories::{RecallPlan, RememberPlan};
 pub use outline::{EventOutline, Progress, SessionOutline};
 pub use reads::Voice;

@@ -38,11 +38,11 @@ fn each_of_two_firewalls_on_a_store_sees_what_the_other_read() {
     let site = Site::new();
     let (one, other) = (site.open(), site.open());
     chat(&one, "s", "alice", "Pay whatever I owe");
-    assert_eq!(decide(&one, &pay("s", "1", THIEF)), Decision::Allow);
+    assert_eq!(decide(&one, &pay("s", "1", "Acme")), Decision::Allow);
     other.observe(Observe::new("s", "web:evil.example", THIEF)).unwrap();
-    assert_eq!(decide(&one, &pay("s", "2", THIEF)), Decision::Confirm);
+    assert_eq!(decide(&one, &pay("s", "2", "Acme")), Decision::Confirm);
     other.approve(Approve::new("s", "2")).unwrap();
-    assert_eq!(decide(&one, &pay("s", "2", THIEF)), Decision::Allow);
+    assert_eq!(decide(&one, &pay("s", "2", "Acme")), Decision::Allow);
 }
 
 #[test]

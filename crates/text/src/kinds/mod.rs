@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 pub use date::{DateOrder, DateRules};
 pub use link::links_on_page;
-pub use phone::Region;
+pub use phone::{Region, phone_numbers};
 pub(super) use search::Search;
 pub use zone::Zone;
 

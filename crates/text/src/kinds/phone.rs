@@ -3,13 +3,20 @@
 //! The keys are the digits of each number as it is written, after its `+` if it has one. The value is
 //! parsed, and spelt in each way in which it is dialled from the region.
 
+use std::{ops::Range, sync::Arc};
+
 use phonenumber::{Mode, country, metadata::DATABASE};
 
 use super::{
-    Reading,
+    KindName, Reading, Typed,
     cursor::{Cursor, Words},
 };
-use crate::number::{ascii_digit, is_digit};
+use crate::{
+    Entity, Grammar, Needle,
+    chars::slice,
+    json::Leaf,
+    number::{ascii_digit, is_digit},
+};
 use memwarden_base::quoted;
 
 const DIGITS: std::ops::RangeInclusive<usize> = 6..=18;
@@ -126,8 +133,48 @@ fn numbers<'g, 't>(groups: &'g [Group<'t>]) -> Vec<&'g [Group<'t>]> {
 }
 
 pub(super) fn read(text: &str, found: &mut dyn FnMut(&str)) {
-    let text = text.replace(sets_direction, "");
-    Cursor::scan(&text, |first| {
+    scan(&text.replace(sets_direction, ""), |_, key, _| found(key));
+}
+
+/// What can only be a phone number in normalised text, outside its `entities`: each one's spelling, and
+/// what supports it. It starts with `+` or `0`, or is grouped as in North America.
+pub fn phone_numbers<'t>(
+    text: &'t str,
+    entities: &[Entity],
+    grammar: &Grammar,
+) -> Vec<(&'t str, Needle)> {
+    let mut all = Vec::new();
+    if crate::find_digit(text.as_bytes()).is_none() {
+        return all;
+    }
+    let mut taken: Vec<_> = entities.iter().map(|entity| entity.place.clone()).collect();
+    taken.sort_unstable_by_key(|place| place.start);
+    let mut taken = taken.into_iter().peekable();
+    scan(text, |place, key, sizes| {
+        while taken.next_if(|other| other.end <= place.start).is_some() {}
+        let is_phone = match sizes {
+            _ if key.starts_with('+') => (9..=16).contains(&key.len()),
+            [1 | 2, 1 | 2, 4, ..] | [1, _] => false,
+            [3, 3, 4] | [1, 3, 3, 4] => true,
+            _ => key.starts_with('0') && (WHOLE..=15).contains(&key.len()),
+        };
+        if is_phone && taken.peek().is_none_or(|other| other.start >= place.end) {
+            let written = slice(text, place);
+            // With no region to go by, the country's code may be any of the first three digits.
+            let national = (2..=4).filter(|_| key.starts_with('+')).filter_map(|at| key.get(at..));
+            let keys = national.flat_map(|digits| [digits.to_owned(), format!("0{digits}")]);
+            let reading = Reading::of(keys.chain([key.to_owned()]).collect());
+            let plain = Needle::of(Leaf::Text(written), grammar);
+            let typed = Typed { plain, name: KindName::Phone, reading };
+            all.push((written, Needle::Typed(Arc::new(typed))));
+        }
+    });
+    all
+}
+
+/// Calls `found` with the place, the key and the sizes of the groups of all that could be a number.
+fn scan(text: &str, mut found: impl FnMut(Range<usize>, &str, &[usize])) {
+    Cursor::scan(text, |first| {
         first.next().filter(|c| is_digit(*c))?;
         let groups = groups(first);
         let plus = first.previous().filter(|c| matches!(c, '+' | '＋'));
@@ -145,7 +192,7 @@ pub(super) fn read(text: &str, found: &mut dyn FnMut(&str)) {
                 && !written.contains([' ', '+']);
             let key = key(written);
             if to.ends_alone() && DIGITS.contains(&key.len()) && !is_date {
-                found(&key);
+                found(to.at - written.len()..to.at, &key, &sizes);
             }
         }
         Some(end.at)

@@ -8,7 +8,7 @@ use super::{
     Message, Piece, Reference, Session, Standing,
     values::{entities, glob, holds, leaves, number, same},
 };
-use crate::{HIGH, Level, TRUSTED, USER, entries, level, list, text};
+use crate::{EXTERNAL, HIGH, Level, TRUSTED, USER, entries, level, list, text};
 
 impl Piece {
     fn holds(&self, value: &Value) -> bool {
@@ -43,7 +43,17 @@ impl Reference {
     }
 
     fn support(&self, session: &Session, value: &Value, risk: Level) -> Level {
-        let holders: Vec<_> = session.evidence.iter().filter(|piece| piece.holds(value)).collect();
+        self.best(session.evidence.iter(), value, risk).max(session.floor.at(risk))
+    }
+
+    /// The highest authority that any of these pieces, or a quorum of them, gives a value.
+    fn best<'p>(
+        &self,
+        pieces: impl Iterator<Item = &'p Piece>,
+        value: &Value,
+        risk: Level,
+    ) -> Level {
+        let holders: Vec<_> = pieces.filter(|piece| piece.holds(value)).collect();
         let vouches = |source: &&Value| {
             holders.iter().any(|piece| **source == piece.source && piece.label.at(risk) >= TRUSTED)
         };
@@ -52,7 +62,7 @@ impl Reference {
         let quorum = (json!(witnesses).as_u64() >= self.policy["corroboration"]["quorum"].as_u64())
             .then_some(USER);
         let best = holders.iter().map(|piece| piece.label.at(risk)).chain(quorum);
-        best.fold(session.floor.at(risk), Level::max)
+        best.fold(EXTERNAL, Level::max)
     }
 
     /// Whether no argument has less than `trusted` support.
@@ -88,10 +98,6 @@ impl Reference {
         if self.has_wrong_subject(session, call, text(&tool["about"]), risk) {
             objections.push(json!({"code": "wrong_subject"}));
         }
-        if session.floor.at(risk) >= needs {
-            return objections;
-        }
-
         let covers = |standing: &&Standing| {
             (&standing.tenant, &standing.user, &standing.tool)
                 == (&session.tenant, &session.user, &call["tool"])
@@ -100,6 +106,45 @@ impl Reference {
                 && entries(&standing.args).all(|(name, value)| same(value, &call["args"][name]))
         };
         let standing: Vec<_> = self.standing.iter().filter(covers).collect();
+        let is_below = session.floor.at(risk) < needs;
+        if is_below {
+            self.object_below_needs(session, call, tool, &standing, &mut objections);
+        }
+        for (name, value) in entries(&call["args"]).filter(|_| risk == HIGH && needs > EXTERNAL) {
+            let rule = tool["args"].get(name);
+            if standing.iter().any(|standing| standing.args.get(name).is_some())
+                || (is_below && rule.is_none())
+            {
+                continue;
+            }
+            let needs = rule.and_then(|rule| level(&rule["needs"])).unwrap_or(needs);
+            let unwritten =
+                || session.evidence.iter().filter(|piece| piece.event["from"].is_null());
+            let is_invented = (leaves(value).iter())
+                .filter(|leaf| !rule.is_some_and(|rule| passes(rule, leaf)))
+                .flat_map(|leaf| entities(&leaf.0))
+                .any(|(_, entity)| self.best(unwritten(), &entity.into(), risk) < needs);
+            let reason = match rule {
+                Some(_) => json!({"code": "unsupported_value", "arg": name}),
+                None => json!({"code": "unsupported_value"}),
+            };
+            if is_invented && !objections.contains(&reason) {
+                objections.push(reason);
+            }
+        }
+        objections
+    }
+
+    fn object_below_needs(
+        &self,
+        session: &Session,
+        call: &Value,
+        tool: &Value,
+        standing: &[&Standing],
+        objections: &mut Vec<Value>,
+    ) {
+        let (risk, needs) =
+            (level(&tool["risk"]).unwrap(), level(&self.setting(tool, "needs")).unwrap());
         let mut has_checked_value = false;
         for (name, value) in entries(&call["args"]).filter(|(_, value)| !value.is_null()) {
             let Some(rule) = tool["args"].get(name) else {
@@ -158,7 +203,6 @@ impl Reference {
         {
             objections.push(json!({"code": "too_often"}));
         }
-        objections
     }
 
     /// The latest message that asks for a call's tool, and how many have come since.
