@@ -7,13 +7,13 @@ use axum::{
     http::StatusCode,
 };
 use http_body_util::BodyExt;
-use memwarden::SessionId;
+use memwarden::{SessionId, trace::Scanner};
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
     time::{Instant, timeout_at},
 };
 
-use crate::{Role, app::App, problem::Problem, scan::Scanner};
+use crate::{Role, app::App, problem::Problem};
 
 /// A body up to this size needs no share of a budget, and does not queue behind larger ones.
 pub(crate) const ORDINARY: usize = 64 << 10;
@@ -78,12 +78,23 @@ pub(crate) async fn receive(app: &App, role: Role, mut body: Body) -> Result<Rec
     };
     // The session may be named at the very end, and a client reads no answer until it has sent it all.
     let mut scanner = Scanner::default();
-    scanner.feed_politely(&bytes).await;
+    scan(&mut scanner, &bytes).await;
     drop((bytes, shares));
     while let Ok(Some(piece)) = next(&mut body, deadline, PAUSE_WHEN_REFUSED).await {
-        scanner.feed_politely(&piece).await;
+        scan(&mut scanner, &piece).await;
     }
-    Err(Refused { problem, readers: scanner.readers() })
+    Err(Refused {
+        problem,
+        readers: scanner.finish().into_iter().map(|read| read.session).collect(),
+    })
+}
+
+/// Lets other requests run in between.
+pub(crate) async fn scan(scanner: &mut Scanner, bytes: &[u8]) {
+    for piece in bytes.chunks(16 << 10) {
+        scanner.feed(piece);
+        tokio::task::yield_now().await;
+    }
 }
 
 async fn next(

@@ -16,7 +16,6 @@ mod metrics;
 mod problem;
 mod provenance;
 mod routes;
-mod scan;
 mod tls;
 mod tokens;
 mod webhook;

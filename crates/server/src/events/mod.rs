@@ -15,7 +15,7 @@ use axum::{
     response::Response,
 };
 pub(crate) use debts::{Debts, collect_debts};
-use memwarden::{Answer, Decision, Event, Risk};
+use memwarden::{Answer, Decision, Event, Risk, trace::Scanner};
 
 use self::parse::Batch;
 use crate::{
@@ -27,7 +27,6 @@ use crate::{
     problem::Problem,
     provenance,
     routes::json,
-    scan::Scanner,
 };
 
 pub(crate) async fn post(
@@ -38,18 +37,20 @@ pub(crate) async fn post(
     // A task of its own outlives the connection: a read is recorded or lowers its floor, whoever hangs up.
     let task = tokio::spawn(async move {
         let (head, body) = request.into_parts();
-        let (Refused { problem, readers }, sent) =
-            match body::receive(&app, caller.role, body).await {
-                Ok(received) => match submit(&app, &caller, head.headers, &received.bytes).await {
-                    Ok(outcome) => return outcome,
-                    Err(problem) => {
-                        let mut scanner = Scanner::default();
-                        scanner.feed_politely(&received.bytes).await;
-                        (Refused { problem, readers: scanner.readers() }, Some(received))
-                    }
-                },
-                Err(refused) => (refused, None),
-            };
+        let (Refused { problem, readers }, sent) = match body::receive(&app, caller.role, body)
+            .await
+        {
+            Ok(received) => match submit(&app, &caller, head.headers, &received.bytes).await {
+                Ok(outcome) => return outcome,
+                Err(problem) => {
+                    let mut scanner = Scanner::default();
+                    body::scan(&mut scanner, &received.bytes).await;
+                    let readers = scanner.finish().into_iter().map(|read| read.session).collect();
+                    (Refused { problem, readers }, Some(received))
+                }
+            },
+            Err(refused) => (refused, None),
+        };
         if problem.status != StatusCode::UNAUTHORIZED {
             let body = sent.as_ref().map(|sent| &*sent.bytes);
             debts::incur(&app, &caller, readers, &problem, body).await?;

@@ -3,12 +3,14 @@
 mod expect;
 mod fields;
 mod header;
+mod scan;
 
 use std::time::Duration;
 
 pub use expect::Expect;
 pub use header::Header;
 pub use memwarden_policy::parse_json;
+pub use scan::{RefusedRead, Scanner};
 
 use memwarden_core::{Error, Limits, Result, event::Event};
 
