@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import pytest
 from harness import BINARY, HERE, LANDLORD, PHONE, THIEF, button, go, overflows, running, tab_to
 from playwright.sync_api import expect
 
@@ -21,6 +22,31 @@ def test_the_demo_shows_the_weak_value_its_path_and_the_users_own(page):
         expect(button(card, "Reject")).to_be_in_viewport(ratio=1)
         assert not overflows(page)
         assert "token" not in page.url
+
+
+@pytest.mark.parametrize("font", ["15px sans-serif", "15px monospace", "bold 26px monospace"])
+def test_the_answers_stay_on_the_screen_whatever_the_font_or_the_cards_length(page, site, font):
+    page.set_viewport_size(PHONE)
+    notes = {f"note{n}": "word " * 40 for n in range(20)}
+    assert site.mailed(f"Use {THIEF}.").call("send_money", {"to": THIEF, **notes}) == "confirm"
+    site.held()
+    site.sign_in(page)
+    page.evaluate("font => { document.body.style.font = font }", font)
+    long, following = page.locator(".question").first, page.locator(".question").nth(1)
+    following.wait_for()
+    for scrolled in (0, PHONE["height"]):
+        page.evaluate("y => scrollTo(0, y)", scrolled)
+        expect(long.locator(".argument").last).not_to_be_in_viewport()
+        for name in ("Reject", "Allow once", "Always allow…"):
+            expect(button(long, name)).to_be_in_viewport(ratio=1)
+    assert not overflows(page)
+
+    # A card that is coming into view shows what it asks before it offers answers.
+    following.evaluate("card => scrollBy(0, card.getBoundingClientRect().top - innerHeight + 90)")
+    expect(following.get_by_role("heading")).to_be_in_viewport()
+    expect(button(following, "Allow once")).not_to_be_in_viewport()
+    last = long.locator(".argument").last.bounding_box()
+    assert last["y"] + last["height"] <= long.locator(".verdict").bounding_box()["y"]
 
 
 def test_a_new_question_appears_and_is_allowed_once(page, site):

@@ -147,8 +147,7 @@ export async function questionCard(question, answered) {
       h("p.meta", badge(question.risk, `${question.risk} risk`), ago(question.time)),
     ),
     why(question),
-    forgotten && h("blockquote", prose(forgotten.text)),
-    callOf(question, memories),
+    h("div.stack.call", forgotten && h("blockquote", prose(forgotten.text)), callOf(question, memories)),
     verdict,
   );
   return card;
