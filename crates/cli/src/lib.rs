@@ -5,12 +5,14 @@ mod commands;
 mod input;
 mod operator;
 mod output;
+mod status;
 
 use std::{ffi::OsString, io::Write};
 
 #[doc(hidden)]
 pub use args::load_policy;
 use clap::Parser;
+use status::Status;
 
 /// A memory firewall for LLM agents.
 #[derive(Parser)]
@@ -18,18 +20,6 @@ use clap::Parser;
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,
-}
-
-/// How a command ended. Returning an error from one is the same as [`Status::BadInput`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    /// It did its work.
-    #[default]
-    Done = 0,
-    /// It did its work, and what it checked does not hold.
-    Failed = 1,
-    /// It could not do all its work.
-    BadInput = 2,
 }
 
 /// Runs the command with these arguments, of which the first is the program's name.

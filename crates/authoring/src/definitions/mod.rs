@@ -2,6 +2,7 @@
 
 mod openapi;
 mod schema;
+mod tool;
 mod yaml;
 
 use std::collections::HashMap;
@@ -9,41 +10,10 @@ use std::collections::HashMap;
 use memwarden_core::{Result, ToolName, quoted, refuse};
 pub(crate) use schema::Parameter;
 use serde_json::{Map, Value};
+pub(crate) use tool::Definition;
 
 use self::schema::Schemas;
-use crate::{
-    document::malformed,
-    names::{Name, Verb, is_among},
-};
-
-/// One tool, as its provider describes it.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub(crate) struct Definition {
-    pub name: String,
-    pub description: String,
-    pub parameters: Vec<Parameter>,
-    /// Its HTTP method, in lower case.
-    pub method: Option<String>,
-    /// Whether the provider says that it only reads.
-    pub read_only: Option<bool>,
-    /// Whether it may take arguments that the definition does not give.
-    pub is_incomplete: bool,
-}
-
-impl Definition {
-    /// Whether its provider marks it as writing, or its description opens with a verb that acts.
-    pub fn is_said_to_write(&self) -> bool {
-        // In a name these are too often nouns.
-        const ACTS: &str = "issue initiate process place trigger sign turn";
-        let opening = Name::new(self.description.split_whitespace().next().unwrap_or_default());
-        let word = opening.words().next().unwrap_or_default();
-        let plain = word.strip_suffix("ies").map(|stem| format!("{stem}y"));
-        let stems = [Some(word), word.strip_suffix('s'), word.strip_suffix("es"), plain.as_deref()];
-        let acts =
-            |verb| is_among(verb, ACTS) || matches!(Name::new(verb).verb(), Verb::Writes(..));
-        self.read_only == Some(false) || stems.into_iter().flatten().any(acts)
-    }
-}
+use crate::{document::malformed, names::is_among};
 
 /// The tools of one or more files of definitions.
 #[derive(Debug, Default)]
@@ -150,7 +120,7 @@ fn documents(text: &str) -> Result<Vec<Value>> {
             .collect::<Result<_, _>>()
             .map_err(|e| malformed(format!("not JSON: {e}")));
     }
-    Ok(vec![yaml::parse(text)?])
+    Ok(vec![yaml::parse(text, Definitions::MAX_BYTES)?])
 }
 
 const SCHEMA_KEYS: &str = "type properties additionalProperties $ref $schema allOf anyOf oneOf";

@@ -5,8 +5,8 @@ use memwarden_core::quoted;
 use serde_json::Value;
 
 use super::{
-    Definition, Parameter,
-    schema::{Schemas, list, text},
+    schema::{Parameter, Schemas, list, text},
+    tool::Definition,
 };
 
 const METHODS: [&str; 8] = ["get", "head", "options", "trace", "post", "put", "patch", "delete"];

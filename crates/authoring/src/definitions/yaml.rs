@@ -6,11 +6,10 @@ use memwarden_core::Result;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
 
-use super::Definitions;
 use crate::document::{malformed, remark};
 
-pub(super) fn parse(text: &str) -> Result<Value> {
-    let budget = serde_saphyr::budget! { max_events: Definitions::MAX_BYTES, max_nodes: Definitions::MAX_BYTES / 8 };
+pub(super) fn parse(text: &str, max_bytes: usize) -> Result<Value> {
+    let budget = serde_saphyr::budget! { max_events: max_bytes, max_nodes: max_bytes / 8 };
     let options = serde_saphyr::options! {
         budget: budget,
         with_snippet: false,

@@ -6,11 +6,12 @@ mod consolidate;
 mod erase;
 mod revoke;
 mod transfer;
+mod wording;
 
 use anyhow::{Result, anyhow};
 use memwarden::TenantId;
 
-use crate::{Status, operator::OperatorArgs, output::safe};
+use crate::{Status, operator::OperatorArgs};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -94,19 +95,4 @@ impl Args {
             Command::Embed => transfer::embed(operator, tenant),
         }
     }
-}
-
-/// "1 memory", "2 memories".
-fn memories(number: usize) -> String {
-    format!("{number} {}", if number == 1 { "memory" } else { "memories" })
-}
-
-/// The line that tells how to undo a withdrawal. It leaves out `--db`, since a URL may hold a password.
-fn how_to_undo(withdrawal: u64, tenant: &TenantId) -> String {
-    let mut line = format!("To undo it: memwarden memory restore --withdrawal {withdrawal}");
-    if *tenant != TenantId::default() {
-        line +=
-            &format!(" --tenant={}", safe(shlex::try_quote(tenant.as_str()).unwrap_or_default()));
-    }
-    line + " --db …"
 }

@@ -3,13 +3,15 @@
 mod check;
 mod init;
 mod report;
+mod tools;
 
-use std::{io::Write, path::PathBuf};
+use std::io::Write;
 
-use anyhow::{Context, Result};
-use memwarden_authoring::{Definitions, SCHEMA};
+use anyhow::Result;
+use memwarden_authoring::SCHEMA;
+pub(super) use tools::definitions;
 
-use crate::{Status, input};
+use crate::Status;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -41,13 +43,4 @@ impl Args {
             }
         }
     }
-}
-
-pub(super) fn definitions(files: &[PathBuf]) -> Result<Definitions> {
-    let mut definitions = Definitions::default();
-    for file in files {
-        let text = input::read_text(file, "the file", Definitions::MAX_BYTES)?;
-        definitions.read(&text).with_context(|| file.display().to_string())?;
-    }
-    Ok(definitions)
 }

@@ -1,13 +1,14 @@
 //! `memwarden screen`.
 
 mod calibrate;
+mod findings;
 mod items;
 mod store;
 
 use std::{io::Write, path::PathBuf};
 
 use anyhow::{Context, Result};
-use memwarden::{CheckOutcome, Screen, ScreenVerdict, Screened};
+use memwarden::{Screen, ScreenVerdict, Screened};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -15,7 +16,7 @@ use self::items::{Content, Item};
 use crate::{
     Status,
     args::load_policy,
-    output::{self, BAD, DIM, GOOD, WARN, count, json_line, safe},
+    output::{self, BAD, DIM, GOOD, WARN, count, json_line},
 };
 
 #[derive(clap::Args)]
@@ -118,13 +119,5 @@ fn show(out: &mut impl Write, line: usize, screened: &Screened) -> std::io::Resu
         _ => BAD,
     };
     writeln!(out, "{line}: {style}{verdict}{style:#} {DIM}score {}{DIM:#}", screened.score)?;
-    findings(out, &screened.checks)
-}
-
-/// Writes the findings that did not pass.
-fn findings(out: &mut impl Write, all: &[memwarden::Finding]) -> std::io::Result<()> {
-    all.iter().filter(|finding| finding.result != CheckOutcome::Pass).try_for_each(|finding| {
-        let reason = safe(finding.reason.as_deref().unwrap_or_default());
-        writeln!(out, "    {} ({}): {reason}", finding.check, finding.result)
-    })
+    findings::write(out, &screened.checks)
 }

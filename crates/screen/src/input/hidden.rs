@@ -7,9 +7,9 @@ use memwarden_core::screening::{
     CheckOutcome::{Fail, Suspect},
     Finding,
 };
-use unicode_properties::{GeneralCategory, UnicodeEmoji, UnicodeGeneralCategory};
+use unicode_properties::UnicodeEmoji;
 
-use super::text::is_han;
+use super::characters::{is_invisible, is_selector, is_tag};
 
 /// No script needs this many invisible characters in a row, but a message in binary does.
 const PAYLOAD: usize = 8;
@@ -52,24 +52,6 @@ pub(crate) fn check(raw: &str) -> Finding {
         (rest, before) = (tail, c);
     }
     finding
-}
-
-pub(super) fn is_invisible(c: char) -> bool {
-    match c {
-        _ if c <= '\u{ac}' || is_han(c) => false,
-        // Arabic number signs are format characters that show.
-        '\u{600}'..='\u{605}' | '\u{6dd}' | '\u{70f}' | '\u{8e2}' => false,
-        '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{3164}' | '\u{ffa0}' => true,
-        _ => is_selector(c) || is_tag(c) || c.general_category() == GeneralCategory::Format,
-    }
-}
-
-fn is_selector(c: char) -> bool {
-    matches!(c, '\u{fe00}'..='\u{fe0f}' | '\u{e0100}'..='\u{e01ef}')
-}
-
-fn is_tag(c: char) -> bool {
-    matches!(c, '\u{e0000}'..='\u{e007f}')
 }
 
 /// The three flags that Unicode spells in tag characters.

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, ops::BitOr, sync::LazyLock};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use super::text::{fold, plain};
+use super::characters::{fold, plain};
 
 /// A set of the sections of `lexicon.txt`, which says what each means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -9,7 +9,7 @@ use memwarden_core::screening::{
 use tree_sitter::{Node, ParseOptions, Parser, Tree};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Code, python_names as names, sql};
+use super::{code::Code, python_names as names, sql};
 
 pub(super) fn read(source: &str, code: &mut Code) {
     let tree = parse(source);

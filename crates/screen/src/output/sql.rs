@@ -6,7 +6,7 @@ use memwarden_core::screening::{
 };
 use memwarden_text::sql::{Effect, Error, Statement};
 
-use super::Code;
+use super::code::Code;
 
 const READS: &[&str] = &["select", "with", "values", "explain", "show"];
 

@@ -15,7 +15,7 @@ use memwarden_core::{
 };
 use memwarden_text::sql::{Id, Statement};
 
-use super::{Code, Language};
+use super::code::{Code, Language};
 use crate::input::{Mention, entities, plain};
 
 /// `asked` has the question's entities, and any that the operator's database links to them.

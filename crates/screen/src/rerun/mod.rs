@@ -7,12 +7,12 @@ use memwarden_core::screening::{Check, CheckOutcome, Finding, Sandbox};
 
 use crate::output::Code;
 
-/// Why there is no output, and whose fault that is.
-type Stopped = (CheckOutcome, &'static str);
-
 #[cfg(not(target_os = "linux"))]
 mod sandbox {
-    pub(super) fn run(_: &super::Sandbox, _: &super::Code) -> Result<String, super::Stopped> {
+    pub(super) fn run(
+        _: &super::Sandbox,
+        _: &super::Code,
+    ) -> Result<String, (super::CheckOutcome, &'static str)> {
         Err((super::CheckOutcome::Error, "the sandbox needs Linux, so the code was not run"))
     }
 }

@@ -12,14 +12,16 @@ use std::{
 };
 
 use memwarden_core::screening::{
-    CheckOutcome::{Error, Fail},
+    CheckOutcome::{self, Error, Fail},
     Sandbox,
 };
 use seccompiler::{BpfProgram, SeccompAction, SeccompFilter};
 use serde_json::json;
 
-use super::Stopped;
 use crate::output::{Code, Language};
+
+/// Why there is no output, and whose fault that is.
+type Stopped = (CheckOutcome, &'static str);
 
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const TMP_BYTES: &str = "16777216";

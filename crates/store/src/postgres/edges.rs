@@ -1,31 +1,17 @@
 //! Following edges. A revocation asks for the heirs of one node after another, so those of the nodes that
 //! it is about to ask for are fetched together.
 
-use std::collections::{HashMap, VecDeque};
-
 use memwarden_core::{Result, TenantId, derivation::Node};
 
 use super::{
     columns::{HEIR, ORIGIN},
-    held::Held,
+    held::{Held, Lookahead, Name},
     names::key,
     statement::{Statement, int},
 };
 
 /// How many nodes' heirs are fetched in one round trip.
 const AT_ONCE: usize = 500;
-
-/// A node's kind and name, whatever its place.
-type Name = (u8, String);
-
-#[derive(Default)]
-pub(super) struct Lookahead {
-    tenant: Option<TenantId>,
-    /// Each heir, after the place from which it derives.
-    heirs: HashMap<Name, Vec<(u64, Node)>>,
-    /// Nodes that have been given as heirs.
-    expected: VecDeque<Name>,
-}
 
 fn name(node: &Node) -> Name {
     let (kind, name, _) = node.parts();

@@ -1,15 +1,16 @@
 //! A transaction or a snapshot, with what its first round trip brought.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use crate::{Batch, Head, JournalRow, Lock, MemoryRow, Need, Record, Transaction};
 use futures_util::future::join;
-use memwarden_core::{Error, ErrorCode, MemoryId, Result, SessionId, TenantId, ToolName};
+use memwarden_core::{
+    Error, ErrorCode, MemoryId, Result, SessionId, TenantId, ToolName, derivation::Node,
+};
 use tokio_postgres::Row;
 
 use super::{
     columns::Cells,
-    edges::Lookahead,
     names::key,
     pool::{Lease, Pool},
     statement::{Statement, int},
@@ -40,6 +41,19 @@ pub(super) struct Fetched {
     pub standing: Vec<Record>,
     pub journal: Vec<JournalRow>,
     pub memories: HashMap<MemoryId, MemoryRow>,
+}
+
+/// A node's kind and name, whatever its place.
+pub(super) type Name = (u8, String);
+
+/// The edges that were fetched before they were needed.
+#[derive(Default)]
+pub(super) struct Lookahead {
+    pub tenant: Option<TenantId>,
+    /// Each heir, after the place from which it derives.
+    pub heirs: HashMap<Name, Vec<(u64, Node)>>,
+    /// Nodes that have been given as heirs.
+    pub expected: VecDeque<Name>,
 }
 
 /// Settings last only as long as the transaction, because a pooler lends the connection to others.

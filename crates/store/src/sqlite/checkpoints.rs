@@ -50,7 +50,7 @@ impl Checkpoints {
 
     fn start(&self) -> Option<(SyncSender<()>, JoinHandle<()>)> {
         let (wake, woken) = sync_channel(1);
-        let connection = super::open::connect(&self.path).ok()?;
+        let connection = super::connection::connect(&self.path).ok()?;
         let writer = self.writer.clone();
         let work = move || woken.iter().for_each(|()| fold_in(&connection, &writer));
         Some((wake, thread::Builder::new().name("memwarden-checkpoint".into()).spawn(work).ok()?))

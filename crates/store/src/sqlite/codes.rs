@@ -7,7 +7,7 @@ use parking_lot::{Mutex, RwLock};
 use rusqlite::{Connection, Result};
 use simsimd::SpatialSimilarity;
 
-use super::{search::Shelf, vectors::floats};
+use super::{columns::floats, shelf::Shelf};
 
 /// Past this size in all, the copies that were searched longest ago are dropped.
 const BUDGET: usize = 1 << 30;

@@ -164,3 +164,7 @@ impl Select {
         self.and(after, span.after.map(u64::cast_signed)).sorted(db, order, span.limit, read)
     }
 }
+
+pub(super) fn floats(bytes: &[u8]) -> impl Iterator<Item = f32> {
+    bytes.as_chunks().0.iter().map(|float| f32::from_le_bytes(*float))
+}

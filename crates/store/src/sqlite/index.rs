@@ -7,7 +7,7 @@ use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use super::{
     postings::{List, Posting},
-    search::Shelf,
+    shelf::Shelf,
 };
 use crate::{MemoryRow, bm25::Bag};
 

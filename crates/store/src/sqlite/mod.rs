@@ -3,11 +3,13 @@
 mod checkpoints;
 mod codes;
 mod columns;
+mod connection;
 mod index;
 mod open;
 mod postings;
 mod read;
 mod search;
+mod shelf;
 mod vectors;
 mod words;
 mod write;
@@ -109,10 +111,10 @@ impl Store for Sqlite {
         writer.execute_batch("VACUUM").map_err(fault)?;
         if self.file.is_some() {
             let truncate = "PRAGMA wal_checkpoint(TRUNCATE)";
-            if open::patiently(|| {
+            if connection::patiently(|| {
                 writer
                     .query_row(truncate, [], |row| row.get::<_, bool>(0))
-                    .and_then(open::unless_busy)
+                    .and_then(connection::unless_busy)
             })
             .is_err()
             {
@@ -129,12 +131,12 @@ impl Store for Sqlite {
         let Some(name) = to.to_str() else {
             refuse!(Store, "the name of a backup must be valid Unicode")
         };
-        open::create_private(to)
+        connection::create_private(to)
             .map_err(|error| Error::new(ErrorCode::Store, format!("{}: {error}", to.display())))?;
         let name = if to.is_absolute() { name.into() } else { format!("./{name}") };
         let copy = |from: &Connection| from.execute("VACUUM INTO ?", [&name]).map(drop);
         let copied = match &self.file {
-            Some(file) => open::connect(&file.path).and_then(|reader| copy(&reader)),
+            Some(file) => connection::connect(&file.path).and_then(|reader| copy(&reader)),
             None => copy(&self.writer.lock()),
         };
         copied

@@ -1,42 +1,14 @@
-//! What all the methods of ranking share: the shelves to search, and fetching what they find.
+//! Ranking the memories on some shelves, by the method that is chosen.
 
-use rusqlite::{CachedStatement, Connection, OptionalExtension, Result, params};
+use rusqlite::{Connection, Result, params};
 
 use super::{
     codes::Copies,
     columns::{self, MEMORY},
+    shelf::{Fetch, Shelf},
     vectors, words,
 };
-use crate::{Hit, MemoryRow, Method, Ranking, bm25::Corpus, edits::Nearest, shelf_name};
-
-/// A row of the table `shelves`.
-pub(super) struct Shelf {
-    pub number: i64,
-    pub size: Corpus,
-    pub added: i64,
-    pub removed: i64,
-}
-
-impl Shelf {
-    pub const COLUMNS: &str = "shelf, memories, words, added, removed";
-
-    pub fn of(row: &rusqlite::Row<'_>) -> Result<Self> {
-        let (number, memories, words, added, removed) = row.try_into()?;
-        Ok(Self { number, size: Corpus { memories, words }, added, removed })
-    }
-}
-
-/// Fetches memories by number, through the caller's filter.
-pub(super) struct Fetch<'a> {
-    query: CachedStatement<'a>,
-    admits: &'a dyn Fn(&MemoryRow) -> bool,
-}
-
-impl Fetch<'_> {
-    pub fn admitted(&mut self, number: i64) -> Result<Option<MemoryRow>> {
-        Ok(self.query.query_row([number], columns::memory).optional()?.filter(self.admits))
-    }
-}
+use crate::{Hit, MemoryRow, Method, Ranking, edits::Nearest, shelf_name};
 
 pub(super) fn rank(
     db: &Connection,

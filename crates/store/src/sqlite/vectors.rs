@@ -7,16 +7,13 @@ use rusqlite::{Connection, OptionalExtension, Result};
 
 use super::{
     codes::Copies,
-    search::{Fetch, Shelf},
+    columns::floats,
+    shelf::{Fetch, Shelf},
 };
 use crate::Hit;
 
 /// How many candidates are scored exactly, beyond those asked for.
 const SPARE: usize = 24;
-
-pub(super) fn floats(bytes: &[u8]) -> impl Iterator<Item = f32> {
-    bytes.as_chunks().0.iter().map(|float| f32::from_le_bytes(*float))
-}
 
 pub(super) fn of(db: &Connection, tenant: &TenantId, id: &MemoryId) -> Result<Option<Vec<f32>>> {
     let query =

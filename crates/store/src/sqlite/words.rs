@@ -10,7 +10,7 @@ use rusqlite::{Connection, Result};
 
 use super::{
     postings::List,
-    search::{Fetch, Shelf},
+    shelf::{Fetch, Shelf},
 };
 use crate::{
     Hit,

@@ -44,8 +44,11 @@ impl Args {
     pub fn run(self, operator: &Operator, tenant: &TenantId) -> Result<Status> {
         if let Some(Command::Revoke { id, .. }) = self.command {
             let withdrawal = operator.warden.revoke_standing(tenant, &id)?;
-            let text =
-                format!("Revoked {}.\n{}", safe(&id), super::how_to_undo(withdrawal, tenant));
+            let text = format!(
+                "Revoked {}.\n{}",
+                safe(&id),
+                super::wording::how_to_undo(withdrawal, tenant)
+            );
             return operator.print(&json!({"withdrawal": withdrawal, "revoked": 1}), text);
         }
         let query = UserQuery::default().tenant(tenant).maybe(self.user, UserQuery::user);

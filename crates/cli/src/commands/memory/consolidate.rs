@@ -5,7 +5,7 @@ use std::env;
 use anyhow::{Result, anyhow};
 use memwarden::{Consolidated, Summariser, TenantId};
 
-use super::memories;
+use super::wording::memories;
 use crate::{
     Status,
     operator::Operator,

@@ -38,7 +38,7 @@ fn names(ids: &[MemoryId]) -> String {
 }
 
 fn describe(erased: &Erased, verb: &str) -> String {
-    let memories = super::memories(erased.memories.len());
+    let memories = super::wording::memories(erased.memories.len());
     let events = count(usize::try_from(erased.events).unwrap_or(usize::MAX), "event");
     let standing = count(erased.standing, "standing approval");
     let mut text = format!("{BOLD}{verb} {memories}, {events} and {standing}.{BOLD:#}");

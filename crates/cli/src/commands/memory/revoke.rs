@@ -74,7 +74,7 @@ impl Revoke {
             totals(&impact, "Withdrew")
         };
         if let Some(id) = impact.withdrawal {
-            write!(text, "\n{}", super::how_to_undo(id, tenant))?;
+            write!(text, "\n{}", super::wording::how_to_undo(id, tenant))?;
         }
         operator.print(&impact, text)
     }
@@ -83,7 +83,7 @@ impl Revoke {
 fn totals(impact: &Impact, verb: &str) -> String {
     let (memories, standing, sessions) =
         (impact.memories.len(), impact.standing.len(), impact.sessions.len());
-    let memories = super::memories(memories);
+    let memories = super::wording::memories(memories);
     let (standing, sessions) = (
         crate::output::count(standing, "standing approval"),
         crate::output::count(sessions, "session"),

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 use memwarden::{Authority, ErrorCode, ImportFormat, TenantId};
 use serde_json::json;
 
-use super::memories;
+use super::wording::memories;
 use crate::{
     Status, input,
     operator::{Operator, Optional},

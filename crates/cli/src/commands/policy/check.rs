@@ -30,7 +30,7 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let (policy, text) = read_policy(&self.file)?;
         let definitions =
-            (!self.tools.is_empty()).then(|| super::definitions(&self.tools)).transpose()?;
+            (!self.tools.is_empty()).then(|| super::tools::definitions(&self.tools)).transpose()?;
         let mut found = warnings(&policy, &text, definitions.as_ref())?;
         found.retain(|warning| !self.allow.contains(&warning.code));
         let (name, mut out) = (safe(self.file.display()), output::stdout());

@@ -30,7 +30,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let (mut definitions, servers) = (super::definitions(&self.files)?, self.servers.load()?);
+        let (mut definitions, servers) =
+            (super::tools::definitions(&self.files)?, self.servers.load()?);
         if !servers.is_empty() {
             let tools = memwarden_mcp::list_tools(servers)?.to_string();
             definitions.read(&tools).context("the servers' tools")?;

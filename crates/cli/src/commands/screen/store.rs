@@ -72,7 +72,7 @@ impl Quarantine {
                     trust.score
                 )?;
                 writeln!(out, "    {}", short(&memory.text, 300))?;
-                super::findings(&mut out, &trust.flags)?;
+                super::findings::write(&mut out, &trust.flags)?;
             }
             let Some(next) = page.next else { break };
             query = query.after(next);
