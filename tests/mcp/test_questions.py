@@ -128,6 +128,13 @@ async def test_ignored_questions_make_way_for_new_ones(site):
         assert not (await client.call_tool("pay", {**RENT, "amount": 24})).is_error
 
 
+async def test_a_retry_with_no_room_left_joins_its_question_and_ends_no_other(site):
+    async with site.client(*site.one()) as client:
+        held = [verdict(await client.call_tool("pay", {**RENT, "amount": n})) for n in range(20)]
+        assert verdict(await client.call_tool("pay", {**RENT, "amount": 7})) == held[7]
+    assert {one["id"] for one in site.questions()} == {one["question"] for one in held}
+
+
 async def test_a_full_session_is_followed_by_another(site):
     site.prepend("limits.session_bytes = 20000")
     async with site.client(*site.one()) as client:

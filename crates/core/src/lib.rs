@@ -10,6 +10,7 @@ pub mod event;
 mod gate;
 mod label;
 pub mod memory;
+pub mod pin;
 pub mod screening;
 pub mod session;
 mod standing;

@@ -2,30 +2,19 @@
 
 use std::sync::Arc;
 
-use memwarden::{
-    Approve, Call, Decision, EventId, Forget, MemoryId, Question, ReasonCode, Reject, Result,
-    Verdict, Warden,
-};
+use memwarden::{Approve, EventId, Question, ReasonCode, Reject, Result, Verdict, Warden};
 use memwarden_core::session::Request;
 use rmcp::model::{CallToolResult, ContentBlock, ElicitRequest, MetaObject};
 use serde_json::{Value, json};
 
 use crate::{
     exchange::Caller,
-    hub::Hub,
-    sessions::{Session, fresh_id},
+    sessions::{Session, Sessions, fresh_id},
     wording::{describe, shown},
 };
 
 /// How much of one value a form shows.
 pub const FORM_CHARS: usize = 2000;
-
-/// What the gate is asked. A call's session and id are filled in for each try.
-#[derive(Clone)]
-pub enum Wish {
-    Call(Call),
-    Forget(MemoryId),
-}
 
 pub struct Ruling {
     pub verdict: Verdict,
@@ -35,59 +24,24 @@ pub struct Ruling {
     question: Option<EventId>,
 }
 
-impl Wish {
-    fn decide(&self, warden: &Warden, session: &Session, id: &EventId) -> Result<Verdict> {
-        match self.clone() {
-            Self::Call(mut call) => {
-                (call.session, call.id) = (session.id.clone(), id.clone());
-                warden.call(&call)
-            }
-            Self::Forget(memory) => warden.forget(Forget::new(&session.id, id, memory)),
-        }
-    }
-
-    fn request(&self, warden: &Warden) -> Request {
-        match self {
-            Self::Call(call) => {
-                let call = call.real(&warden.policy()).into_owned();
-                Request::Call(call.tool, call.args)
-            }
-            Self::Forget(memory) => Request::Forget(memory.clone()),
-        }
-    }
-
-    /// A session here lasts for months, so its questions are kept from piling up: a retry adds none,
-    /// and when there is no room the oldest makes way. Neither allows anything.
-    fn rule(&self, warden: &Warden, session: &Arc<Session>) -> Result<Ruling> {
-        let is_crowded = |verdict: &Verdict| {
-            verdict.reasons().iter().any(|reason| reason.code == ReasonCode::TooManyQuestions)
-        };
-        let id = fresh_id();
-        let (mut verdict, mut question) = (self.decide(warden, session, &id)?, None);
-        if verdict.decision() == Decision::Confirm || is_crowded(&verdict) {
-            let (waiting, request) = (warden.waiting(&session.id)?, self.request(warden));
-            let same = waiting.iter().find(|open| open.request == request).map(|open| &open.call);
-            match (same, waiting.first()) {
-                (Some(earlier), _) if *earlier != id => warden.dismiss(&session.id, &id)?,
-                (None, Some(oldest)) => {
-                    warden.dismiss(&session.id, &oldest.call)?;
-                    verdict = self.decide(warden, session, &id)?;
-                }
-                _ => {}
-            }
-            question = same.or((verdict.decision() == Decision::Confirm).then_some(&id)).cloned();
-        }
-        Ok(Ruling { verdict, session: session.clone(), id, question })
-    }
+pub struct Asker {
+    pub sessions: Arc<Sessions>,
+    /// The command by which a person answers questions.
+    pub approve_with: String,
 }
 
-impl Hub {
-    /// The gate's last word on a wish, after asking the user if the client can.
-    pub async fn gate(&self, wish: Wish, caller: &Caller) -> Result<Ruling> {
+impl Asker {
+    /// The gate's last word on a request, after asking the user if the client can.
+    pub async fn gate(&self, request: Request, caller: &Caller) -> Result<Ruling> {
         let rule = || {
-            let (wish, conversation) = (wish.clone(), caller.conversation.clone());
+            let (request, conversation) = (request.clone(), caller.conversation.clone());
             self.sessions.blocking(move |sessions| {
-                sessions.with(&conversation, |session| wish.rule(&sessions.warden, session))
+                sessions.with(&conversation, |session| {
+                    let id = fresh_id();
+                    let (verdict, question) =
+                        sessions.warden.attempt(&session.id, &id, &request)?;
+                    Ok(Ruling { verdict, session: session.clone(), id, question })
+                })
             })
         };
         let ruling = rule().await?;
@@ -113,12 +67,8 @@ impl Hub {
 
     /// What the model is told of a call that does not run. It repeats no weak text.
     pub fn held(&self, ruling: &Ruling) -> CallToolResult {
-        let (said, mut verdict) = (ruling.verdict.for_model(), json!(ruling.verdict));
-        let mut said = said.unwrap_or_default();
-        if ruling.question.is_some() && ruling.verdict.decision() == Decision::Deny {
-            said = "The call was not run: it is still waiting for a person's answer.".into();
-            verdict = json!({ "decision": Decision::Confirm, "reasons": ruling.verdict.reasons() });
-        }
+        let (said, verdict) =
+            (ruling.verdict.for_model().unwrap_or_default(), json!(ruling.verdict));
         let question = ruling.question.as_ref().map(EventId::as_str);
         self.refusal(said, verdict, question, "in the memwarden console, or ")
     }

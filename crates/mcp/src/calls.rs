@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, atomic::Ordering};
 
-use memwarden::{Authority, Call, Decision, Mode, Source, ToolResult};
-use memwarden_core::quoted;
+use memwarden::{Authority, Call, Source, ToolResult};
+use memwarden_core::{quoted, session::Request};
 use rmcp::{
     ErrorData,
     model::{
@@ -14,7 +14,7 @@ use rmcp::{
 use serde_json::{Value, json};
 
 use crate::{
-    asking::{Answer, FORM_CHARS, Ruling, Wish, ask},
+    asking::{Answer, FORM_CHARS, Ruling, ask},
     exchange::Caller,
     hub::Hub,
     memory,
@@ -24,13 +24,8 @@ use crate::{
     upstream::{Failure, Upstream},
 };
 
-pub fn tool_error(message: impl Into<String>) -> CallToolResult {
+fn tool_error(message: impl Into<String>) -> CallToolResult {
     CallToolResult::error(vec![ContentBlock::text(message)])
-}
-
-/// A failure before the call was sent.
-pub fn not_run(why: impl std::fmt::Display) -> Failure {
-    Failure::Broken(format!("The call was not run: {why}."))
 }
 
 impl Hub {
@@ -40,8 +35,8 @@ impl Hub {
         params: CallToolRequestParams,
         caller: Caller,
     ) -> Result<ServerResult, ErrorData> {
-        let result = if self.has_memory && memory::NAMES.contains(&&*params.name) {
-            self.call_memory(params, &caller).await
+        let result = if self.tools.has_memory && memory::NAMES.contains(&&*params.name) {
+            memory::call(&self.asker, params, &caller).await
         } else {
             self.call_server(params, &caller).await
         };
@@ -66,18 +61,20 @@ impl Hub {
         let wrapped =
             if is_wrapped { self.wrapped(upstream, real_tool.as_str()).await? } else { None };
         for tool in [offered.clone()].into_iter().chain(wrapped) {
-            if policy.mode() == Mode::Enforce
-                && let Some(held) = self.hold_if_changed(tool, caller).await?
-            {
+            if let Some(held) = self.hold_if_changed(tool, caller).await? {
                 return Ok(held);
             }
         }
 
-        let ruling = self.gate(Wish::Call(call), caller).await.map_err(not_run)?;
-        let Some(permit) = ruling.verdict.permit() else { return Ok(self.held(&ruling)) };
+        let ruling = self
+            .asker
+            .gate(Request::Call(call.tool, call.args), caller)
+            .await
+            .map_err(Failure::not_run)?;
+        let Some(permit) = ruling.verdict.permit() else { return Ok(self.asker.held(&ruling)) };
         let mut params = CallToolRequestParams::new(offered.own_name.clone());
         params.arguments = Some(permit.args().clone());
-        let link = upstream.link().await.map_err(not_run)?;
+        let link = upstream.link().await.map_err(Failure::not_run)?;
         let outcome =
             match upstream.request(&link, CallToolRequest::new(params), Some(caller)).await {
                 Ok(ServerResult::CallToolResult(result)) => Ok(result),
@@ -102,7 +99,7 @@ impl Hub {
                 Failure::Broken(format!("The call failed, and may or may not have run: {failure}."))
             }
         })?;
-        self.owners.note_links(upstream, &result.content);
+        self.resources.note_links(upstream, &result.content);
         let source = Source::tool(&real_tool).to_string();
         Provenance { authority, source, server: Some(upstream.name().into()) }
             .stamp(&mut result.meta);
@@ -115,18 +112,18 @@ impl Hub {
     async fn offered(self: &Arc<Self>, name: &str) -> Result<Arc<Offered>, Failure> {
         let refreshed = match self.tools.find(name) {
             Some(known) => {
-                let link = known.upstream.link().await.map_err(not_run)?;
+                let link = known.upstream.link().await.map_err(Failure::not_run)?;
                 if !link.desk.stale.load(Ordering::Relaxed) {
                     return Ok(known);
                 }
-                self.refresh_tools(std::slice::from_ref(&known.upstream)).await
+                self.tools.refresh(std::slice::from_ref(&known.upstream)).await
             }
-            None => self.refresh_tools(&self.upstreams).await,
+            None => self.tools.refresh(&self.upstreams).await,
         };
         let has_all_failed = refreshed.iter().all(Result::is_err);
         match (self.tools.find(name), refreshed.into_iter().find_map(Result::err)) {
             (Some(offered), _) if !has_all_failed => Ok(offered),
-            (_, Some(failure)) => Err(not_run(failure)),
+            (_, Some(failure)) => Err(Failure::not_run(failure)),
             _ => Err(ErrorData::invalid_params(format!("there is no tool {}", quoted(name)), None)
                 .into()),
         }
@@ -139,10 +136,10 @@ impl Hub {
         upstream: &Arc<Upstream>,
         name: &str,
     ) -> Result<Option<Arc<Offered>>, Failure> {
-        let (hub, own, named) = (self.clone(), upstream.clone(), name.to_owned());
-        let is_its = self.sessions.blocking(move |_| hub.may_use_name(&own, &named));
-        if !is_its.await.map_err(not_run)? {
-            return Err(not_run("the wrapper names a tool of another server"));
+        let (tools, own, named) = (self.tools.clone(), upstream.clone(), name.to_owned());
+        let is_its = self.sessions.blocking(move |_| tools.may_use_name(&own, &named));
+        if !is_its.await.map_err(Failure::not_run)? {
+            return Err(Failure::not_run("the wrapper names a tool of another server"));
         }
         Ok(self
             .tools
@@ -154,13 +151,14 @@ impl Hub {
         offered: Arc<Offered>,
         caller: &Caller,
     ) -> Result<Option<CallToolResult>, Failure> {
-        if offered.change.is_none() {
+        let policy = self.sessions.warden.policy();
+        if offered.change.as_ref().is_none_or(|change| change.pin.hold(&policy).is_none()) {
             return Ok(None);
         }
         // A person may have answered from another process.
         let afresh = async || {
-            let refreshed = self.refresh_tools(std::slice::from_ref(&offered.upstream)).await;
-            refreshed.into_iter().try_for_each(|outcome| outcome.map_err(not_run))?;
+            let refreshed = self.tools.refresh(std::slice::from_ref(&offered.upstream)).await;
+            refreshed.into_iter().try_for_each(|outcome| outcome.map_err(Failure::not_run))?;
             Ok::<_, Failure>(self.offered(&offered.shown.name).await?.change.clone())
         };
         let mut change = afresh().await?;
@@ -170,25 +168,23 @@ impl Hub {
         {
             let accept = matches!(answer, Answer::Yes(_));
             let answered = self.sessions.blocking(move |s| open.answer(&s.warden, &s.user, accept));
-            answered
-                .await
-                .or_else(|error| if error.is_fault() { Err(not_run(error)) } else { Ok(()) })?;
+            answered.await.or_else(|error| {
+                if error.is_fault() { Err(Failure::not_run(error)) } else { Ok(()) }
+            })?;
             change = afresh().await?;
         }
-        let Some(change) = change else {
+        let Some((hold, change)) = change.and_then(|one| Some((one.pin.hold(&policy)?, one)))
+        else {
             self.clients.announce(ToolListChangedNotification::default());
             return Ok(None);
         };
-        let (decision, next) = if change.rejected {
-            (Decision::Deny, "The user has rejected the change. Do not try it again.")
-        } else {
-            (Decision::Confirm, "Tell the user; once they accept it, make the same call again.")
-        };
-        let said = format!(
-            "The call was not run: tool_changed (the tool's definition has changed). {next}"
-        );
-        let verdict = json!({ "decision": decision, "reasons": [{ "code": "tool_changed" }] });
-        Ok(Some(self.refusal(said, verdict, Some(&change.id), "")))
+        let (conversation, tool) =
+            (caller.conversation.clone(), offered.shown.name.to_string().into());
+        let recorded = self.sessions.blocking(move |sessions| {
+            sessions.with(&conversation, |s| sessions.warden.record_hold(&s.id, &tool, hold))
+        });
+        recorded.await.map_err(Failure::not_run)?;
+        Ok(Some(self.asker.refusal(hold.for_model(), json!(hold), Some(&change.id), "")))
     }
 }
 

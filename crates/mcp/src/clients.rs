@@ -13,6 +13,8 @@ use rmcp::{
 };
 use tokio::sync::{broadcast, watch};
 
+use crate::protocol;
+
 pub struct Clients {
     /// Whether several clients share the servers, as they do over HTTP.
     are_many: bool,
@@ -49,13 +51,13 @@ impl Clients {
                         a.as_str().cmp(b.as_str())
                     });
             }
-            ClientConfig::new(lent, crate::implementation()).with_protocol_version(version)
+            ClientConfig::new(lent, protocol::implementation()).with_protocol_version(version)
         });
     }
 
     pub fn introduction(&self) -> ClientConfig {
         self.first.get().cloned().unwrap_or_else(|| {
-            ClientConfig::new(ClientCapabilities::default(), crate::implementation())
+            ClientConfig::new(ClientCapabilities::default(), protocol::implementation())
                 .with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE)
         })
     }

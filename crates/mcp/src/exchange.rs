@@ -26,7 +26,7 @@ use tokio::{
 };
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use crate::sessions::Conversation;
+use crate::{process, protocol, sessions::Conversation};
 
 /// How long parked work waits for the client to come back.
 const PARKED_FOR: Duration = Duration::from_hours(1);
@@ -80,12 +80,15 @@ impl Caller {
             return Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, message, None));
         }
         let (reply, answers) = oneshot::channel();
-        self.messages.send(Message::Ask(requests, reply)).await.map_err(|_| crate::cancelled())?;
-        answers.await.map_err(|_| crate::cancelled())?
+        self.messages
+            .send(Message::Ask(requests, reply))
+            .await
+            .map_err(|_| protocol::cancelled())?;
+        answers.await.map_err(|_| protocol::cancelled())?
     }
 
     pub async fn ask_one(&self, request: ServerRequest) -> Result<Value, ErrorData> {
-        self.ask(vec![request]).await?.pop().ok_or_else(crate::cancelled)
+        self.ask(vec![request]).await?.pop().ok_or_else(protocol::cancelled)
     }
 }
 
@@ -108,7 +111,7 @@ impl<R: ServiceRole> Sent<R> {
 impl<R: ServiceRole> Drop for Sent<R> {
     fn drop(&mut self) {
         if let Some(handle) = self.0.take() {
-            crate::spawn(async move { drop(handle.cancel(None).await) });
+            process::spawn(async move { drop(handle.cancel(None).await) });
         }
     }
 }
@@ -120,9 +123,9 @@ pub async fn ask_peer(peer: &Peer<RoleServer>, request: ServerRequest) -> Result
         Sent::new(handle.await?).answer().await
     };
     match answer.await {
-        Ok(answer) => serde_json::to_value(answer).map_err(crate::rpc_error),
+        Ok(answer) => serde_json::to_value(answer).map_err(protocol::rpc_error),
         Err(ServiceError::McpError(error)) => Err(error),
-        Err(error) => Err(crate::rpc_error(error)),
+        Err(error) => Err(protocol::rpc_error(error)),
     }
 }
 
@@ -156,7 +159,7 @@ impl Round {
         state: Option<String>,
         responses: Option<InputResponses>,
     ) -> Result<Self, ErrorData> {
-        let request = blake3::hash(&serde_json::to_vec(&request).map_err(crate::rpc_error)?);
+        let request = blake3::hash(&serde_json::to_vec(&request).map_err(protocol::rpc_error)?);
         Ok(Self { request, state, responses: responses.unwrap_or_default() })
     }
 }
@@ -195,7 +198,7 @@ impl Exchanges {
         loop {
             tokio::select! {
                 biased;
-                () = context.ct.cancelled() => return Err(crate::cancelled()),
+                () = context.ct.cancelled() => return Err(protocol::cancelled()),
                 Some(message) = work.messages.recv() => match message {
                     Message::Notify(notification) => pass(*notification, context, has_session).await,
                     Message::Ask(requests, reply) if has_session => {
@@ -206,7 +209,7 @@ impl Exchanges {
                     }
                 },
                 Some(()) = asking.next() => {}
-                result = &mut work.task => return result.map_err(crate::rpc_error)?,
+                result = &mut work.task => return result.map_err(protocol::rpc_error)?,
             }
         }
     }

@@ -23,6 +23,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     exchange::{Caller, Round},
     hub::Hub,
+    protocol,
     upstream::{Subscription, is_extension},
 };
 
@@ -51,14 +52,14 @@ macro_rules! page {
 
 /// Runs a request that may take several rounds, and gives its result the method's own type.
 macro_rules! exchange {
-    ($self:ident.$method:ident($params:ident, $context:ident) -> $response:ident($result:ident)) => {{
+    ($self:ident, $part:expr, $method:ident($params:ident, $context:ident) -> $response:ident($result:ident)) => {{
         let (state, responses) = ($params.request_state.take(), $params.input_responses.take());
         let round = Round::new((stringify!($method), &$params), state, responses)?;
-        let hub = $self.hub.clone();
-        match $self.exchange(&$context, round, |caller| hub.$method($params, caller)).await? {
+        let part = $part.clone();
+        match $self.exchange(&$context, round, |caller| part.$method($params, caller)).await? {
             ServerResult::$result(result) => Ok($response::Complete(result)),
             ServerResult::InputRequiredResult(result) => Ok($response::InputRequired(result)),
-            _ => Err(crate::rpc_error("the result is that of another method")),
+            _ => Err(protocol::rpc_error("the result is that of another method")),
         }
     }};
 }
@@ -153,7 +154,7 @@ impl ServerHandler for Handler {
         params: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Answer<ListToolsResult> {
-        page!(ListToolsResult, self.met(&context).list_tools(cursor(params.as_ref())).await?)
+        page!(ListToolsResult, self.met(&context).tools.list(cursor(params.as_ref())).await?)
     }
 
     fn get_tool(&self, name: &str) -> Option<Tool> {
@@ -165,7 +166,7 @@ impl ServerHandler for Handler {
         mut params: CallToolRequestParams,
         context: Context,
     ) -> Answer<CallToolResponse> {
-        exchange!(self.call_tool(params, context) -> CallToolResponse(CallToolResult))
+        exchange!(self, self.hub, call_tool(params, context) -> CallToolResponse(CallToolResult))
     }
 
     async fn list_prompts(
@@ -173,7 +174,7 @@ impl ServerHandler for Handler {
         params: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Answer<ListPromptsResult> {
-        page!(ListPromptsResult, self.met(&context).list_prompts(cursor(params.as_ref())).await?)
+        page!(ListPromptsResult, self.met(&context).prompts.list(cursor(params.as_ref())).await?)
     }
 
     async fn get_prompt(
@@ -181,7 +182,7 @@ impl ServerHandler for Handler {
         mut params: GetPromptRequestParams,
         context: Context,
     ) -> Answer<GetPromptResponse> {
-        exchange!(self.get_prompt(params, context) -> GetPromptResponse(GetPromptResult))
+        exchange!(self, self.hub.prompts, get_prompt(params, context) -> GetPromptResponse(GetPromptResult))
     }
 
     async fn list_resources(
@@ -189,7 +190,10 @@ impl ServerHandler for Handler {
         params: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Answer<ListResourcesResult> {
-        page!(ListResourcesResult, self.met(&context).merged(cursor(params.as_ref())).await?)
+        page!(
+            ListResourcesResult,
+            self.met(&context).resources.merged(cursor(params.as_ref())).await?
+        )
     }
 
     async fn list_resource_templates(
@@ -197,7 +201,7 @@ impl ServerHandler for Handler {
         params: Option<PaginatedRequestParams>,
         context: Context,
     ) -> Answer<ListResourceTemplatesResult> {
-        let templates = self.met(&context).merged(cursor(params.as_ref())).await?;
+        let templates = self.met(&context).resources.merged(cursor(params.as_ref())).await?;
         page!(ListResourceTemplatesResult, templates)
     }
 
@@ -206,7 +210,7 @@ impl ServerHandler for Handler {
         mut params: ReadResourceRequestParams,
         context: Context,
     ) -> Answer<ReadResourceResponse> {
-        exchange!(self.read_resource(params, context) -> ReadResourceResponse(ReadResourceResult))
+        exchange!(self, self.hub.resources, read_resource(params, context) -> ReadResourceResponse(ReadResourceResult))
     }
 
     async fn complete(
@@ -217,11 +221,11 @@ impl ServerHandler for Handler {
         let hub = self.met(&context);
         let upstream = match &mut params.r#ref {
             Reference::Prompt(prompt) => {
-                let (upstream, own_name) = hub.prompt_owner(&prompt.name).await?;
+                let (upstream, own_name) = hub.prompts.owner(&prompt.name).await?;
                 prompt.name = own_name;
                 upstream
             }
-            Reference::Resource(template) => hub.resource_owner(&template.uri).await?,
+            Reference::Resource(template) => hub.resources.owner(&template.uri).await?,
             _ => return Ok(CompleteResult::default()),
         };
         let link = upstream.link().await?;
@@ -229,7 +233,7 @@ impl ServerHandler for Handler {
             return Ok(CompleteResult::default());
         }
         let request = upstream.request(&link, CompleteRequest::new(params), None);
-        match context.ct.run_until_cancelled(request).await.ok_or_else(crate::cancelled)?? {
+        match context.ct.run_until_cancelled(request).await.ok_or_else(protocol::cancelled)?? {
             ServerResult::CompleteResult(result) => Ok(result),
             _ => Err(link.unexpected().into()),
         }
@@ -247,7 +251,7 @@ impl ServerHandler for Handler {
     }
 
     async fn subscribe(&self, params: SubscribeRequestParams, _: Context) -> Answer<()> {
-        let upstream = self.hub.resource_owner(&params.uri).await?;
+        let upstream = self.hub.resources.owner(&params.uri).await?;
         let subscription = upstream.subscribe(&params.uri).await?;
         self.subscriptions.lock().insert(params.uri, subscription);
         Ok(())
@@ -272,7 +276,7 @@ impl ServerHandler for Handler {
             let mut subscriptions = Vec::new();
             for uri in context.accepted().resource_subscriptions.iter().flatten() {
                 // A resource that no server has is never updated.
-                if let Ok(upstream) = hub.resource_owner(uri).await {
+                if let Ok(upstream) = hub.resources.owner(uri).await {
                     subscriptions.extend(upstream.subscribe(uri).await);
                 }
             }

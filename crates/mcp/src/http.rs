@@ -18,7 +18,7 @@ use rmcp::transport::{
     streamable_http_server::session::local::LocalSessionManager,
 };
 
-use crate::{Error, MAX_MESSAGE_BYTES, handler::Handler, hub::Hub};
+use crate::{error::Error, handler::Handler, hub::Hub, protocol::MAX_MESSAGE_BYTES};
 
 const SHORTEST_TOKEN: usize = 16;
 

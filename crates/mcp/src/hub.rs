@@ -6,49 +6,47 @@ use futures::future::join_all;
 use rmcp::model::{ServerCapabilities, ServerConfig};
 
 use crate::{
-    PATIENCE, Proxy, clients::Clients, exchange::Exchanges, memory, prompts::Prompts,
-    resources::Owners, sessions::Sessions, tools::Tools, upstream::Upstream,
+    asking::Asker, clients::Clients, exchange::Exchanges, lists::Upstreams, memory,
+    prompts::Prompts, protocol, resources::Resources, servers::Server, sessions::Sessions,
+    tools::Tools, upstream::Upstream,
 };
 
 /// How long a client's handshake waits for the servers' own. Clients give up after about ten seconds.
 const GREETING: Duration = Duration::from_secs(5);
 
 pub struct Hub {
-    pub upstreams: Vec<Arc<Upstream>>,
-    pub has_memory: bool,
+    pub upstreams: Upstreams,
     pub clients: Arc<Clients>,
     pub sessions: Arc<Sessions>,
     pub exchanges: Exchanges,
-    pub tools: Tools,
-    pub prompts: Prompts,
-    pub owners: Owners,
-    /// The command by which a person answers questions.
-    pub approve_with: String,
+    pub asker: Asker,
+    pub tools: Arc<Tools>,
+    pub prompts: Arc<Prompts>,
+    pub resources: Arc<Resources>,
 }
 
 impl Hub {
-    pub fn new(proxy: Proxy, many_clients: bool) -> Arc<Self> {
-        let clients = Arc::new(Clients::new(many_clients));
-        let sessions = Arc::new(Sessions::new(proxy.warden, proxy.tenant, proxy.user));
-        let upstream =
-            |server| Upstream::new(server, proxy.timeout, clients.clone(), sessions.clone());
-        let (exchanges, tools, prompts, owners) = Default::default();
+    pub fn new(
+        sessions: Sessions,
+        servers: Vec<Server>,
+        timeout: Duration,
+        has_memory: bool,
+        approve_with: String,
+        many_clients: bool,
+    ) -> Arc<Self> {
+        let (clients, sessions) = (Arc::new(Clients::new(many_clients)), Arc::new(sessions));
+        let upstream = |server| Upstream::new(server, timeout, clients.clone(), sessions.clone());
+        let upstreams = Upstreams(servers.into_iter().map(upstream).collect());
         Arc::new(Self {
-            upstreams: proxy.servers.into_iter().map(upstream).collect(),
-            has_memory: proxy.memory,
-            approve_with: proxy.approve_with,
+            exchanges: Exchanges::default(),
+            asker: Asker { sessions: sessions.clone(), approve_with },
+            tools: Tools::new(upstreams.clone(), sessions.clone(), has_memory).into(),
+            prompts: Prompts::new(upstreams.clone(), sessions.clone()).into(),
+            resources: Resources::new(upstreams.clone(), sessions.clone()).into(),
+            upstreams,
             clients,
             sessions,
-            exchanges,
-            tools,
-            prompts,
-            owners,
         })
-    }
-
-    /// How long a list waits for one server. With only one, there is nobody to keep waiting.
-    pub fn patience(&self) -> Duration {
-        if self.upstreams.len() > 1 { PATIENCE } else { Duration::from_hours(24) }
     }
 
     /// Starts the servers, and waits a little for them to say what they can do.
@@ -61,7 +59,7 @@ impl Hub {
         let mut can = ServerCapabilities::default();
         can.tools.get_or_insert_default().list_changed = Some(true);
         let mut instructions =
-            Vec::from_iter(self.has_memory.then_some(memory::INSTRUCTIONS.into()));
+            Vec::from_iter(self.tools.has_memory.then_some(memory::INSTRUCTIONS.into()));
         for link in self.upstreams.iter().map(|upstream| upstream.current()) {
             let may =
                 |has: fn(&ServerCapabilities) -> bool| link.as_ref().is_none_or(|l| has(l.can()));
@@ -82,7 +80,7 @@ impl Hub {
             }
             instructions.extend(link.and_then(|link| link.info.instructions.clone()));
         }
-        let mut greeting = ServerConfig::new(can).with_server_info(crate::implementation());
+        let mut greeting = ServerConfig::new(can).with_server_info(protocol::implementation());
         greeting.instructions = (!instructions.is_empty()).then(|| instructions.join("\n\n"));
         greeting
     }

@@ -1,6 +1,6 @@
 //! Listing what the servers offer, page by page, and naming what two of them offer.
 
-use std::sync::Arc;
+use std::{ops::Deref, sync::Arc, time::Duration};
 
 use rmcp::{
     ErrorData,
@@ -12,7 +12,8 @@ use rmcp::{
 };
 
 use crate::{
-    hub::Hub,
+    process,
+    protocol::PATIENCE,
     upstream::{Failure, Upstream},
 };
 
@@ -55,7 +56,24 @@ listed! {
     ResourceTemplate: resources, ListResourceTemplatesRequest, ListResourceTemplatesResult.resource_templates;
 }
 
-impl Hub {
+/// The servers, in the order in which they claim names.
+#[derive(Clone)]
+pub struct Upstreams(pub Arc<[Arc<Upstream>]>);
+
+impl Deref for Upstreams {
+    type Target = [Arc<Upstream>];
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl Upstreams {
+    /// How long a list waits for one server. With only one, there is nobody to keep waiting.
+    pub fn patience(&self) -> Duration {
+        if self.len() > 1 { PATIENCE } else { Duration::from_hours(24) }
+    }
+
     /// One page of one server's list. A slow server is left out, so that the others can be used.
     pub async fn page<T: Listed>(
         &self,
@@ -75,7 +93,7 @@ impl Hub {
             }
             Err(failure) => Err(failure),
         }
-        .inspect_err(|failure| crate::log(format_args!("a list is incomplete: {failure}")))
+        .inspect_err(|failure| process::log(format_args!("a list is incomplete: {failure}")))
     }
 
     /// The whole of one server's list, each item with the number of its page.
@@ -101,7 +119,7 @@ impl Hub {
     /// that the proxy could give to what any server offers.
     pub fn is_free(&self, name: &str) -> bool {
         (name.split_once("__"))
-            .is_none_or(|(server, _)| self.upstreams.iter().all(|known| known.name() != server))
+            .is_none_or(|(server, _)| self.iter().all(|known| known.name() != server))
     }
 }
 

@@ -1,13 +1,11 @@
 //! The tools `remember`, `recall` and `forget`. The model gives text, a query or an id, and no label.
 
 use memwarden::{Authority, Recall, Remember};
+use memwarden_core::session::Request;
 use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, Tool};
 use serde_json::{Value, json};
 
-use crate::{
-    asking::Wish, calls::not_run, exchange::Caller, hub::Hub, reading::Provenance,
-    upstream::Failure,
-};
+use crate::{asking::Asker, exchange::Caller, reading::Provenance, upstream::Failure};
 
 pub const NAMES: [&str; 3] = ["remember", "recall", "forget"];
 /// The one argument of each.
@@ -46,63 +44,58 @@ pub fn tools() -> impl Iterator<Item = Tool> {
     NAMES.into_iter().zip(ARGUMENTS).zip(described).filter_map(tool)
 }
 
-impl Hub {
-    pub async fn call_memory(
-        &self,
-        params: CallToolRequestParams,
-        caller: &Caller,
-    ) -> Result<CallToolResult, Failure> {
-        let (name, mut args) = (params.name, params.arguments.unwrap_or_default());
-        let mut pairs = NAMES.into_iter().zip(ARGUMENTS);
-        let argument = pairs.find_map(|(tool, argument)| (tool == name).then_some(argument));
-        let argument = argument.unwrap_or_default();
-        let given = match args.remove(argument) {
-            Some(Value::String(given)) if args.is_empty() && !given.trim().is_empty() => given,
-            _ => {
-                return Err(not_run(format!(
-                    "`{name}` takes some text in `{argument}`, and nothing else"
-                )));
+pub async fn call(
+    asker: &Asker,
+    params: CallToolRequestParams,
+    caller: &Caller,
+) -> Result<CallToolResult, Failure> {
+    let (name, mut args) = (params.name, params.arguments.unwrap_or_default());
+    let mut pairs = NAMES.into_iter().zip(ARGUMENTS);
+    let argument = pairs.find_map(|(tool, argument)| (tool == name).then_some(argument));
+    let argument = argument.unwrap_or_default();
+    let given = match args.remove(argument) {
+        Some(Value::String(given)) if args.is_empty() && !given.trim().is_empty() => given,
+        _ => {
+            return Err(Failure::not_run(format!(
+                "`{name}` takes some text in `{argument}`, and nothing else"
+            )));
+        }
+    };
+    let conversation = caller.conversation.clone();
+    match &*name {
+        "remember" => {
+            let saving = asker.sessions.blocking(move |sessions| {
+                let warden = &sessions.warden;
+                sessions.with(&conversation, |s| warden.remember(Remember::text(&s.id, &*given)))
+            });
+            let saved = json!(saving.await.map_err(Failure::not_run)?);
+            Ok(labelled(saved.to_string(), saved, Authority::External))
+        }
+        "recall" => {
+            let searching = asker.sessions.blocking(move |sessions| {
+                sessions.with(&conversation, |session| {
+                    sessions.warden.recall(Recall::new(&session.id).query(&*given).limit(RECALLED))
+                })
+            });
+            let mut memories = searching.await.map_err(Failure::not_run)?;
+            // A host's metadata is not evidence, so the model must not read it.
+            memories.iter_mut().for_each(|memory| memory.metadata.clear());
+            let weakest = memories.iter().map(|memory| memory.authority).min();
+            let text = json!(memories).to_string();
+            Ok(labelled(
+                text,
+                json!({ "memories": memories }),
+                weakest.unwrap_or(Authority::External),
+            ))
+        }
+        _ => {
+            let request = Request::Forget(given.as_str().into());
+            let ruling = asker.gate(request, caller).await.map_err(Failure::not_run)?;
+            if ruling.verdict.decision() != memwarden::Decision::Allow {
+                return Ok(asker.held(&ruling));
             }
-        };
-        let conversation = caller.conversation.clone();
-        match &*name {
-            "remember" => {
-                let saving = self.sessions.blocking(move |sessions| {
-                    let warden = &sessions.warden;
-                    sessions
-                        .with(&conversation, |s| warden.remember(Remember::text(&s.id, &*given)))
-                });
-                let saved = json!(saving.await.map_err(not_run)?);
-                Ok(labelled(saved.to_string(), saved, Authority::External))
-            }
-            "recall" => {
-                let searching = self.sessions.blocking(move |sessions| {
-                    sessions.with(&conversation, |session| {
-                        sessions
-                            .warden
-                            .recall(Recall::new(&session.id).query(&*given).limit(RECALLED))
-                    })
-                });
-                let mut memories = searching.await.map_err(not_run)?;
-                // A host's metadata is not evidence, so the model must not read it.
-                memories.iter_mut().for_each(|memory| memory.metadata.clear());
-                let weakest = memories.iter().map(|memory| memory.authority).min();
-                let text = json!(memories).to_string();
-                Ok(labelled(
-                    text,
-                    json!({ "memories": memories }),
-                    weakest.unwrap_or(Authority::External),
-                ))
-            }
-            _ => {
-                let wish = Wish::Forget(given.as_str().into());
-                let ruling = self.gate(wish, caller).await.map_err(not_run)?;
-                if ruling.verdict.decision() != memwarden::Decision::Allow {
-                    return Ok(self.held(&ruling));
-                }
-                let forgotten = json!({ "forgotten": given });
-                Ok(labelled(forgotten.to_string(), forgotten, Authority::External))
-            }
+            let forgotten = json!({ "forgotten": given });
+            Ok(labelled(forgotten.to_string(), forgotten, Authority::External))
         }
     }
 }

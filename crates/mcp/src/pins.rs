@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use memwarden::{Error, ErrorCode, Notes, Result, TenantId, UserId, Warden};
-use memwarden_core::quoted;
+use memwarden_core::pin::{Answer, Pin};
 use rmcp::model::Tool;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -15,17 +15,6 @@ pub struct Pins {
     user: UserId,
     server: String,
     pub tools: BTreeMap<String, Pin>,
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Pin {
-    pub accepted: Value,
-    /// Whether it was the first tool with its name, and so keeps it.
-    pub has_name: bool,
-    /// What the server offers now, if that differs.
-    offered: Option<Value>,
-    /// Whether a person has said no to what is offered.
-    rejected: bool,
 }
 
 /// What the model may read of a tool. Icons and `_meta` are the client's, and change freely.
@@ -65,15 +54,11 @@ impl Pins {
     pub fn see(&mut self, warden: &Warden, listed: &[(&str, Value, bool)]) -> Result<()> {
         let see = |pins: &mut Self| {
             for (name, definition, has_name) in listed {
-                let pin = pins.tools.entry((*name).into()).or_insert_with(|| Pin {
-                    accepted: definition.clone(),
-                    has_name: false,
-                    offered: None,
-                    rejected: false,
-                });
-                let offered = (pin.accepted != *definition).then(|| definition.clone());
-                pin.rejected &= pin.offered == offered;
-                pin.offered = offered;
+                let pin = pins
+                    .tools
+                    .entry((*name).into())
+                    .or_insert_with(|| Pin::new(definition.clone()));
+                pin.see(definition);
                 pin.has_name |= has_name;
             }
         };
@@ -84,17 +69,18 @@ impl Pins {
 
     pub fn change(&self, tool: &str) -> Option<ChangedTool> {
         let pin = self.tools.get(tool)?;
-        let offered = pin.offered.clone()?;
-        let what = serde_json::json!([self.name(), pin.accepted, offered]).to_string();
+        let (accepted, offered) = (pin.accepted().clone(), pin.offered()?.clone());
+        let what = serde_json::json!([self.name(), accepted, offered]).to_string();
         Some(ChangedTool {
             id: format!("tool-{:.20}", blake3::hash(what.as_bytes()).to_hex().as_str()),
             tenant: self.tenant.clone(),
             user: self.user.clone(),
             server: self.server.clone(),
             tool: tool.into(),
-            accepted: pin.accepted.clone(),
+            accepted,
             offered,
-            rejected: pin.rejected,
+            rejected: pin.is_rejected(),
+            pin: pin.clone(),
         })
     }
 }
@@ -119,6 +105,8 @@ pub struct ChangedTool {
     pub offered: Value,
     /// Whether a person has rejected it. They may still accept it.
     pub rejected: bool,
+    #[serde(skip)]
+    pub(crate) pin: Pin,
 }
 
 impl ChangedTool {
@@ -139,20 +127,13 @@ impl ChangedTool {
     /// # Errors
     /// `by` may not answer, the tool has changed again, or the store fails.
     pub fn answer(&self, warden: &Warden, by: &UserId, accept: bool) -> Result<()> {
-        if *by != self.user && !warden.policy().is_curator(by) {
-            let (by, user) = (quoted(by), quoted(&self.user));
-            let message = format!("{by} cannot answer for {user}; only they or a curator can");
-            return Err(Error::new(ErrorCode::NotPermitted, message));
-        }
+        let answer = Answer::new(&warden.policy(), &self.user, by, accept)?;
         let (mut pins, mut is_open) =
             (Pins::load(warden, &self.tenant, &self.user, &self.server)?, false);
         pins.update(warden, if accept { "mcp_accept" } else { "mcp_reject" }, |pins| {
             is_open = pins.change(&self.tool).is_some_and(|change| change.id == self.id);
             if let Some(pin) = pins.tools.get_mut(&self.tool).filter(|_| is_open) {
-                pin.rejected = !accept;
-                if let Some(offered) = pin.offered.take_if(|_| accept) {
-                    pin.accepted = offered;
-                }
+                pin.answer(answer);
             }
         })?;
         let closed =

@@ -18,17 +18,21 @@ use rmcp::{
 
 use crate::{
     exchange::Caller,
-    hub::Hub,
-    lists::{Listed, Page, bad_cursor, unless_all_failed},
+    lists::{Listed, Page, Upstreams, bad_cursor, unless_all_failed},
+    protocol,
     reading::Provenance,
+    sessions::Sessions,
     upstream::Upstream,
 };
 
 const MOST_LINKS: usize = 10_000;
 
 /// Which server has which resources. Addresses are never rewritten, since results refer to them.
-#[derive(Default)]
-pub struct Owners(Mutex<Known>);
+pub struct Resources {
+    upstreams: Upstreams,
+    sessions: Arc<Sessions>,
+    known: Mutex<Known>,
+}
 
 #[derive(Default)]
 struct Known {
@@ -39,11 +43,15 @@ struct Known {
     linked: HashMap<String, Arc<Upstream>>,
 }
 
-impl Owners {
+impl Resources {
+    pub fn new(upstreams: Upstreams, sessions: Arc<Sessions>) -> Self {
+        Self { upstreams, sessions, known: Mutex::default() }
+    }
+
     pub fn note_links(&self, upstream: &Arc<Upstream>, content: &[ContentBlock]) {
         for block in content {
             if let ContentBlock::ResourceLink(link) = block {
-                let linked = &mut self.0.lock().linked;
+                let linked = &mut self.known.lock().linked;
                 if linked.len() >= MOST_LINKS {
                     linked.clear();
                 }
@@ -53,14 +61,12 @@ impl Owners {
     }
 
     fn declared(&self, uri: &str) -> Option<Arc<Upstream>> {
-        let known = self.0.lock();
+        let known = self.known.lock();
         let fitting = known.templates.iter().rev().filter(|(start, _)| uri.starts_with(start));
         let closest = || fitting.max_by_key(|(start, _)| start.len()).map(|(_, owner)| owner);
         known.listed.get(uri).or_else(closest).cloned()
     }
-}
 
-impl Hub {
     /// The next page of each server that has one. The proxy's cursor is theirs, by name, as JSON.
     pub async fn merged<T: Listed>(&self, cursor: Option<&str>) -> Result<Page<T>, ErrorData> {
         let cursors: Option<BTreeMap<String, String>> =
@@ -69,8 +75,9 @@ impl Hub {
             Some(cursors) => Some((upstream, Some(cursors.get(upstream.name())?.clone()))),
             None => Some((upstream, None)),
         });
-        let (upstreams, pages): (Vec<_>, Vec<_>) =
-            going_on.map(|(upstream, cursor)| (upstream, self.page::<T>(upstream, cursor))).unzip();
+        let (upstreams, pages): (Vec<_>, Vec<_>) = going_on
+            .map(|(upstream, cursor)| (upstream, self.upstreams.page::<T>(upstream, cursor)))
+            .unzip();
         let pages = join_all(pages).await;
         unless_all_failed(&pages)?;
         let (mut all, mut next) = (Vec::new(), BTreeMap::new());
@@ -84,25 +91,28 @@ impl Hub {
 
     /// The first server that lists a resource; else the one whose template fits best; else the one
     /// that linked to it.
-    pub async fn resource_owner(&self, uri: &str) -> Result<Arc<Upstream>, ErrorData> {
+    pub async fn owner(&self, uri: &str) -> Result<Arc<Upstream>, ErrorData> {
         let may_have = |upstream: &&Arc<Upstream>| {
             upstream.current().is_none_or(|link| link.can().resources.is_some())
         };
         if let [only] = self.upstreams.iter().filter(may_have).collect::<Vec<_>>().as_slice() {
             return Ok(Arc::clone(only));
         }
-        if self.owners.declared(uri).is_none() {
+        if self.declared(uri).is_none() {
             self.refresh_owners().await;
         }
-        let linked = || self.owners.0.lock().linked.get(uri).cloned();
-        self.owners.declared(uri).or_else(linked).ok_or_else(|| {
+        let linked = || self.known.lock().linked.get(uri).cloned();
+        self.declared(uri).or_else(linked).ok_or_else(|| {
             ErrorData::resource_not_found(format!("no server has {}", quoted(uri)), None)
         })
     }
 
     async fn refresh_owners(&self) {
         let lists = self.upstreams.iter().map(|upstream| async move {
-            tokio::join!(self.whole::<Resource>(upstream), self.whole::<ResourceTemplate>(upstream))
+            tokio::join!(
+                self.upstreams.whole::<Resource>(upstream),
+                self.upstreams.whole::<ResourceTemplate>(upstream)
+            )
         });
         let (mut listed, mut templates) = (HashMap::new(), Vec::new());
         for (upstream, (resources, patterns)) in self.upstreams.iter().zip(join_all(lists).await) {
@@ -114,7 +124,7 @@ impl Hub {
                 templates.push((start.to_owned(), upstream.clone()));
             }
         }
-        let mut known = self.owners.0.lock();
+        let mut known = self.known.lock();
         (known.listed, known.templates) = (listed, templates);
     }
 
@@ -123,7 +133,7 @@ impl Hub {
         params: ReadResourceRequestParams,
         caller: Caller,
     ) -> Result<ServerResult, ErrorData> {
-        let upstream = self.resource_owner(&params.uri).await?;
+        let upstream = self.owner(&params.uri).await?;
         let source = format!("mcp:{}/resource/{}", upstream.name(), params.uri);
         let link = upstream.link().await?;
         let result = upstream.request(&link, ReadResourceRequest::new(params), Some(&caller)).await;
@@ -137,7 +147,7 @@ impl Hub {
         });
         let text = texts.collect::<Vec<_>>().join("\n");
         let observed = self.sessions.observe(&caller.conversation, source.clone(), text).await;
-        let authority = observed.map_err(crate::rpc_error)?;
+        let authority = observed.map_err(protocol::rpc_error)?;
         Provenance { authority, source, server: Some(upstream.name().into()) }
             .stamp(&mut read.meta);
         // A copy from the client's cache would reach another conversation unobserved.

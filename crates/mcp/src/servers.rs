@@ -12,7 +12,7 @@ use serde::{
     de::{self, MapAccess, Visitor},
 };
 
-use crate::Error;
+use crate::error::Error;
 
 /// An MCP server behind the proxy.
 #[derive(Clone)]

@@ -10,8 +10,7 @@ use parking_lot::Mutex;
 use rmcp::{ErrorData, model::Tool};
 
 use crate::{
-    hub::Hub,
-    lists::{Page, numbered, qualified, unless_all_failed},
+    lists::{Page, Upstreams, numbered, qualified, unless_all_failed},
     memory,
     pins::{ChangedTool, Pins, definition},
     reading::text_of,
@@ -28,15 +27,35 @@ pub struct Offered {
     page: usize,
 }
 
-#[derive(Default)]
 pub struct Tools {
+    upstreams: Upstreams,
+    sessions: Arc<Sessions>,
+    pub has_memory: bool,
     /// Each server's tools, by its place among the servers. A server that is down keeps its own.
     offered: Mutex<BTreeMap<usize, Vec<Arc<Offered>>>>,
     /// Held while names are given out.
     naming: Mutex<()>,
 }
 
+/// A server's instructions, and its tools with their pages.
+type Listing = (Option<String>, Vec<(usize, Tool)>);
+
+/// The place of the server that first had a tool with this name.
+fn keeper(everyone: &[Pins], name: &str) -> Option<usize> {
+    everyone.iter().position(|pins| pins.tools.get(name).is_some_and(|pin| pin.has_name))
+}
+
 impl Tools {
+    pub fn new(upstreams: Upstreams, sessions: Arc<Sessions>, has_memory: bool) -> Self {
+        Self {
+            upstreams,
+            sessions,
+            has_memory,
+            offered: Mutex::default(),
+            naming: Mutex::default(),
+        }
+    }
+
     pub fn all(&self) -> Vec<Arc<Offered>> {
         self.offered.lock().values().flatten().cloned().collect()
     }
@@ -48,45 +67,28 @@ impl Tools {
     pub fn find_by(&self, is_it: impl Fn(&Offered) -> bool) -> Option<Arc<Offered>> {
         self.offered.lock().values().flatten().find(|offered| is_it(offered)).cloned()
     }
-}
 
-/// A server's instructions, and its tools with their pages.
-type Listing = (Option<String>, Vec<(usize, Tool)>);
-
-/// The place of the server that first had a tool with this name.
-fn keeper(everyone: &[Pins], name: &str) -> Option<usize> {
-    everyone.iter().position(|pins| pins.tools.get(name).is_some_and(|pin| pin.has_name))
-}
-
-impl Hub {
-    pub async fn list_tools(
-        self: &Arc<Self>,
-        cursor: Option<&str>,
-    ) -> Result<Page<Tool>, ErrorData> {
+    pub async fn list(self: &Arc<Self>, cursor: Option<&str>) -> Result<Page<Tool>, ErrorData> {
         if cursor.is_none() {
-            let refreshed = self.refresh_tools(&self.upstreams).await;
+            let refreshed = self.refresh(&self.upstreams).await;
             if !self.has_memory {
                 unless_all_failed(&refreshed)?;
             }
         }
-        let (own, all) =
-            (Vec::from_iter(memory::tools().filter(|_| self.has_memory)), self.tools.all());
+        let (own, all) = (Vec::from_iter(memory::tools().filter(|_| self.has_memory)), self.all());
         let theirs = all.iter().map(|offered| (offered.page, &offered.shown));
         numbered(own.iter().map(|tool| (0, tool)).chain(theirs), cursor)
     }
 
     /// Lists these servers' tools again.
-    pub async fn refresh_tools(
-        self: &Arc<Self>,
-        some: &[Arc<Upstream>],
-    ) -> Vec<Result<(), Failure>> {
+    pub async fn refresh(self: &Arc<Self>, some: &[Arc<Upstream>]) -> Vec<Result<(), Failure>> {
         let listings = join_all(some.iter().map(|upstream| self.listing(upstream))).await;
         let mut outcomes = Vec::new();
         for (upstream, listing) in some.iter().zip(listings) {
-            let (hub, listed) = (self.clone(), upstream.clone());
+            let (tools, listed) = (self.clone(), upstream.clone());
             let outcome = match listing {
                 Ok(listing) => {
-                    (self.sessions.blocking(move |_| hub.take_in(&listed, listing)).await)
+                    (self.sessions.blocking(move |_| tools.take_in(&listed, listing)).await)
                         .map_err(|error| Failure::Broken(error.to_string()))
                 }
                 Err(failure) => Err(failure),
@@ -100,9 +102,12 @@ impl Hub {
     }
 
     async fn listing(&self, upstream: &Arc<Upstream>) -> Result<Listing, Failure> {
-        let link = upstream.link_within(self.patience()).await.inspect_err(|_| upstream.miss())?;
+        let link = upstream
+            .link_within(self.upstreams.patience())
+            .await
+            .inspect_err(|_| upstream.miss())?;
         link.desk.stale.store(false, Ordering::Relaxed);
-        Ok((link.info.instructions.clone(), self.whole(upstream).await?))
+        Ok((link.info.instructions.clone(), self.upstreams.whole(upstream).await?))
     }
 
     /// Each server's pins, in the servers' order.
@@ -120,11 +125,12 @@ impl Hub {
             return Ok(true);
         }
         let keeper = keeper(&self.pins()?, name).and_then(|place| self.upstreams.get(place));
-        Ok(self.is_free(name) && keeper.is_none_or(|keeper| keeper.name() == upstream.name()))
+        Ok(self.upstreams.is_free(name)
+            && keeper.is_none_or(|keeper| keeper.name() == upstream.name()))
     }
 
     fn take_in(&self, upstream: &Arc<Upstream>, listing: Listing) -> memwarden::Result<()> {
-        let _naming = self.tools.naming.lock();
+        let _naming = self.naming.lock();
         let (sessions, server, (instructions, mut tools)) =
             (&self.sessions, upstream.name(), listing);
         let everyone = self.pins()?;
@@ -134,7 +140,7 @@ impl Hub {
         // The policy trusts by name, so a name must not pass to another server while its own is down.
         let has_name = |name: &str| {
             keeper(&everyone, name).is_none_or(|keeper| keeper == place)
-                && self.is_free(name)
+                && self.upstreams.is_free(name)
                 && !(self.has_memory && memory::NAMES.contains(&name))
                 && !described.contains(qualified(server, name).as_str())
         };
@@ -162,7 +168,7 @@ impl Hub {
         let offered: Vec<_> = tools.into_iter().filter_map(offer).collect();
         let shown: Vec<_> = offered.iter().map(|offered| &offered.shown).collect();
         sessions.describe(server, text_of(&(instructions, shown)));
-        self.tools.offered.lock().insert(place, offered);
+        self.offered.lock().insert(place, offered);
         Ok(())
     }
 }

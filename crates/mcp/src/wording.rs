@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use memwarden::{Hop, Question, ReasonCode, Warden, WeakValue, visible};
 use serde_json::Value;
 
-use crate::ChangedTool;
+use crate::pins::ChangedTool;
 
 /// The call, why it is held, and where each weak value came from. A value is cut after `most` characters.
 pub fn describe(warden: &Warden, question: &Question, most: usize) -> String {

@@ -6,6 +6,7 @@
 
 mod apply;
 mod approvals;
+mod attempts;
 mod calls;
 pub(crate) mod disclosure;
 mod entry;
@@ -27,6 +28,7 @@ use std::{
 };
 
 pub use approvals::OpenQuestion;
+pub use attempts::Queued;
 pub use entry::{Change, Entry, Recalled, Request, Trusted};
 pub(crate) use evidence::{Counting, Piece, PieceKind};
 pub use memories::{RecallPlan, RememberPlan};

@@ -21,7 +21,7 @@ use tokio::{
 };
 
 use super::desk::Desk;
-use crate::{MAX_MESSAGE_BYTES, servers::Launch};
+use crate::{protocol::MAX_MESSAGE_BYTES, servers::Launch};
 
 /// How long a server has to leave by itself once its input is closed.
 const LEAVING: Duration = Duration::from_secs(1);

@@ -17,11 +17,11 @@ use rmcp::{
 };
 
 use super::{
-    Link,
     child::Child,
     desk::{Desk, Relay},
+    link::Link,
 };
-use crate::{MAX_MESSAGE_BYTES, servers::Address};
+use crate::{protocol::MAX_MESSAGE_BYTES, servers::Address};
 
 enum Failure {
     /// Nothing was said to the server, so another opening would fare no better.

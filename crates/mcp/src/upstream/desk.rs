@@ -25,6 +25,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     clients::Clients,
     exchange::{Caller, ask_peer},
+    process, protocol,
     sessions::{Conversation, Sessions},
 };
 
@@ -92,7 +93,7 @@ impl Desk {
     }
 
     pub fn log(&self, what: impl Display) {
-        crate::log(format_args!("the server `{}` {what}", self.server));
+        process::log(format_args!("the server `{}` {what}", self.server));
     }
 
     pub fn heard_junk(&self, line: &[u8]) {
@@ -158,7 +159,7 @@ impl Desk {
         if let ServerRequest::CreateMessageRequest(sampling) = request {
             let text = crate::reading::text_of(&sampling.params);
             let source = format!("mcp:{}#sampling", self.server);
-            self.sessions.observe(conversation, source, text).await.map_err(crate::rpc_error)?;
+            self.sessions.observe(conversation, source, text).await.map_err(protocol::rpc_error)?;
         }
         Ok(())
     }
@@ -186,7 +187,7 @@ impl Desk {
         match (caller, peer) {
             (Some(caller), _) => caller.ask_one(request).await,
             (None, Some(peer)) => ask_peer(&peer, request).await,
-            (None, None) => Err(crate::cancelled()),
+            (None, None) => Err(protocol::cancelled()),
         }
     }
 }
@@ -215,7 +216,7 @@ impl Service<RoleClient> for Relay {
             }
             request => {
                 let answer = context.ct.run_until_cancelled(self.desk.ask(request)).await;
-                Ok(CustomResult(answer.ok_or_else(crate::cancelled)??).into())
+                Ok(CustomResult(answer.ok_or_else(protocol::cancelled)??).into())
             }
         }
     }

@@ -16,10 +16,13 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    Failure,
     desk::{Desk, Relay},
+    failure::Failure,
 };
-use crate::exchange::{Caller, Sent};
+use crate::{
+    exchange::{Caller, Sent},
+    protocol,
+};
 
 /// How long a call may go on after its server has printed junk, which may be all the answer it gets.
 const AFTER_JUNK: Duration = Duration::from_secs(3);
@@ -151,7 +154,7 @@ impl Link {
     ) -> Result<ServerResult, Failure> {
         let cancelled = caller.map(|caller| caller.cancelled.clone()).unwrap_or_default();
         if cancelled.is_cancelled() {
-            return Err(crate::cancelled().into());
+            return Err(protocol::cancelled().into());
         }
         *request.get_meta_mut() = RequestMetaObject::new();
         let options = PeerRequestOptions::no_options().with_meta(self.meta(caller));
@@ -167,7 +170,7 @@ impl Link {
             let wait = tokio::select! {
                 biased;
                 answer = sent.answer() => return answer.map_err(|error| self.failure(error)),
-                () = cancelled.cancelled() => return Err(crate::cancelled().into()),
+                () = cancelled.cancelled() => return Err(protocol::cancelled().into()),
                 () = seat.progressed.notified() => timeout,
                 _ = asking.changed() => timeout,
                 () = &mut junk, if !heard_junk => {

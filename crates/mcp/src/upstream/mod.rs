@@ -3,11 +3,11 @@
 mod child;
 mod connect;
 mod desk;
+mod failure;
 mod link;
 
 use std::{
     collections::HashMap,
-    fmt::Display,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -16,6 +16,7 @@ use std::{
 };
 
 pub use desk::is_extension;
+pub use failure::Failure;
 use futures::{
     FutureExt,
     future::{BoxFuture, Shared},
@@ -32,45 +33,12 @@ use rmcp::{
 use tokio::time::{Instant, timeout, timeout_at};
 
 use self::desk::Desk;
-use crate::{Server, clients::Clients, exchange::Caller, sessions::Sessions};
+use crate::{
+    clients::Clients, exchange::Caller, process, protocol, servers::Server, sessions::Sessions,
+};
 
 /// The least time between two starts of a server that failed to start.
 const RETRY: Duration = Duration::from_secs(1);
-
-/// Why a request to a server has no result.
-#[derive(Debug, Clone, thiserror::Error)]
-pub enum Failure {
-    /// An error of the protocol, to be passed on as it is.
-    #[error("{}", .0.message)]
-    Refused(ErrorData),
-    /// The server has not been heard from, and may be hung.
-    #[error("{0}")]
-    Silent(String),
-    /// It failed in another way.
-    #[error("{0}")]
-    Broken(String),
-}
-
-impl Failure {
-    pub fn of(server: &str, what: impl Display) -> Self {
-        Self::Broken(format!("the server `{server}` {what}"))
-    }
-}
-
-impl From<ErrorData> for Failure {
-    fn from(error: ErrorData) -> Self {
-        Self::Refused(error)
-    }
-}
-
-impl From<Failure> for ErrorData {
-    fn from(failure: Failure) -> Self {
-        match failure {
-            Failure::Refused(error) => error,
-            Failure::Silent(why) | Failure::Broken(why) => Self::internal_error(why, None),
-        }
-    }
-}
 
 #[derive(Clone)]
 struct Attempt {
@@ -155,7 +123,7 @@ impl Upstream {
         let link = (timeout(patience, connecting).await)
             .unwrap_or_else(|_| Err(format!("did not start in {} s", patience.as_secs())))
             .map_err(|why| Failure::of(self.name(), why))
-            .inspect_err(|failure| crate::log(failure))?;
+            .inspect_err(|failure| process::log(failure))?;
         if self.missed.swap(false, Ordering::Relaxed) {
             self.clients.announce_lists();
         }
@@ -184,7 +152,7 @@ impl Upstream {
     pub async fn set_level(&self, link: &Link, level: LoggingLevel) {
         if link.has_session() && link.can().logging.is_some() {
             let request = SetLevelRequest::new(SetLevelRequestParams::new(level));
-            let _ = link.request(request.into(), None, self.timeout.min(crate::PATIENCE)).await;
+            let _ = link.request(request.into(), None, self.timeout.min(protocol::PATIENCE)).await;
         }
     }
 
@@ -254,7 +222,7 @@ impl Drop for Subscription {
                 all.remove(&self.uri);
                 let (uri, timeout) = (self.uri.clone(), self.upstream.timeout);
                 if let Some(link) = self.upstream.current() {
-                    crate::spawn(async move { link.unsubscribe(&uri, timeout).await });
+                    process::spawn(async move { link.unsubscribe(&uri, timeout).await });
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! The events, as methods.
 
+mod attempts;
 mod calls;
 mod memories;
 mod reads;

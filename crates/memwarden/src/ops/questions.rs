@@ -1,13 +1,13 @@
 //! Open questions. Families are the truth about them; records only say which families to ask.
 
 use memwarden_core::session::{Change, Context, Entry, OpenQuestion, Request};
-use memwarden_store::{Head, Need, RecordKey};
+use memwarden_store::{Head, RecordKey};
 use serde::Serialize;
 
 use crate::{
     Call, EventId, Fields, MemoryId, Page, Reason, Result, Risk, SessionId, TenantId, Timestamp,
     ToolName, UserId, UserQuery, Warden, WeakValue,
-    state::{Op, Reading, Work, kind},
+    state::{Reading, Work, kind},
 };
 
 /// A held call or `forget` that waits for a person.
@@ -119,15 +119,6 @@ impl Warden {
             self.0.families.peek(read, &self.policy(), &head, |family, _| {
                 Ok(family.any_context(session, self.now())?.questions().cloned().collect())
             })
-        })
-    }
-
-    /// Takes back the question about a call, if it is open. The call is neither approved nor rejected.
-    #[doc(hidden)]
-    pub fn dismiss(&self, session: &SessionId, call: &EventId) -> Result<()> {
-        self.in_session(Op::Other("dismiss"), session, Need::Journal, |session, _, work| {
-            work.note_id(Some(call));
-            session.dismiss(call)
         })
     }
 
