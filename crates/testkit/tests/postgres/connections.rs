@@ -68,7 +68,7 @@ fn an_event_whose_commit_went_unanswered_is_an_error_and_its_retry_has_no_second
 #[test]
 fn a_connection_that_was_cut_while_idle_costs_no_event() {
     let (site, relay, warden) = relayed("");
-    chat(&warden, "s", "alice", "Pay my rent");
+    chat(&warden, "s", "alice", &format!("Pay {LANDLORD}"));
     relay.cut();
     assert_eq!(decide(&warden, &pay("s", "1", LANDLORD)), Decision::Allow);
     site.tamper("SELECT pg_terminate_backend(pid, 9000) FROM pg_stat_activity WHERE usename = 'replica' AND datname = current_database()");
@@ -78,7 +78,7 @@ fn a_connection_that_was_cut_while_idle_costs_no_event() {
 #[test]
 fn a_replica_that_is_cut_off_gives_up_and_its_lock_is_freed() {
     let (site, relay, warden) = relayed("?statement_timeout=2000");
-    chat(&warden, "s", "alice", "Pay my rent");
+    chat(&warden, "s", "alice", &format!("Pay {LANDLORD}"));
     relay.set_silent(true);
     let message = warden.call(&pay("s", "1", LANDLORD)).unwrap_err().to_string();
     assert!(message.contains("did not answer in 4.0s"), "{message}");

@@ -60,7 +60,8 @@ impl Round<'_> {
     }
 
     fn floor(&self) {
-        let session = self.chat("floor", "", "Hello");
+        // Nothing requests a payment, which matters only once the floor has fallen.
+        let session = self.chat("floor", "", &format!("The account is {THIEF}"));
         // So that the replicas have the old floor cached.
         race(REPLICAS, |client| drop(self.pay(&session, format!("before-{client}"), THIEF)));
         race(REPLICAS, |client| {

@@ -78,6 +78,7 @@ fn one_tenant_s_lock_stops_no_other() {
     for tenant in ["busy", "other"] {
         warden.open(Open::new(tenant, "alice").tenant(tenant)).unwrap();
     }
+    warden.user(Message::new("busy", format!("Pay {LANDLORD}"))).unwrap();
     // The change of a note runs with its tenant locked.
     let while_locked = |_| {
         warden.remember(Remember::text("other", "a note")).unwrap();
