@@ -2,6 +2,9 @@
 //!
 //! That thread may be any: a plain one, or one of a server's own runtime. So nothing here starts or blocks
 //! on a runtime; the pool's only tells us when a socket is ready.
+//!
+//! A pool library drives each connection from a task on another thread. That task sends a request as soon as
+//! it is queued, so those of one round trip no longer leave together.
 
 use std::{future::poll_fn, pin::pin, sync::Arc, task::Poll, time::Duration};
 
