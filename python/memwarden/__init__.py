@@ -52,8 +52,8 @@ from .errors import (
 from .warden import Embedder, Warden
 
 if TYPE_CHECKING:
-    from ._host.decorator import gated
-    from ._host.thread import Thread
+    from ._decorator import gated
+    from ._thread import Thread
 
 __all__ = [
     "Approval",
@@ -105,11 +105,11 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     # These need asyncio, which takes longer to import than all the rest.
     if name == "Thread":
-        from ._host.thread import Thread
+        from ._thread import Thread
 
         return Thread
     if name == "gated":
-        from ._host.decorator import gated
+        from ._decorator import gated
 
         return gated
     raise AttributeError(f"module 'memwarden' has no attribute {name!r}")

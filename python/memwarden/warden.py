@@ -42,7 +42,8 @@ if TYPE_CHECKING:
     from datetime import datetime
     from ssl import SSLContext
 
-    from ._host.thread import Options, Thread
+    from ._steps import Options, Prompts
+    from ._thread import Thread
 
 T = TypeVar("T")
 Path = str | PathLike[str]
@@ -62,6 +63,8 @@ class _Transport(Protocol):
     def event(self, event: Mapping[str, object]) -> str: ...
 
     def operate(self, name: str, fields: Mapping[str, object]) -> str: ...
+
+    def step(self, op: str, fields: Mapping[str, object]) -> str: ...
 
 
 def _checked(policy: Path | Policy) -> Policy:
@@ -123,9 +126,15 @@ class Warden:
 
     def thread(self, user: str, id: str | None = None, **options: Unpack["Options"]) -> "Thread":
         """One user's conversation, for the adapters. Without `id` it is a new one."""
-        from ._host.thread import Thread
+        from ._thread import Thread
 
         return Thread(self, user, id, **options)
+
+    @functools.cached_property
+    def _prompts(self) -> "Prompts":
+        from ._steps import Prompts
+
+        return Prompts()
 
     def set_policy(self, policy: Path | Policy) -> None:
         """Puts another policy in force. A sidecar reloads its own."""

@@ -6,18 +6,18 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, TypeVar, cast
 
-from ..errors import Malformed
-from .calls import Gate
+from ._gate import Host
+from .errors import Malformed
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-active: ContextVar[Gate | None] = ContextVar("memwarden_active", default=None)
+active: ContextVar[Host | None] = ContextVar("memwarden_active", default=None)
 
 
 def gated(function: F) -> F:
     """`Thread.tool`, for a function that many threads share: each call is in the active thread."""
 
-    def gate() -> Gate:
+    def gate() -> Host:
         if gate := active.get():
             return gate
         raise Malformed(f"`{function.__name__}` is gated: call it inside `with thread.active():`")
@@ -25,7 +25,7 @@ def gated(function: F) -> F:
     return decorate(function, gate)
 
 
-def decorate(function: F, gate: Callable[[], Gate]) -> F:
+def decorate(function: F, gate: Callable[[], Host]) -> F:
     if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
         raise TypeError("a tool that yields cannot be gated: its result would go unreported")
     signature = inspect.signature(function)

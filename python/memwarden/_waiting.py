@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from typing import ParamSpec, TypeVar
 
-from ..errors import Malformed
+from .errors import Malformed
 
 P = ParamSpec("P")
 T = TypeVar("T")
