@@ -192,7 +192,11 @@ class Host(Steps):
         return self.admit(ToolCall(uuid.uuid4().hex, tool, args), direct=True)
 
     def _report_direct(self, ticket: Ticket, value: T, error: str | None = None) -> T:
-        self.send("ran", ticket=ticket.event, value=value, error=error)
+        try:
+            encode(value)
+        except Refused:
+            error = ""
+        self.send("ran", ticket=ticket.event, value=None if error == "" else value, error=error)
         return value
 
     @contextmanager

@@ -126,8 +126,8 @@ class Steps:
 
     def send(self, op: str, **fields: Any) -> Any:
         answer = json.loads(self.warden._transport.step(op, {"thread": self.name, **fields}))
-        for part in answer.get("unread", ()):
-            log.warning("the floor is lowered for a part that cannot be read: %s", part)
+        for warning in answer.get("warnings", ()):
+            log.warning("%s", warning)
         return answer
 
     def begin(self, messages: Sequence[M], convert: Callable[[M], Message] = _same) -> None:
@@ -190,6 +190,7 @@ class Steps:
             answer = self.send(op, after=sent.cursor, messages=new, **fields)
             if not answer.get("resend"):
                 return answer
+            self.heard(answer)
         sent.history, sent.cursor, sent.memories = History(), None, []
         return self.send(op, messages=[convert(message) for message in messages], **fields)
 
@@ -220,7 +221,7 @@ class Steps:
         answers it itself. Whatever is to run goes through `admit`.
         """
         names = None if tools is None else list(tools)
-        fields = {"tools": names, "skip": list(skip), "own": MEMORY_TOOLS}
+        fields = {"tools": names, "skip": list(skip), "own": MEMORY_TOOLS, "start": False}
         return [
             Ruling(ToolCall(**one["call"]), one.get("decision"))
             for one in self.send("replied", step=step, reply=reply, **fields)["calls"]

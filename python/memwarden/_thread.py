@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 from ._decorator import F, active, decorate
 from ._gate import Host
 from ._steps import Options
-from .answers import Authority, Question, Recollection, build
+from .answers import Authority, Question, Recollection, build, render
 
 if TYPE_CHECKING:
     from .warden import Warden
@@ -52,7 +52,10 @@ class Thread:
 
     def recall(self) -> list[Recollection]:
         """The memories that match the user's latest message. `render` makes a prompt of them."""
-        return [build(Recollection, one) for one in self.host.send("recall")["memories"]]
+        memories = [build(Recollection, one) for one in self.host.send("recall")["memories"]]
+        if memories:
+            self.host.note(render(memories))
+        return memories
 
     def questions(self) -> list[Question]:
         """The held calls that wait for a person."""

@@ -11,19 +11,35 @@ while True:
 
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
-from ._host import memory, prompt
-from ._host.prompt import Item, Opaque, Result, ToolCall
-from ._host.thread import Thread
-from ._host.waiting import off_loop, wait
+from . import _items as items
+from . import _memory as memory
+from ._gate import Host, inside
+from ._items import ToolCall
 from ._native import encode
+from ._thread import Thread
+from ._waiting import off_loop, wait
 from .errors import CallHeld, Error, Malformed, Refused
 
 __all__ = ["Chat", "save_memory", "search_memory"]
 
 save_memory, search_memory = memory.save_memory, memory.search_memory
 _Tool = Callable[..., Any]
+_FUNCTIONS = (
+    "function",
+    "custom",
+    "legacy_function",
+    "tool_use",
+    "function_call",
+    "custom_tool_call",
+)
+"""The kinds of call whose result is text."""
+
+
+class _Outcome(NamedTuple):
+    text: str
+    error: bool = False
 
 
 class Chat:
@@ -35,33 +51,29 @@ class Chat:
 
     def __init__(self, thread: Thread, tools: Iterable[_Tool] | Mapping[str, _Tool] = ()) -> None:
         named = tools if isinstance(tools, Mapping) else {tool.__name__: tool for tool in tools}
-        self._outer = thread
+        self._host = thread.host
         self._tools = {name: _undecorated(tool) for name, tool in named.items()}
-        self._prompted: tuple[Thread, str] | None = None
+        self._prompted: tuple[Host, str] | None = None
 
-    def prepare(self, messages: Sequence[Any], *, system: Any = None) -> list[Any]:
-        """The messages to send: these, and the memories recalled for this turn.
+    def prepare(self, messages: Sequence[Any], *, system: Any = None, **request: Any) -> list[Any]:
+        """The messages to send: these, and the memories recalled for each turn.
 
-        If the last is the user's and the model has finished, it starts a turn.
-        Pass Anthropic's `system`, or the `instructions` of Responses, as `system`.
+        If the last is the user's and the model has finished, it starts a turn. Pass Anthropic's
+        `system`, or the `instructions` of Responses, as `system`, and the rest of the request, such
+        as `tools` and `previous_response_id`, as it is.
         """
-        self._prompted = None
-        thread, plain = self._outer._here(), [_plain(message) for message in messages]
-        read = [_items(message) for message in plain]
-        turns = [
-            place
-            for place, message in enumerate(plain)
-            if message.get("role") == "user" and not any(isinstance(i, Result) for i in read[place])
-        ]
-        if turns and turns[-1] == len(plain) - 1 and not thread._is_mid_turn():
-            thread._begin(read[-1], [item for items in read[:-1] for item in items])
-        items = [*prompt.message("system", system), *(item for items in read for item in items)]
-        session, memories = thread._prepare(items)
-        self._prompted = thread, session
-        sent = list(messages)
-        if memories:
-            sent.insert(turns[-1] if turns else len(sent), {"role": "user", "content": memories})
-        return sent
+        self._prompted, host = None, self._host.here()
+        prepared = host.prepare(
+            messages,
+            _plain,
+            lambda text: {"role": "user", "content": text},
+            system=system,
+            settings=request,
+            whole=request.get("store") is False,
+            typed=True,
+        )
+        self._prompted = host, prepared.step
+        return prepared.add_to(messages)
 
     def run(self, reply: Any) -> list[dict[str, Any]]:
         """Takes each of the model's replies, runs the allowed calls and gives the messages to add.
@@ -71,51 +83,80 @@ class Chat:
         """
         if self._prompted is None:
             raise Malformed("each reply needs its prompt: call `prepare` before `run`")
-        (thread, session), self._prompted = self._prompted, None
-        listed = isinstance(reply, list | tuple)
-        written = [*map(_plain, reply)] if listed else [{**_plain(reply), "role": "assistant"}]
-        items = [item for message in written for item in _items(message)]
-        thread._replied(session, items, tools=self._tools)
-        results = [self._run(thread, call) for call in prompt.calls_of(items)]
-        if listed:
-            kind = "function_call_output"
-            return [{"type": kind, "call_id": r.call, "output": r.text} for r in results]
-        if written[0].get("tool_calls"):
-            return [{"role": "tool", "tool_call_id": r.call, "content": r.text} for r in results]
-        content = [
-            {"type": "tool_result", "tool_use_id": r.call, "content": r.text, "is_error": r.error}
-            for r in results
-        ]
-        return [{"role": "user", "content": content}] if content else []
+        (host, step), self._prompted = self._prompted, None
+        written = [*map(_plain, reply)] if isinstance(reply, list | tuple) else [_written(reply)]
+        calls = [ruling.call for ruling in host.replied(step, written, tools=self._tools)]
+        results = [_answer(call, self._run(host, call)) for call in calls]
+        blocks = [result for result in results if result.get("type") == "tool_result"]
+        return [{"role": "user", "content": blocks}] if blocks else results
 
-    async def aprepare(self, messages: Sequence[Any], *, system: Any = None) -> list[Any]:
+    async def aprepare(
+        self, messages: Sequence[Any], *, system: Any = None, **request: Any
+    ) -> list[Any]:
         """`prepare`, without blocking the event loop."""
-        return await off_loop(self.prepare, messages, system=system)
+        return await off_loop(self.prepare, messages, system=system, **request)
 
     async def arun(self, reply: Any) -> list[dict[str, Any]]:
         """`run`, without blocking the event loop. Coroutine tools run on that loop."""
         return await off_loop(self.run, reply)
 
-    def _run(self, thread: Thread, call: ToolCall) -> Result:
+    def _run(self, host: Host, call: ToolCall) -> _Outcome:
+        if call.form not in _FUNCTIONS:
+            host.note(notice := f"The call was not run: this agent cannot run a `{call.form}`.")
+            return _Outcome(notice, error=True)
         tool = self._tools.get(call.tool)
         if tool is None:
-            return Result(call.id, thread._gate.no_such_tool(), error=True)
+            return _Outcome(host.no_such_tool(), error=True)
 
-        def invoke() -> Result:
+        def invoke() -> _Outcome:
             try:
-                return Result(call.id, _shown(wait(tool(**(call.args or {})))))
+                args = (
+                    json.loads(call.args.strip() or "{}")
+                    if isinstance(call.args, str)
+                    else call.args
+                )
+                return _Outcome(_shown(wait(tool(**(args or {})))))
             except Exception as error:
                 if isinstance(error, Error) and not isinstance(error, Refused | CallHeld):
                     raise
-                return Result(call.id, f"{type(error).__name__}: {error}", error=True)
+                return _Outcome(f"{type(error).__name__}: {error}", error=True)
 
         if tool in memory.TOOLS:
-            with memory.serving(thread, call):
+            with inside(host.own(call)):
                 return invoke()
         try:
-            return thread._gate.run(call, invoke, lambda result: [result])
+            return host.run(
+                call, invoke, lambda it: [items.result(call.id, it.text, error=it.error)]
+            )
         except CallHeld as held:
-            return Result(call.id, str(held), error=True)
+            return _Outcome(str(held), error=True)
+
+
+def _answer(call: ToolCall, outcome: _Outcome) -> dict[str, Any]:
+    """The result, in the form that the provider takes for this kind of call."""
+    id, (text, error) = call.id, outcome
+    match call.form:
+        case "function" | "custom":
+            return {"role": "tool", "tool_call_id": id, "content": text}
+        case "legacy_function":
+            return {"role": "function", "name": id, "content": text}
+        case "tool_use":
+            return {"type": "tool_result", "tool_use_id": id, "content": text, "is_error": error}
+        case "shell_call":
+            output = {"stdout": "", "stderr": text, "outcome": {"type": "exit", "exit_code": 1}}
+            return {"type": "shell_call_output", "call_id": id, "output": [output]}
+        case "local_shell_call":
+            return {"type": "local_shell_call_output", "id": id, "output": text}
+        case "apply_patch_call":
+            kind = "apply_patch_call_output"
+            return {"type": kind, "call_id": id, "status": "failed", "output": text}
+        case "mcp_approval_request":
+            kind = "mcp_approval_response"
+            return {"type": kind, "approval_request_id": id, "approve": False, "reason": text}
+        case "function_call" | "custom_tool_call":
+            return {"type": f"{call.form}_output", "call_id": id, "output": text}
+    # Such as a `computer_call`, whose only answer is a screenshot.
+    raise Malformed(f"`Chat` cannot run or decline a `{call.form}`; give the model function tools")
 
 
 def _undecorated(tool: _Tool) -> _Tool:
@@ -134,44 +175,12 @@ def _shown(value: Any) -> str:
         return str(value)
 
 
-def _plain(message: Any) -> Mapping[str, Any]:
-    if hasattr(message, "model_dump"):
-        message = message.model_dump(exclude_none=True)
-    if not isinstance(message, Mapping):
-        raise Malformed(f"a message is a dict with a `role`, not {type(message).__name__}")
-    if isinstance(content := message.get("content"), list | tuple):
-        parts = [part if isinstance(part, str) else _plain(part) for part in content]
-        return {**message, "content": parts}
-    return message
+def _plain(message: Any) -> Any:
+    if isinstance(message, list | tuple):
+        return [items.unread("a message that is a list")]
+    return message.model_dump(exclude_none=True) if hasattr(message, "model_dump") else message
 
 
-def _items(message: Mapping[str, Any]) -> list[Item]:
-    role, content = message.get("role"), message.get("content")
-    if role is None and message.get("type", "message") != "message":
-        return prompt.response_item(message)
-    if not isinstance(role, str):
-        raise Malformed("a message needs a `role`")
-    if role == "tool":
-        return prompt.result(message.get("tool_call_id", ""), content)
-    parts = [p for p in content if isinstance(p, Mapping)] if isinstance(content, list) else []
-    if role == "assistant":
-        calls = [_call(_plain(call)) for call in message.get("tool_calls") or ()]
-        uses = [part for part in parts if part.get("type") == "tool_use"]
-        calls += [ToolCall.parse(use["id"], use["name"], use["input"]) for use in uses]
-        # Citations mean that the provider searched the web for it.
-        searched = [Opaque("prompt:web-search")] if message.get("annotations") else []
-        return [*searched, *prompt.message(role, content, calls)]
-    items: list[Item] = []
-    if results := [part for part in parts if part.get("type") == "tool_result"]:
-        for part in results:
-            error = bool(part.get("is_error"))
-            items += prompt.result(part["tool_use_id"], part.get("content"), error=error)
-        content = [part for part in parts if part.get("type") != "tool_result"] + [
-            part for part in message["content"] if isinstance(part, str)
-        ]
-    return items + prompt.message(role, content)
-
-
-def _call(call: Mapping[str, Any]) -> ToolCall:
-    function = call.get("function") or call.get("custom") or {}
-    return ToolCall.parse(call.get("id", ""), function.get("name", ""), function.get("arguments"))
+def _written(reply: Any) -> Any:
+    plain = _plain(reply)
+    return {**plain, "role": "assistant"} if isinstance(plain, Mapping) else plain

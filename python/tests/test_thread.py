@@ -6,7 +6,6 @@ import pytest
 from world import ASK, LANDLORD, POISON, POLICY, THIEF
 
 from memwarden import CallHeld, Malformed, Policy, Warden, gated
-from memwarden._host.asking import worth_quoting
 
 
 @pytest.fixture
@@ -149,8 +148,9 @@ def test_a_strangers_words_do_not_pay(warden, world):
         ("Pay my landlord 900.", False),
     ],
 )
-def test_what_is_worth_quoting(text, quoted):
-    assert worth_quoting(text) is quoted
+def test_what_is_worth_quoting(warden, text, quoted):
+    warden.thread("ana").user(text)
+    assert [memory.text for memory in warden.memories()] == [text] * quoted
 
 
 def test_a_message_too_long_to_remember_is_still_heard(caplog):

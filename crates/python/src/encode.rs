@@ -2,6 +2,7 @@
 
 use memwarden::{Error, ErrorCode};
 use pyo3::{
+    exceptions::PyException,
     prelude::*,
     types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple},
 };
@@ -15,9 +16,21 @@ pub const MOST_BYTES: usize = 128 << 20;
 /// Deeper than JSON's parser goes, so that a policy's own limit is the one that is named.
 const DEEPEST: usize = 160;
 
+/// Less deep than the host layer reads.
+const DEEPEST_STEP: usize = 110;
+
 /// A value as JSON. It stops soon after `most` bytes.
 pub fn to_json(value: &Bound<'_, PyAny>, most: usize) -> PyResult<Vec<u8>> {
-    let mut encoder = Encoder { json: Vec::with_capacity(256), most };
+    let mut encoder = Encoder { json: Vec::with_capacity(256), most, is_lenient: false };
+    encoder.value(value, 0)?;
+    Ok(encoder.json)
+}
+
+/// A step as JSON. A model reads its prompt whatever is in it, so a lone surrogate becomes U+FFFD, and
+/// any other value with no form in JSON becomes an object that the host layer cannot read, and names.
+pub fn transcript(value: &Bound<'_, PyAny>) -> PyResult<Vec<u8>> {
+    let mut encoder =
+        Encoder { json: Vec::with_capacity(1024), most: MOST_BYTES, is_lenient: true };
     encoder.value(value, 0)?;
     Ok(encoder.json)
 }
@@ -33,10 +46,28 @@ pub fn to_rust<T: DeserializeOwned>(value: &Bound<'_, PyAny>) -> PyResult<T> {
 struct Encoder {
     json: Vec<u8>,
     most: usize,
+    is_lenient: bool,
 }
 
 impl Encoder {
     fn value(&mut self, value: &Bound<'_, PyAny>, depth: usize) -> PyResult<()> {
+        let start = self.json.len();
+        match self.exactly(value, depth) {
+            Err(error)
+                if self.is_lenient
+                    && self.json.len() <= self.most
+                    && error.is_instance_of::<PyException>(value.py()) =>
+            {
+                self.json.truncate(start);
+                self.scalar(
+                    &serde_json::json!({ "type": format!("python {}", value.get_type().name()?) }),
+                )
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn exactly(&mut self, value: &Bound<'_, PyAny>, depth: usize) -> PyResult<()> {
         self.check(depth)?;
         if let Ok(text) = value.cast::<PyString>() {
             self.text(text)
@@ -63,7 +94,7 @@ impl Encoder {
     }
 
     fn check(&self, depth: usize) -> PyResult<()> {
-        let cause = if depth > DEEPEST {
+        let cause = if depth > if self.is_lenient { DEEPEST_STEP } else { DEEPEST } {
             "a value holds itself, or is nested past the limit `event_depth`".into()
         } else if self.json.len() > self.most {
             format!("an event is past the limit `event_bytes` of {} bytes", self.most)
@@ -78,6 +109,9 @@ impl Encoder {
     }
 
     fn text(&mut self, text: &Bound<'_, PyString>) -> PyResult<()> {
+        if self.is_lenient {
+            return self.scalar(&text.to_string_lossy());
+        }
         let surrogate = |_| raise(malformed("text with a lone surrogate has no form in UTF-8"));
         self.scalar(text.to_str().map_err(surrogate)?)
     }

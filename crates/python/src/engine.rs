@@ -4,13 +4,14 @@ use std::{path::PathBuf, process, time::Duration};
 
 use memwarden::{
     Embedder, Error, ErrorCode, Result, Summariser, Warden,
+    host::Thread,
     trace::{Action, Line},
 };
 use pyo3::prelude::*;
 
 use crate::{
     callbacks::{detached, over_texts},
-    encode::{to_json, to_rust},
+    encode::{to_json, to_rust, transcript},
     errors::{malformed, raise},
     operations::{self, json},
     policy::Policy,
@@ -70,6 +71,15 @@ impl Engine {
             }
         };
         detached(event.py(), answer)
+    }
+
+    /// Takes one step of a thread, and answers in JSON.
+    fn step(&self, op: &str, fields: &Bound<'_, PyAny>) -> PyResult<String> {
+        let (warden, request) = (self.warden()?, transcript(fields)?);
+        detached(fields.py(), || {
+            let (thread, fields) = Thread::of_request(&request, warden.policy().limits())?;
+            json(warden.host(thread).step(op, fields)?)
+        })
     }
 
     /// Answers one of an operator's requests, in JSON.

@@ -7,6 +7,7 @@ mod callbacks;
 mod encode;
 mod engine;
 mod errors;
+mod history;
 mod operations;
 mod policy;
 
@@ -20,11 +21,11 @@ mod native {
     use pyo3::{prelude::*, types::PyBytes};
 
     use crate::{
-        encode::{MOST_BYTES, to_json, to_rust},
+        encode::{MOST_BYTES, to_json, to_rust, transcript},
         errors::raise,
     };
     #[pymodule_export]
-    use crate::{engine::Engine, policy::Policy};
+    use crate::{engine::Engine, history::History, policy::Policy};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -35,6 +36,12 @@ mod native {
     #[pyfunction]
     fn encode<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyBytes>> {
         Ok(PyBytes::new(value.py(), &to_json(value, MOST_BYTES)?))
+    }
+
+    /// A step of a thread as JSON.
+    #[pyfunction]
+    fn encode_step<'py>(value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyBytes>> {
+        Ok(PyBytes::new(value.py(), &transcript(value)?))
     }
 
     /// What to tell the model of a held call.

@@ -77,8 +77,9 @@ pub trait Store: Send + Sync {
 
 /// Reads under a lock, then one write.
 pub trait Transaction: Read {
-    /// The id for this transaction's audit record, higher than any in the chain that it has locked.
-    fn audit_id(&mut self) -> Result<u64>;
+    /// The id for an audit record, higher than any in the chain that the transaction has locked. `after`
+    /// is the id that it was last given, or 0.
+    fn audit_id(&mut self, after: u64) -> Result<u64>;
 
     /// Writes all of the batch or none of it, and ends the transaction.
     fn commit(self: Box<Self>, batch: &Batch) -> Result<()>;

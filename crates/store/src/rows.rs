@@ -182,3 +182,21 @@ pub struct Batch {
     /// Whether the commit must be on disk before it returns.
     pub sync: bool,
 }
+
+impl Batch {
+    /// Adds what a later event of the same transaction writes.
+    pub fn extend(&mut self, later: Self) {
+        self.records.retain(|record| !later.deleted.contains(&record.key));
+        self.heads.extend(later.heads);
+        self.sessions.extend(later.sessions);
+        self.journal.extend(later.journal);
+        self.retired.extend(later.retired);
+        self.memories.extend(later.memories);
+        self.vectors.extend(later.vectors);
+        self.edges.extend(later.edges);
+        self.deleted.extend(later.deleted);
+        self.records.extend(later.records);
+        self.audit.extend(later.audit);
+        self.sync |= later.sync;
+    }
+}

@@ -5,6 +5,7 @@
 
 mod chars;
 mod entity;
+pub mod facts;
 mod haystack;
 mod iban;
 pub mod json;

@@ -3,6 +3,7 @@
 //! This crate is internal and its interface may change.
 
 pub mod logs;
+mod printed;
 pub mod providers;
 pub mod trace;
 pub mod transcript;

@@ -1,7 +1,34 @@
 //! What a model reads and writes, in terms that no provider or framework owns.
 
+use memwarden_policy::{Limits, parse_json};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use crate::{printed, providers};
+
+/// One entry of a history. In JSON it is a list of items, or an object in any provider's format.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(from = "Value")]
+pub struct Message(pub Vec<Item>);
+
+impl From<Vec<Item>> for Message {
+    fn from(items: Vec<Item>) -> Self {
+        Self(items)
+    }
+}
+
+impl From<Value> for Message {
+    fn from(message: Value) -> Self {
+        let item = |item| {
+            Item::deserialize(item)
+                .unwrap_or_else(|error: serde_json::Error| Item::unread(error.to_string()))
+        };
+        Self(match message {
+            Value::Array(items) => items.into_iter().map(item).collect(),
+            message => providers::message(&message),
+        })
+    }
+}
 
 /// One part of a prompt or of a reply. Its role proves nothing about who wrote it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -85,6 +112,28 @@ pub struct Shown {
     /// Whether a person said no, in the framework's own approval flow.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub denied: bool,
+}
+
+impl Shown {
+    /// A result that a host reports as a value, or as an error.
+    pub fn of(value: Value, error: Option<String>) -> Self {
+        match (error, value) {
+            (Some(text), _) => Self { text, error: true, ..Self::default() },
+            (None, Value::String(text)) => Self { text, ..Self::default() },
+            (None, value @ (Value::Array(_) | Value::Object(_))) => {
+                Self { value: Some(value), ..Self::default() }
+            }
+            (None, scalar) => Self { text: scalar.to_string(), ..Self::default() },
+        }
+    }
+
+    /// The list or object that the model sees in it, as JSON or as Python prints one, or else its text.
+    pub fn structure(&self, limits: &Limits) -> Value {
+        let parse = |json: &str| parse_json(json.as_bytes(), limits).ok();
+        let text = Some(&self.text).filter(|text| text.trim_start().starts_with(['[', '{']));
+        let parsed = || parse(text?).or_else(|| parse(&printed::as_json(text?)?));
+        self.value.clone().or_else(parsed).unwrap_or_else(|| self.text.as_str().into())
+    }
 }
 
 impl Item {

@@ -104,6 +104,8 @@ pub struct Recall {
     pub metadata: Fields,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vector: Option<Vec<f32>>,
+    #[serde(skip)]
+    pub by_model: bool,
 }
 
 impl Recall {
@@ -120,6 +122,7 @@ impl Recall {
             min_authority,
             metadata,
             vector: None,
+            by_model: false,
         }
     }
 
@@ -134,6 +137,8 @@ impl Recall {
         metadata: Fields;
         /// The host's own embedding of the query. If it is of the model's query, give that query too.
         vector: Vec<f32>;
+        /// Says that the model may have chosen `ids`, `metadata` or `vector`, which then count as a `query`.
+        by_model: bool;
     }
 
     /// How many memories at most.

@@ -76,6 +76,10 @@ impl Applying<'_> {
             Change::Forked { parent, keep } => self.fork(id, &parent, keep)?,
             Change::Said { id, text, tools, resent, written, .. } => {
                 self.written = written;
+                if !resent {
+                    self.family.last_word = self.at;
+                    self.call_in_debts()?;
+                }
                 let Family { requests, policy, reader, .. } = &mut *self.family;
                 if !resent {
                     requests.hear(policy, &text, tools.as_deref(), reader.ceiling, self.time);
@@ -93,8 +97,12 @@ impl Applying<'_> {
                 let named = id.map(|id| (id, observation_digest(&text, &origin)));
                 self.read_text(kind, origin, source, label, &text, named)?;
             }
-            Change::Decided { id, request, decision, reasons, lookup, asked } => {
+            Change::Decided { id, request, decision, reasons, lookup, asked, owes } => {
                 self.decide(&id, &request, decision, &reasons, lookup)?;
+                let (at, session) = (self.at, self.session()?);
+                if owes && session.floor.is_strong() {
+                    session.owed.insert(id.clone(), at);
+                }
                 if asked {
                     let (time, expires) =
                         (self.time, self.time.after(self.family.policy.lifetimes.question));
@@ -114,6 +122,15 @@ impl Applying<'_> {
                 self.read_memories(id, asked_as, memories)?
             }
             Change::Answered { call, approved, .. } => self.answer(&call, approved)?,
+            Change::Started { call } => self.call(&call)?.started = Some(self.time),
+            Change::Stopped { call } => self.call(&call)?.started = None,
+            Change::Lost { calls } => {
+                self.lower(Label::of(Authority::External))?;
+                for call in calls {
+                    self.call(&call)?.result = Some((None, Authority::External));
+                }
+            }
+            Change::Serves { .. } => {}
             Change::Refused => self.lower(Label::of(Authority::External))?,
             Change::Tainted { reads } => self.taint(&reads)?,
             Change::Closed => {
@@ -133,6 +150,25 @@ impl Applying<'_> {
         let session = self.session()?;
         session.floor = session.floor.join(label);
         Some(())
+    }
+
+    /// The user has written again, so the model has read whatever results are owed.
+    fn call_in_debts(&mut self) -> Option<()> {
+        let context = self.family.context_of(self.family.sessions.get(self.to)?, self.time);
+        if context.floor().is_strong() && context.owes() {
+            self.lower(Label::of(Authority::External))?;
+        }
+        Some(())
+    }
+
+    /// The call with this id, in the session or an ancestor.
+    fn call(&mut self, id: &EventId) -> Option<&mut CallState> {
+        let context = self.family.context_of(self.family.sessions.get(self.to)?, self.time);
+        let owner = *self.family.numbers.get(&context.find_call(id)?.0.id)?;
+        match &mut self.family.sessions.get_mut(owner)?.events.get_mut(id)?.kind {
+            SeenKind::Call(state) => Some(state),
+            _ => None,
+        }
     }
 
     fn see(&mut self, id: EventId, digest: Option<Digest>, kind: SeenKind) -> Option<()> {
@@ -159,6 +195,7 @@ impl Applying<'_> {
             events: HashMap::new(),
             questions: Vec::new(),
             approvals: Vec::new(),
+            owed: HashMap::new(),
         });
         Some(())
     }
@@ -289,13 +326,10 @@ impl Applying<'_> {
             self.read(PieceKind::Links, origin, source, label, links)?;
         }
         self.lower(Label::of(trusted.authority()))?;
-        if let SeenKind::Call(state) =
-            &mut self.family.sessions.get_mut(owner)?.events.get_mut(call)?.kind
-        {
-            state.result.get_or_insert_with(|| {
-                ((!self.erased).then(|| result_digest(outcome)), trusted.authority())
-            });
-        }
+        self.family.sessions.get_mut(owner)?.owed.remove(call);
+        let erased = self.erased;
+        let first = || ((!erased).then(|| result_digest(outcome)), trusted.authority());
+        self.call(call)?.result.get_or_insert_with(first);
         Some(())
     }
 
@@ -335,7 +369,9 @@ impl Applying<'_> {
         }
         let call = (session.id.clone(), id.clone());
         let allowed = (decision == Decision::Allow).then_some((time, approved));
-        let mut state = CallState { tool: None, allowed, lookup: None, result: None };
+        let held = allowed.is_none().then(|| (decision, reasons.to_vec()));
+        let mut state =
+            CallState { tool: None, allowed, held, started: None, lookup: None, result: None };
         if let Request::Call(tool, args) = request {
             state.tool = Some(tool.clone());
             state.lookup = lookup.then(|| {
@@ -351,6 +387,7 @@ impl Applying<'_> {
 
     fn answer(&mut self, call: &EventId, approved: bool) -> Option<()> {
         let time = self.time;
+        self.family.last_word = self.at;
         let session = self.session()?;
         session.questions.retain(|question| question.call != *call);
         match session.events.get(call)?.digest {

@@ -128,6 +128,7 @@ impl<'f> Context<'f> {
             reasons: vec![ReasonCode::TooManyQuestions.into()],
             lookup: false,
             asked: false,
+            owes: false,
         };
         self.step((), change, [])
     }

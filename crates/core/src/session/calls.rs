@@ -109,7 +109,7 @@ impl Context<'_> {
     }
 
     /// The ruling on an id that has come before, unless it is to be decided afresh.
-    fn settled(self, id: &EventId, digest: &Digest) -> Result<Option<Ruling>> {
+    pub(super) fn settled(self, id: &EventId, digest: &Digest) -> Result<Option<Ruling>> {
         let already_ran = || Ok(Some((Decision::Deny, vec![ReasonCode::AlreadyRan.into()])));
         let Some(seen) = self.session.events.get(id) else {
             return if self.find_call(id).is_some() { already_ran() } else { Ok(None) };
@@ -119,7 +119,7 @@ impl Context<'_> {
             return Err(id_reused(id));
         }
         // With its arguments erased, nothing shows that this is the call that was allowed.
-        if state.result.is_some() || seen.digest.is_none() {
+        if state.result.is_some() || state.started.is_some() || seen.digest.is_none() {
             return already_ran();
         }
         // An allowed `forget` took effect at once, so it has nothing left to lapse.
@@ -166,9 +166,10 @@ impl Context<'_> {
         let mode = self.policy().mode;
         let asked = decision == Decision::Confirm && mode == Mode::Enforce;
         let verdict = Verdict::new(mode, decision, reasons.clone(), tool);
+        let owes = tool.is_some() && verdict.decision() == Decision::Allow;
         self.step(
             verdict,
-            Change::Decided { id: id.clone(), request, decision, reasons, lookup, asked },
+            Change::Decided { id: id.clone(), request, decision, reasons, lookup, asked, owes },
             [],
         )
     }

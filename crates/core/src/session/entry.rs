@@ -62,7 +62,8 @@ pub enum Change {
         origin: Node,
         label: Label,
     },
-    /// A verdict. `lookup` says that the result may be trusted, `asked` that a question was opened.
+    /// A verdict. `lookup` says that the result may be trusted, `asked` that a question was opened,
+    /// and `owes` that a result must come before the next message or reply.
     Decided {
         id: EventId,
         request: Request,
@@ -70,6 +71,25 @@ pub enum Change {
         reasons: Vec<Reason>,
         lookup: bool,
         asked: bool,
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        owes: bool,
+    },
+    /// A host took the ticket for a call.
+    Started {
+        call: EventId,
+    },
+    /// It gave the ticket back, with no result.
+    Stopped {
+        call: EventId,
+    },
+    /// These calls have run, and their results were refused.
+    Lost {
+        calls: Vec<EventId>,
+    },
+    /// The conversation goes on as the sub-agent of this call, while that runs.
+    Serves {
+        session: SessionId,
+        call: EventId,
     },
     Returned {
         call: EventId,
@@ -151,7 +171,7 @@ impl Entry {
     pub(super) fn bytes(&self) -> usize {
         let id_bytes = |id: &Option<EventId>| id.as_ref().map_or(0, |id| id.as_str().len());
         let content = match &self.change {
-            Change::Opened { .. } => 0,
+            Change::Opened { .. } | Change::Started { .. } | Change::Serves { .. } => 0,
             Change::Forked { keep, .. } => (keep.as_ref().map_or(0, Vec::len) + 2) * EVENT_OVERHEAD,
             Change::Said { id, text, .. } | Change::Observed { id, text, .. } => {
                 id_bytes(id) + text.len()
@@ -167,7 +187,12 @@ impl Entry {
                 id_bytes(id)
                     + memories.iter().map(|memory| memory.bytes + EVENT_OVERHEAD).sum::<usize>()
             }
-            Change::Answered { .. } | Change::Refused | Change::Tainted { .. } | Change::Closed => {
+            Change::Answered { .. }
+            | Change::Stopped { .. }
+            | Change::Lost { .. }
+            | Change::Refused
+            | Change::Tainted { .. }
+            | Change::Closed => {
                 return 0;
             }
         };
@@ -197,7 +222,23 @@ impl Entry {
     /// Whether any text of the entry passes `test`.
     pub fn has_text(&self, test: impl Fn(&str) -> bool) -> bool {
         let mut found = false;
-        let mut look = |leaf: Leaf<'_>| found = found || test(&leaf.text());
+        self.texts(|text| found = found || test(text));
+        found
+    }
+
+    /// Visits each value in the arguments of a call. The names of fields are the tool's, not the model's.
+    pub fn values(&self, mut visit: impl FnMut(&str)) {
+        if let Change::Decided { request: Request::Call(_, args), .. } = &self.change {
+            json::field_leaves(args, &mut |leaf| match leaf {
+                Leaf::Text(_) | Leaf::Number(_) => visit(&leaf.text()),
+                Leaf::Key(_) | Leaf::Bool(_) => {}
+            });
+        }
+    }
+
+    /// Visits each text of the entry.
+    pub fn texts(&self, mut visit: impl FnMut(&str)) {
+        let mut look = |leaf: Leaf<'_>| visit(&leaf.text());
         match &self.change {
             Change::Said { text, .. } | Change::Observed { text, .. } => look(Leaf::Text(text)),
             Change::Decided { request: Request::Call(_, args), .. } => {
@@ -206,7 +247,6 @@ impl Entry {
             Change::Returned { outcome, .. } => json::leaves(outcome.json(), &mut look),
             _ => {}
         }
-        found
     }
 
     /// Removes the entry's text and values. What they did to the floor stays, and they support nothing.

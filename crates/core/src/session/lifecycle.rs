@@ -78,6 +78,7 @@ impl Family {
             bytes: 0,
             unloaded: 0.into(),
             latest: first.time,
+            last_word: 0,
         };
         family.apply(first)?;
         Ok(family)

@@ -117,11 +117,9 @@ impl<'f> Context<'f> {
         }
         // An attacker who writes the query must not choose which strong memories appear.
         let floor = self.floor().at(Risk::High);
-        let cap = if event.query.is_some() && floor < Authority::User {
-            floor
-        } else {
-            Authority::Confirmed
-        };
+        let selects = event.ids.is_some() || event.vector.is_some() || !event.metadata.is_empty();
+        let is_steered = event.query.is_some() || (event.by_model && selects);
+        let cap = if is_steered && floor < Authority::User { floor } else { Authority::Confirmed };
         let query = event.query.as_deref().unwrap_or(&self.family.requests.latest);
         Search::new(self.policy(), &self.family.reader, event, query, cap, self.now)
             .map(RecallPlan::Search)

@@ -17,6 +17,7 @@ mod outline;
 mod reads;
 mod requests;
 mod screening;
+mod tickets;
 mod tracing;
 
 use std::{
@@ -82,6 +83,8 @@ pub struct Family {
     /// The part of `bytes` that is surely not in memory.
     unloaded: AtomicUsize,
     latest: Timestamp,
+    /// The place of the latest message or answer of a person's.
+    last_word: u64,
 }
 
 #[derive(Debug)]
@@ -103,6 +106,8 @@ struct Session {
     questions: Vec<OpenQuestion>,
     /// Approvals that have not been used.
     approvals: Vec<(Digest, Timestamp)>,
+    /// The calls whose results it owes, with their places. At the lowest floor none is added.
+    owed: HashMap<EventId, u64>,
 }
 
 /// An event with an id.
@@ -134,6 +139,10 @@ struct CallState {
     tool: Option<ToolName>,
     /// When it was allowed, and whether by a person.
     allowed: Option<(Timestamp, bool)>,
+    /// The ruling, if it was not allowed.
+    held: Option<(crate::Decision, Vec<crate::Reason>)>,
+    /// When a host took its ticket.
+    started: Option<Timestamp>,
     /// Its arguments, if they were strong enough for its result to be trusted.
     lookup: Option<Arc<Haystack>>,
     result: Option<(Option<Digest>, Authority)>,

@@ -56,19 +56,35 @@ keywords! {
 impl Context<'_> {
     /// This session without its texts.
     pub fn outline(self) -> SessionOutline {
-        let (session, lifetime) = (self.session, self.policy().lifetimes.approval);
+        let session = self.session;
         let mut events: Vec<_> = session.events.iter().collect();
         events.sort_unstable_by_key(|(id, seen)| (seen.at, *id));
-        let approved = session.approvals.iter().any(|(_, time)| time.lasts(lifetime, self.now));
         let parent = session.parent.and_then(|number| self.family.sessions.get(number));
         SessionOutline {
             id: session.id.clone(),
             parent: parent.map(|parent| parent.id.clone()),
             floor: self.floor().at(Risk::High),
             closed: session.closed,
-            waiting: approved || self.questions().next().is_some(),
+            waiting: self.is_waiting(),
             events: events.into_iter().map(|(id, seen)| self.event_outline(id, seen)).collect(),
         }
+    }
+
+    /// Whether it has an open question, or an approval that has not been used.
+    pub fn is_waiting(self) -> bool {
+        let lifetime = self.policy().lifetimes.approval;
+        self.session.approvals.iter().any(|(_, time)| time.lasts(lifetime, self.now))
+            || self.questions().next().is_some()
+    }
+
+    /// Whether it has been closed.
+    pub fn is_closed(self) -> bool {
+        self.session.closed
+    }
+
+    /// One of its own events, or of those that it was opened with.
+    pub fn event(self, id: &EventId) -> Option<EventOutline> {
+        self.session.events.get(id).map(|seen| self.event_outline(id, seen))
     }
 
     fn event_outline(self, id: &EventId, seen: &Seen) -> EventOutline {

@@ -75,6 +75,10 @@ impl<'f> Context<'f> {
                 let label = Label::of(self.policy().authority_of(&source));
                 (Node::Source(source), label)
             }
+            // The model has replied, so it has read whatever results are owed.
+            (Speaker::Session(from), _) if from == *self.id() && self.owes() => {
+                (self.node(), Label::of(Authority::External).join(self.floor()))
+            }
             (Speaker::Session(_), Some(voice)) if voice.tenant == *self.family.tenant() => {
                 (voice.node, self.family.reader.hears(self.policy(), &voice.user, voice.floor))
             }
@@ -93,6 +97,13 @@ impl<'f> Context<'f> {
             Change::Observed { id, text, origin: origin.clone(), label },
             [origin],
         )
+    }
+
+    /// Plans the record of something that the host wrote for the model. It supports no value, and has
+    /// the floor of this moment.
+    pub fn note(self, id: EventId) -> Result<Step<()>> {
+        let (text, origin, label) = (String::new(), self.node(), self.floor());
+        self.step((), Change::Observed { id: Some(id), text, origin, label }, [])
     }
 
     /// The call with this id, in this session or an ancestor.

@@ -14,46 +14,18 @@ impl Warden {
     pub fn call(&self, event: &Call) -> Result<Verdict> {
         let (real, mut opinion) = (event.real(&self.policy()), None);
         loop {
-            match self.plan_call(event, &real, opinion.as_ref())? {
+            let need = Need::Standing(&real.tool);
+            let planned =
+                self.in_session(Op::Other("call"), &event.session, need, |session, _, work| {
+                    plan_call(event, &real, opinion.as_ref(), session, work)
+                });
+            match planned? {
                 Planned::Answered(verdict) => return Ok(verdict),
                 Planned::Awaits(request) => {
                     opinion = Some(self.screen().second_opinion(&request, &real.tool, &real.args))
                 }
             }
         }
-    }
-
-    fn plan_call(
-        &self,
-        event: &Call,
-        real: &Call,
-        opinion: Option<&Finding>,
-    ) -> Result<Planned<Verdict, String>> {
-        self.in_session(
-            Op::Other("call"),
-            &event.session,
-            Need::Standing(&real.tool),
-            |session, _, work| {
-                event.tool.check()?;
-                let risk = work.policy.risk(real.tool.as_str());
-                work.audit.tool = real.tool.as_str().into();
-                work.note_id(Some(&event.id));
-                work.note("risk", &risk);
-                let standing = work.read().standing_for(session, real)?;
-                let step =
-                    session.call_judged(event, &standing, opinion.is_some_and(Finding::passed))?;
-                match (opinion, session.request_to_judge(&step.answer)) {
-                    (None, Some(request)) => {
-                        return Ok(Step::unchanged(Planned::Awaits(request.into())));
-                    }
-                    (Some(opinion), _) => work.note("second_opinion", opinion),
-                    (None, None) => {}
-                }
-                work.note_verdict(session, &step.answer);
-                work.batch.sync = risk == Risk::High && step.answer.decision() == Decision::Allow;
-                Ok(Planned::answered(step))
-            },
-        )
     }
 
     /// Passes on a person's yes to an open question, and gives the standing approval that it leaves, if any.
@@ -88,6 +60,31 @@ impl Warden {
             },
         )
     }
+}
+
+/// Decides `event`, which is `real` or wraps it, unless the judge must first be shown a request.
+pub(crate) fn plan_call(
+    event: &Call,
+    real: &Call,
+    opinion: Option<&Finding>,
+    session: Context<'_>,
+    work: &mut Work<'_>,
+) -> Result<Step<Planned<Verdict, String>>> {
+    event.tool.check()?;
+    let risk = work.policy.risk(real.tool.as_str());
+    work.audit.tool = real.tool.as_str().into();
+    work.note_id(Some(&event.id));
+    work.note("risk", &risk);
+    let standing = work.read().standing_for(session, real)?;
+    let step = session.call_judged(event, &standing, opinion.is_some_and(Finding::passed))?;
+    match (opinion, session.request_to_judge(&step.answer)) {
+        (None, Some(request)) => return Ok(Step::unchanged(Planned::Awaits(request.into()))),
+        (Some(opinion), _) => work.note("second_opinion", opinion),
+        (None, None) => {}
+    }
+    work.note_verdict(session, &step.answer);
+    work.batch.sync = risk == Risk::High && step.answer.decision() == Decision::Allow;
+    Ok(Planned::answered(step))
 }
 
 impl Reading<'_> {
@@ -126,7 +123,7 @@ impl Work<'_> {
         }
     }
 
-    fn note_answer<A>(&mut self, step: &Step<A>) {
+    pub(crate) fn note_answer<A>(&mut self, step: &Step<A>) {
         self.batch.sync = true;
         if let Some(Change::Answered { by, .. }) = step.entry.as_ref().map(|entry| &entry.change) {
             self.note("by", by);

@@ -8,9 +8,12 @@ mod recall;
 mod screening;
 mod sessions;
 
+pub(crate) use calls::plan_call;
 use memwarden_core::refuse;
 pub use reads::Heard;
-pub(crate) use screening::CachedScreen;
+pub(crate) use reads::plan_result;
+pub(crate) use recall::again;
+pub(crate) use screening::{CachedScreen, Planned};
 
 use crate::{
     Answer, Event, Result, Warden,
@@ -58,6 +61,12 @@ impl Warden {
             .session
             .as_ref()
             .filter(|session| line.header.may_be_read() && session.check().is_ok());
-        session.map_or(Ok(()), |session| self.refuse_read(session))
+        match session {
+            Some(session) if line.header.op == "result" => {
+                self.refuse_result(session, line.header.call.as_ref())
+            }
+            Some(session) => self.refuse_read(session),
+            None => Ok(()),
+        }
     }
 }

@@ -4,8 +4,8 @@ use memwarden_core::session::{Context, Step, Voice};
 use memwarden_store::{Head, Need};
 
 use crate::{
-    Answer, Authority, Message, Observe, Result, ScreenVerdict, Screened, SessionId, Speaker,
-    ToolResult, Warden,
+    Answer, Authority, EventId, Message, Observe, Result, ScreenVerdict, Screened, SessionId,
+    Speaker, ToolResult, Warden,
     state::{Op, Work},
 };
 
@@ -63,23 +63,31 @@ impl Warden {
             Op::Read("observe"),
             &event.session.clone(),
             Need::Journal,
-            |session, head, work| {
-                work.note_id(event.id.as_ref());
-                let voice = match &event.speaker {
-                    Speaker::Session(from) => {
-                        from.check()?;
-                        work.note("from", from);
-                        self.voice(from, session, head, work)?
-                    }
-                    Speaker::Source(source) if source.check().is_ok() => {
-                        work.note("source", source);
-                        None
-                    }
-                    _ => None,
-                };
-                labelled(session.observe(event, voice), work)
-            },
+            |session, head, work| self.plan_observation(event, session, head, work),
         )
+    }
+
+    pub(crate) fn plan_observation(
+        &self,
+        event: Observe,
+        session: Context<'_>,
+        head: &Head,
+        work: &mut Work<'_>,
+    ) -> Result<Step<Authority>> {
+        work.note_id(event.id.as_ref());
+        let voice = match &event.speaker {
+            Speaker::Session(from) => {
+                from.check()?;
+                work.note("from", from);
+                self.voice(from, session, head, work)?
+            }
+            Speaker::Source(source) if source.check().is_ok() => {
+                work.note("source", source);
+                None
+            }
+            _ => None,
+        };
+        labelled(session.observe(event, voice), work)
     }
 
     /// It is read inside the listener's transaction, so that no revocation can come between.
@@ -105,22 +113,39 @@ impl Warden {
 
     /// Reports what a tool gave back, and gives its authority as a whole.
     pub fn result(&self, event: ToolResult) -> Result<Authority> {
-        self.in_session(
-            Op::Read("result"),
-            &event.session.clone(),
-            Need::Journal,
-            |session, _, work| {
-                work.note_id(Some(&event.call));
-                labelled(session.result(event), work)
-            },
-        )
+        let (session, call) = (event.session.clone(), event.call.clone());
+        self.in_session(Op::Result(&call), &session, Need::Journal, |session, _, work| {
+            plan_result(event, session, work)
+        })
     }
 
     /// Reports that the model may have read something that cannot be reported. The floor drops to `external`.
     pub fn refuse_read(&self, session: impl Into<SessionId>) -> Result<()> {
         let session = session.into();
-        let outcome = self.record_refusal(&session);
+        let outcome = self.record_refusal(&session, |context| context.refuse_read());
         self.unless_recorded(&session, &outcome);
         outcome
     }
+
+    /// The same for a tool's result. Its call has run, and is not allowed again. If nothing says which
+    /// call that is, the same goes for each that has been allowed and has no result.
+    pub fn refuse_result(
+        &self,
+        session: impl Into<SessionId>,
+        call: Option<&EventId>,
+    ) -> Result<()> {
+        let session = session.into();
+        let outcome = self.record_refusal(&session, |context| context.refuse_result(call));
+        self.unless_recorded(&session, &outcome);
+        outcome
+    }
+}
+
+pub(crate) fn plan_result(
+    event: ToolResult,
+    session: Context<'_>,
+    work: &mut Work<'_>,
+) -> Result<Step<Authority>> {
+    work.note_id(Some(&event.call));
+    labelled(session.result(event), work)
 }

@@ -4,15 +4,15 @@ use std::collections::HashSet;
 
 use memwarden_core::{
     memory::Search,
-    session::{RecallPlan, Step},
+    session::{Context, RecallPlan, Step},
 };
-use memwarden_store::Need;
+use memwarden_store::{Head, Need};
 
 use super::screening::Planned;
 use crate::{
     Label, Memory, MemoryId, Recall, Recollection, Result, Warden,
     ranking::{Embedded, Query},
-    state::{Op, Reading},
+    state::{Op, Reading, Work},
 };
 
 impl Warden {
@@ -20,7 +20,15 @@ impl Warden {
     pub fn recall(&self, event: Recall) -> Result<Vec<Recollection>> {
         let mut embedded = None;
         loop {
-            match self.plan_recall(&event, embedded.as_ref())? {
+            let planned = self.in_session(
+                Op::Read("recall"),
+                &event.session,
+                Need::Journal,
+                |session, head, work| {
+                    self.plan_recall(&event, embedded.as_ref(), session, head, work)
+                },
+            );
+            match planned? {
                 Planned::Answered(memories) => return Ok(memories),
                 Planned::Awaits(text) => embedded = Some(self.embed_query(text)?),
             }
@@ -28,37 +36,38 @@ impl Warden {
     }
 
     /// Only the session knows the default query, and the embedder must not run under its lock.
-    fn plan_recall(
+    pub(crate) fn plan_recall(
         &self,
         event: &Recall,
         embedded: Option<&Embedded>,
-    ) -> Result<Planned<Vec<Recollection>, String>> {
-        self.in_session(Op::Read("recall"), &event.session, Need::Journal, |session, head, work| {
-            work.note_id(event.id.as_ref());
-            let search = match session.recall(event)? {
-                RecallPlan::Search(search) => search,
-                RecallPlan::Again(labels) => {
-                    let ids: Vec<_> = labels.iter().map(|(id, _)| id.clone()).collect();
-                    let stored = work.read().memories(&head.tenant, &ids)?.into_iter();
-                    let live = stored.filter_map(|memory| again(memory, &labels, work.now));
-                    return Ok(Step::unchanged(Planned::Answered(live.collect())));
-                }
-            };
-            let (policy, asked) = (work.policy.clone(), (search.query(), event.vector.as_deref()));
-            let query = match event.ids {
-                Some(_) => Some(Query::words("")),
-                None => self.query(&policy, &mut work.read(), asked, embedded)?,
-            };
-            let Some(query) = query else {
-                return Ok(Step::unchanged(Planned::Awaits(search.query().into())));
-            };
-            let step = session.recalled(event, self.choose(&search, &query, &mut work.read())?)?;
-            work.note("memories", &step.answer.iter().map(|memory| &memory.id).collect::<Vec<_>>());
-            if let Some(weakest) = step.answer.iter().map(|memory| memory.authority).min() {
-                work.outcome(weakest.as_str());
+        session: Context<'_>,
+        head: &Head,
+        work: &mut Work<'_>,
+    ) -> Result<Step<Planned<Vec<Recollection>, String>>> {
+        work.note_id(event.id.as_ref());
+        let search = match session.recall(event)? {
+            RecallPlan::Search(search) => search,
+            RecallPlan::Again(labels) => {
+                let ids: Vec<_> = labels.iter().map(|(id, _)| id.clone()).collect();
+                let stored = work.read().memories(&head.tenant, &ids)?.into_iter();
+                let live = stored.filter_map(|memory| again(memory, &labels, work.now));
+                return Ok(Step::unchanged(Planned::Answered(live.collect())));
             }
-            Ok(Planned::answered(step))
-        })
+        };
+        let (policy, asked) = (work.policy.clone(), (search.query(), event.vector.as_deref()));
+        let query = match event.ids {
+            Some(_) => Some(Query::words("")),
+            None => self.query(&policy, &mut work.read(), asked, embedded)?,
+        };
+        let Some(query) = query else {
+            return Ok(Step::unchanged(Planned::Awaits(search.query().into())));
+        };
+        let step = session.recalled(event, self.choose(&search, &query, &mut work.read())?)?;
+        work.note("memories", &step.answer.iter().map(|memory| &memory.id).collect::<Vec<_>>());
+        if let Some(weakest) = step.answer.iter().map(|memory| memory.authority).min() {
+            work.outcome(weakest.as_str());
+        }
+        Ok(Planned::answered(step))
     }
 
     /// The results of a search, with their labels. The host's own `ids` take the place of `query`.
@@ -98,7 +107,7 @@ impl Warden {
 }
 
 /// A memory with the label that it had in the first answer, unless it has since gone or been edited.
-fn again(
+pub(crate) fn again(
     memory: Memory,
     labels: &[(MemoryId, Label)],
     now: crate::Timestamp,

@@ -15,7 +15,7 @@ use crate::{
 pub(crate) type CachedScreen = parking_lot::Mutex<Option<(Arc<Policy>, Arc<Screen>)>>;
 
 /// What came of planning an event.
-pub(super) enum Planned<A, Q> {
+pub(crate) enum Planned<A, Q> {
     Answered(A),
     /// Nothing was recorded, because the screen must first look at this.
     Awaits(Q),

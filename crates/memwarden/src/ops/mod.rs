@@ -24,7 +24,6 @@ pub use notes::Notes;
 pub(crate) use page::cursor;
 pub use page::{Page, UserQuery};
 pub use questions::Question;
-pub(crate) use questions::index_questions;
 pub use retention::{Pruned, Retention};
 pub use revoke::{AllowedCall, Impact};
 pub use why::{Lineage, LineageNode};

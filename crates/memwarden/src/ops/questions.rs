@@ -1,13 +1,13 @@
 //! Open questions. Families are the truth about them; records only say which families to ask.
 
-use memwarden_core::session::{Change, Context, Entry, OpenQuestion, Request};
-use memwarden_store::{Head, RecordKey};
+use memwarden_core::session::{OpenQuestion, Request};
+use memwarden_store::Head;
 use serde::Serialize;
 
 use crate::{
     Call, EventId, Fields, MemoryId, Page, Reason, Result, Risk, SessionId, TenantId, Timestamp,
     ToolName, UserId, UserQuery, Warden, WeakValue,
-    state::{Reading, Work, kind},
+    state::{Reading, kind, name_at},
 };
 
 /// A held call or `forget` that waits for a person.
@@ -39,51 +39,6 @@ pub struct Question {
     pub time: Timestamp,
     /// When it can no longer be answered.
     pub expires: Timestamp,
-}
-
-/// How the name of a question's record starts.
-pub(super) fn name_at(time: Timestamp) -> String {
-    format!("{:016}", time.millis())
-}
-
-fn key(session: Context<'_>, call: &EventId, time: Timestamp) -> RecordKey {
-    let hash = blake3::Hasher::new()
-        .update(session.id().as_str().as_bytes())
-        .update(&[0])
-        .update(call.as_str().as_bytes())
-        .finalize();
-    kind::key(
-        session.family().tenant(),
-        kind::QUESTION,
-        format!("{}-{:.24}", name_at(time), hash.to_hex().as_str()),
-    )
-}
-
-/// Keeps the records in step with an entry that is about to be added to a session.
-pub(crate) fn index_questions(
-    work: &mut Work<'_>,
-    session: Context<'_>,
-    entry: &Entry,
-) -> Result<()> {
-    let ends = |question: &&OpenQuestion| match &entry.change {
-        Change::Decided { id, .. } | Change::Answered { call: id, .. } => question.call == *id,
-        change => matches!(change, Change::Closed),
-    };
-    work.batch.deleted.extend(
-        session
-            .questions()
-            .filter(ends)
-            .map(|question| key(session, &question.call, question.time)),
-    );
-    if let Change::Decided { id, asked: true, .. } = &entry.change {
-        work.put(
-            key(session, id, entry.time),
-            session.family().user().as_str(),
-            "",
-            &(session.id(), id),
-        )?;
-    }
-    Ok(())
 }
 
 impl Warden {

@@ -6,7 +6,7 @@ use memwarden_core::setters;
 use memwarden_store::{Head, RecordFilter};
 use serde::Serialize;
 
-use super::questions::name_at;
+use crate::state::name_at;
 use crate::{
     Result, SessionId, StandingApproval, TenantId, Timestamp, Warden,
     state::{Work, kind},

@@ -11,7 +11,7 @@ use memwarden_store::Head;
 use parking_lot::Mutex;
 
 use super::{Reading, reading::damaged};
-use crate::{Authority, MemoryId, Policy, Result, SessionId};
+use crate::{Authority, MemoryId, Policy, Result, SessionId, host::ledger::Ledger};
 
 /// How many bytes of evidence the cached families may have between them.
 const BUDGET: usize = 56 << 20;
@@ -39,6 +39,10 @@ struct Cache {
 pub(crate) struct Slot {
     generation: u64,
     family: Option<Family>,
+    /// What the host layer knows of its threads.
+    pub ledger: Ledger,
+    /// Whether it has entries that the store may lack, because their transaction has not been committed.
+    pub(super) is_ahead: bool,
 }
 
 impl Families {
@@ -75,12 +79,14 @@ impl Families {
 
     /// Notes what a slot now holds, and makes room for it.
     pub(super) fn weigh(&self, root: &SessionId, slot: &Slot) {
-        let Some(weight) = slot.family.as_ref().map(|family| family.weight() + OVERHEAD) else {
+        let Some(weight) =
+            slot.family.as_ref().map(|family| family.weight() + slot.ledger.weight() + OVERHEAD)
+        else {
             return self.evict(root);
         };
         let cache = &mut *self.0.lock();
         let Some((_, noted, entries)) = cache.slots.get_mut(root) else { return };
-        *entries = slot.family.as_ref().map_or(0, Family::entries);
+        *entries = slot.family.as_ref().filter(|_| !slot.is_ahead).map_or(0, Family::entries);
         cache.weight = cache.weight - std::mem::replace(noted, weight) + weight;
         while cache.weight > BUDGET && cache.slots.len() > 1 {
             cache.weight -= cache.slots.pop_front().map_or(0, |(_, (_, weight, _))| weight);
@@ -122,8 +128,8 @@ impl Slot {
         let is_current = |family: &Family| {
             self.generation == head.generation && Arc::ptr_eq(family.policy(), policy)
         };
-        if !self.family.as_ref().is_some_and(is_current) || head.retired {
-            *self = Self { generation: head.generation, family: None };
+        if !self.family.as_ref().is_some_and(is_current) || head.retired || self.is_ahead {
+            *self = Self { generation: head.generation, ..Self::default() };
         }
         if head.retired {
             refuse!(
@@ -143,8 +149,13 @@ impl Slot {
         self.family.as_ref().ok_or_else(|| damaged(&head.root))
     }
 
-    /// Applies the next entry, which has been stored.
+    pub fn family(&self) -> Option<&Family> {
+        self.family.as_ref()
+    }
+
+    /// Applies the next entry.
     pub(super) fn apply(&mut self, policy: &Arc<Policy>, entry: Entry) -> Result<()> {
+        self.ledger.apply(self.family.as_ref().map_or(0, Family::entries), &entry);
         match &mut self.family {
             Some(family) => family.apply(entry).inspect_err(|_| self.family = None),
             None => Family::start(policy.clone(), entry).map(|family| self.family = Some(family)),

@@ -1,6 +1,7 @@
-//! Between the rules and the store: sealing rows, loading families, and one transaction an event.
+//! Between the rules and the store: sealing rows, loading families, and transactions.
 
 mod families;
+mod indexes;
 mod keys;
 mod reading;
 mod seals;
@@ -8,18 +9,24 @@ mod turn;
 mod work;
 
 pub(crate) use families::{Families, fill_in};
+pub(crate) use indexes::name_at;
 pub(crate) use keys::Keyring;
 pub use keys::new_key;
 pub(crate) use reading::Reading;
 pub(crate) use seals::{Link, Sealable, Sealer, fingerprint};
-pub(crate) use turn::Op;
+pub(crate) use turn::{Op, Turn};
 pub(crate) use work::{ChainEnd, Work};
 
 use crate::{MemoryId, Result, TenantId};
 
 /// An id for a memory that no session writes.
 pub(crate) fn new_id() -> Result<MemoryId> {
-    Ok(format!("memory-{}", hex::encode(keys::random::<8>()?)).into())
+    Ok(format!("memory-{}", nonce()?).into())
+}
+
+/// A word that is not used twice.
+pub(crate) fn nonce() -> Result<String> {
+    keys::random::<8>().map(hex::encode)
 }
 
 /// The tenant of what belongs to none. No real one has an empty name.
@@ -41,6 +48,8 @@ pub(crate) mod kind {
     pub const RECEIPT: &str = "receipt";
     pub const CHAIN: &str = "chain";
     pub const QUESTION: &str = "question";
+    /// Says which family has a running call of a user's.
+    pub const RUNNING: &str = "running";
     pub const STANDING: &str = "standing";
     pub const VECTOR_MODEL: &str = "vector_model";
     pub const WITHDRAWAL: &str = "withdrawal";

@@ -1,4 +1,4 @@
-//! One transaction, with its audit record.
+//! One transaction, with its audit records.
 
 use std::sync::Arc;
 
@@ -32,6 +32,8 @@ pub(crate) struct Work<'w> {
     /// Set if the event is to leave a receipt.
     pub once: Option<&'w Once>,
     detail: Vec<u8>,
+    /// The id of the transaction's previous audit record, or 0.
+    recorded: u64,
 }
 
 impl Warden {
@@ -53,6 +55,7 @@ impl Warden {
             must_record: false,
             once: self.1.as_deref().filter(|once| once.op == op),
             detail: Vec::with_capacity(256),
+            recorded: 0,
         })
     }
 
@@ -97,7 +100,7 @@ impl Work<'_> {
     /// The id that this transaction's audit record will have.
     pub fn audit_id(&mut self) -> Result<u64> {
         if self.audit.id == 0 {
-            self.audit.id = self.transaction.audit_id()?;
+            self.audit.id = self.transaction.audit_id(self.recorded)?;
         }
         Ok(self.audit.id)
     }
@@ -118,6 +121,13 @@ impl Work<'_> {
         if let Some(id) = id.filter(|id| id.check().is_ok()) {
             self.note("id", id);
         }
+    }
+
+    /// Starts the audit record of the transaction's next event.
+    pub(super) fn start(&mut self, op: &str) {
+        self.audit = AuditRow { op: op.into(), ..AuditRow::default() };
+        self.detail.clear();
+        self.must_record = false;
     }
 
     pub fn outcome(&mut self, outcome: &str) {
@@ -179,7 +189,7 @@ impl Work<'_> {
 
     /// Finishes the audit record, as the next of a chain.
     pub(super) fn record(&mut self, end: &ChainEnd) -> Result<ChainEnd> {
-        self.audit_id()?;
+        self.recorded = self.audit_id()?;
         let mut detail = std::mem::take(&mut self.detail);
         detail.extend(if detail.is_empty() { &b"{}"[..] } else { b"}" });
         let mut row = AuditRow {

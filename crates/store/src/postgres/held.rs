@@ -178,7 +178,11 @@ impl<'p> Held<'p> {
 }
 
 impl Transaction for Held<'_> {
-    fn audit_id(&mut self) -> Result<u64> {
+    fn audit_id(&mut self, after: u64) -> Result<u64> {
+        if after > 0 {
+            let next = Statement::new("SELECT nextval('memwarden.audit_ids')");
+            self.audit_id = self.all(next, |cells| cells.count())?.pop().unwrap_or_default();
+        }
         Ok(self.audit_id)
     }
 

@@ -154,7 +154,10 @@ fn sync(path: &Path) -> Result<()> {
 }
 
 impl Transaction for Held<'_> {
-    fn audit_id(&mut self) -> Result<u64> {
+    fn audit_id(&mut self, after: u64) -> Result<u64> {
+        if after > 0 {
+            return Ok(after + 1);
+        }
         let mut last = self.prepare_cached("SELECT max(id) FROM audit").map_err(fault)?;
         let last: Option<i64> = last.query_row([], |row| row.get(0)).map_err(fault)?;
         Ok(last.unwrap_or(0).max(0).cast_unsigned() + 1)

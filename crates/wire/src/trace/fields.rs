@@ -64,6 +64,7 @@ pub(super) fn line(json: Value) -> Result<Line> {
         op: (*op).into(),
         session: text("session").map(Into::into),
         id: text("id").map(Into::into),
+        call: None,
         tag,
         expect,
     };

@@ -21,6 +21,8 @@ pub struct Header {
     pub session: Option<SessionId>,
     /// Its `id`.
     pub id: Option<String>,
+    /// Its `call`, if it was refused.
+    pub call: Option<memwarden_core::EventId>,
     /// Its `tag`.
     pub tag: Option<String>,
     /// Its `expect`.
@@ -93,7 +95,7 @@ impl<'de> Visitor<'de> for Salvage<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
         const LONGEST: usize = 8192;
         while let Some(key) = map.next_key::<String>()? {
-            if !["op", "session", "id", "tag", "expect"].contains(&key.as_str()) {
+            if !["op", "session", "id", "call", "tag", "expect"].contains(&key.as_str()) {
                 map.next_value::<IgnoredAny>()?;
                 continue;
             }
@@ -107,6 +109,7 @@ impl<'de> Visitor<'de> for Salvage<'_> {
                 "op" => self.0.op = text.to_ascii_lowercase(),
                 "session" => self.0.session = Some(text.into()),
                 "id" => self.0.id = Some(text),
+                "call" => self.0.call = Some(text.into()),
                 "tag" => self.0.tag = Some(text),
                 _ => self.0.expect = Expect::parse(text.into()).ok(),
             }

@@ -1,0 +1,57 @@
+//! Records that say which families to ask about open questions and running calls. The families are the truth.
+
+use memwarden_core::session::{Change, Context, Entry, OpenQuestion};
+use memwarden_store::RecordKey;
+
+use super::{Work, kind};
+use crate::{EventId, Result, Timestamp};
+
+/// How the name of a question's record starts.
+pub(crate) fn name_at(time: Timestamp) -> String {
+    format!("{:016}", time.millis())
+}
+
+fn name_of(session: Context<'_>, call: &EventId) -> String {
+    let hash = blake3::Hasher::new()
+        .update(session.id().as_str().as_bytes())
+        .update(&[0])
+        .update(call.as_str().as_bytes())
+        .finalize();
+    format!("{:.24}", hash.to_hex().as_str())
+}
+
+fn question(session: Context<'_>, call: &EventId, time: Timestamp) -> RecordKey {
+    let name = format!("{}-{}", name_at(time), name_of(session, call));
+    kind::key(session.family().tenant(), kind::QUESTION, name)
+}
+
+fn running(session: Context<'_>, call: &EventId) -> RecordKey {
+    kind::key(session.family().tenant(), kind::RUNNING, name_of(session, call))
+}
+
+/// Keeps the records in step with an entry that is about to be added to a session.
+pub(super) fn keep_up(work: &mut Work<'_>, session: Context<'_>, entry: &Entry) -> Result<()> {
+    let ends = |question: &&OpenQuestion| match &entry.change {
+        Change::Decided { id, .. } | Change::Answered { call: id, .. } => question.call == *id,
+        change => matches!(change, Change::Closed),
+    };
+    let ended = session.questions().filter(ends);
+    work.batch.deleted.extend(ended.map(|open| question(session, &open.call, open.time)));
+    let (key, call) = match &entry.change {
+        Change::Decided { id, asked: true, .. } => (question(session, id, entry.time), id),
+        Change::Started { call } => (running(session, call), call),
+        change => {
+            let calls = match change {
+                Change::Returned { call, .. } | Change::Stopped { call } => {
+                    std::slice::from_ref(call)
+                }
+                Change::Lost { calls } => calls,
+                _ => &[],
+            };
+            let started = calls.iter().filter(|call| session.has_started(call));
+            work.batch.deleted.extend(started.map(|call| running(session, call)));
+            return Ok(());
+        }
+    };
+    work.put(key, session.family().user().as_str(), "", &(session.id(), call))
+}
