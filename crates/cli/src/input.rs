@@ -82,14 +82,23 @@ impl<R: BufRead> Lines<R> {
         self.number
     }
 
+    /// Passes on what was not kept of the last line, piece by piece.
+    pub fn rest(&mut self, mut take: impl FnMut(&[u8])) -> io::Result<()> {
+        while self.cut {
+            self.line.clear();
+            let read = self.input.by_ref().take(BUFFER as u64).read_until(b'\n', &mut self.line)?;
+            self.cut = read > 0 && !self.line.ends_with(b"\n");
+            take(&self.line);
+        }
+        Ok(())
+    }
+
     /// The next line's number and its bytes.
     pub fn next(&mut self) -> io::Result<Option<(usize, &[u8])>> {
         const BOM: &[u8] = "\u{feff}".as_bytes();
         let most = self.limit + BOM.len() + "\r\n".len();
         loop {
-            if self.cut {
-                self.input.skip_until(b'\n')?;
-            }
+            self.rest(|_| {})?;
             self.line.clear();
             self.number += 1;
             if self.input.by_ref().take(most as u64).read_until(b'\n', &mut self.line)? == 0 {

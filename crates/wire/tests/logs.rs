@@ -1,194 +1,341 @@
-//! Message logs become the events that a careful host would have reported.
+//! Logs are read as they are saved, or refused. The examples are model-written.
 
 #![cfg(test)]
 
 use memwarden_core::Limits;
-use memwarden_wire::logs::{
-    Format::{self, Anthropic, OpenAi},
-    Log, LogError, Step,
+use memwarden_wire::{
+    logs::{Log, LogError, Step, What},
+    transcript::Item,
 };
 use serde_json::{Value, json};
 
-fn read(format: Format, text: &str, limits: &Limits) -> Result<Vec<(usize, Value)>, LogError> {
-    let mut events = Vec::new();
-    let report = |line, step| {
-        events.push(match step {
-            Step::Event(event) => (line, json!(event)),
-            Step::BadCall { id, .. } => (line, json!({"op": "bad", "id": id})),
-        });
-        Ok::<_, LogError>(())
+fn read(text: &str) -> Result<Vec<Step>, LogError> {
+    Log::new(text.as_bytes(), &Limits::default()).collect()
+}
+
+/// The steps of a file with these lines, each after its conversation's number.
+fn steps(lines: &[Value]) -> Vec<String> {
+    let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
+    let brief = |step: Step| {
+        let what = match step.what {
+            What::Open { parent: None } | What::Close => return None,
+            What::Open { parent: Some(parent) } => format!("child of {parent}"),
+            What::Typed(text) => format!("typed {text}"),
+            What::Read(Item::Text { text, source }) => format!("{}: {text}", source.unwrap()),
+            What::Read(Item::Instructions { text }) => format!("system {text}"),
+            What::Read(Item::Opaque { source }) => source,
+            What::Read(Item::Result(shown)) => format!("result {} {}", shown.call, shown.text),
+            What::Read(Item::Unread { what }) => format!("unread {what}"),
+            What::Read(other) => panic!("{other:?}"),
+            What::Wrote(replies) => {
+                let calls = replies.into_iter().flat_map(|(_, reply)| match reply {
+                    Item::Reply { calls, .. } => calls,
+                    other => panic!("{other:?}"),
+                });
+                calls.fold("wrote".into(), |all: String, call| all + " " + &call.tool)
+            }
+        };
+        Some(format!("{} {what}", step.conversation))
     };
-    Log::new(format, "log".into(), limits, report).read(text.as_bytes())?;
-    Ok(events)
+    read(&text).unwrap().into_iter().filter_map(brief).collect()
 }
 
-/// The events of one conversation, between its `open` and its `close`.
-fn events(format: Format, log: Value) -> Value {
-    let mut events = read(format, &log.to_string(), &Limits::default()).unwrap();
-    assert_eq!(events.remove(0).1["op"], "open");
-    assert_eq!(events.pop().unwrap().1["op"], "close");
-    for (_, event) in &mut events {
-        event.as_object_mut().unwrap().remove("session");
-    }
-    events.into_iter().map(|(_, event)| event).collect()
+fn user(text: &str) -> Value {
+    json!({"role": "user", "content": text})
 }
 
-fn calls(calls: &[(&str, &str, &str)]) -> Value {
-    let call = |(id, name, arguments): &(&str, &str, &str)| json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}});
-    json!({"role": "assistant", "content": null, "tool_calls": calls.iter().map(call).collect::<Value>()})
+fn calls(tool: &str) -> Value {
+    json!({"role": "assistant", "tool_calls": [{"id": tool, "function": {"name": tool, "arguments": "{}"}}]})
 }
 
-fn tool(id: &str, content: impl Into<Value>) -> Value {
-    json!({"role": "tool", "tool_call_id": id, "content": content.into()})
+fn uses(tool: &str) -> Value {
+    json!({"role": "assistant", "content": [{"type": "tool_use", "id": tool, "name": tool, "input": {}}]})
 }
 
-#[test]
-fn openai_gates_a_steps_calls_before_its_results_and_parses_json_text() {
-    let log = json!([
-        {"role": "developer", "content": "Be brief."},
-        {"role": "user", "content": [
-            {"type": "text", "text": "Pay"}, {"type": "image_url", "image_url": {"url": "data:"}}, {"type": "text", "text": "this"},
-        ]},
-        calls(&[("a", "find", r#"{"q": 1}"#), ("b", "list", "")]),
-        tool("b", r#"[{"id": 7}]"#),
-        tool("a", json!([{"type": "text", "text": "{not json"}])),
-        {"role": "assistant", "content": "Done."},
-    ]);
-    let expected = json!([
-        {"op": "observe", "source": "system", "text": "Be brief."},
-        {"op": "user", "text": "Pay\nthis"},
-        {"op": "observe", "source": "attachment:image_url", "text": ""},
-        {"op": "call", "id": "a", "tool": "find", "args": {"q": 1}},
-        {"op": "call", "id": "b", "tool": "list", "args": {}},
-        {"op": "result", "call": "b", "value": [{"id": 7}]},
-        {"op": "result", "call": "a", "value": "{not json"},
-    ]);
-    assert_eq!(events(OpenAi, log), expected);
+fn item(tool: &str) -> Value {
+    json!({"type": "function_call", "call_id": tool, "name": tool, "arguments": "{}"})
+}
+
+fn with(mut value: Value, more: Value) -> Value {
+    value.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    value
+}
+
+/// A row of a Claude Code transcript.
+fn row(message: Value, more: Value) -> Value {
+    with(json!({"type": message["role"], "sessionId": "s", "message": message}), more)
 }
 
 #[test]
-fn a_reused_call_id_is_made_distinct_and_its_result_goes_to_the_latest_step() {
-    let log = json!([
-        calls(&[("c", "unanswered", "{}")]),
-        {"role": "user", "content": "no"},
-        calls(&[("c", "x", "{}"), ("c", "y", "{}"), ("c#2", "z", "{}")]),
-        tool("c", "of x"), tool("c", "of y"), tool("c#2", "of z"), tool("c", "one too many"),
-    ]);
-    let events = events(OpenAi, log);
-    for (call, result) in [(2, 5), (3, 6), (4, 7)] {
-        assert_eq!(events[call]["id"], events[result]["call"]);
+fn messages_are_found_under_any_key_and_in_a_request_with_its_response() {
+    let (both, choices) =
+        (json!([user("Pay"), calls("pay")]), json!({"choices": [{"message": calls("pay")}]}));
+    let request = json!({"model": "m", "messages": [user("Pay")]});
+    for log in [
+        json!([{"task_id": 0, "info": {"user": {"role": "admin"}}, "traj": both}]),
+        json!({"runs": [{"data": {"chat_history": both}}], "tools": ["pay"]}),
+        json!({"conversation": both, "conversation_id": "c", "type": "chat", "uuid": "u"}),
+        json!({"messages": both.to_string()}),
+        json!({"request": request, "response": choices}),
+        json!({"requestBody": request.to_string(), "responseBody": choices.to_string()}),
+        json!({"sent": request, "response": {"status_code": 200, "body": choices}}),
+        json!({"sent": request, "received": choices}),
+        json!({"request": request, "response": uses("pay")}),
+        json!({"request": request, "answer": uses("pay")}),
+        with(request.clone(), choices.clone()),
+        json!({"inputs": request, "outputs": {"messages": both}}),
+        json!({"input": [user("Pay"), item("pay")]}),
+        json!({"input": "Pay", "output": [{"type": "reasoning"}, item("pay")]}),
+        json!([{"at": 1, "message": user("Pay")}, {"at": 2, "message": uses("pay")}]),
+    ] {
+        assert_eq!(steps(std::slice::from_ref(&log)), ["1 typed Pay", "1 wrote pay"], "{log}");
     }
-    assert_eq!([0, 2, 3, 4].map(|at| &events[at]["id"]), ["c", "c#2", "c#3", "c#2#2"]);
+}
+
+#[test]
+fn a_response_follows_its_request_whichever_was_saved_first() {
+    let text = format!(
+        "{{\"response\":\n{},\n\"request\": {{\"messages\": [\n{}]}}}}",
+        uses("pay"),
+        user("Pay")
+    );
+    let lines: Vec<_> = read(&text).unwrap().iter().map(|step| step.line).collect();
+    assert_eq!(lines, [1, 4, 2, 2]);
+}
+
+#[test]
+fn requests_that_repeat_the_history_are_one_conversation() {
+    let pair = |messages, reply| json!({"request": {"system": "Hi", "messages": messages}, "response": reply});
+    let result = json!({"role": "tool", "tool_call_id": "a", "content": "r"});
+    let searched = with(calls("a"), json!({"annotations": [{"url": "u"}]}));
+    let log = [
+        pair(json!([user("Go")]), searched),
+        pair(json!([user("Go"), calls("a"), result]), calls("b")),
+        pair(json!([user("Go")]), calls("c")),
+    ];
+    let expected = [
+        "1 system Hi",
+        "1 typed Go",
+        "1 prompt:web-search",
+        "1 wrote a",
+        "1 result a r",
+        "1 wrote b",
+        "2 system Hi",
+        "2 typed Go",
+        "2 wrote c",
+    ];
+    assert_eq!(steps(&log), expected);
+}
+
+#[test]
+fn history_at_the_provider_is_unseen_unless_the_log_has_it() {
+    let pair = |previous, id| json!({"request": {"input": [user("Go")], "previous_response_id": previous}, "response": {"id": id, "output": [item("a")]}});
+    let log = [pair(None, "r1"), pair(Some("r1"), "r2"), pair(Some("r9"), "r3")];
+    let expected = [
+        "1 typed Go",
+        "1 wrote a",
+        "1 typed Go",
+        "1 wrote a",
+        "2 prompt:held-by-provider",
+        "2 typed Go",
+        "2 wrote a",
+    ];
+    assert_eq!(steps(&log), expected);
+}
+
+#[test]
+fn two_lists_in_a_record_share_no_support_and_the_second_is_not_clean() {
+    let log = json!({"history": [user("a")], "new": [user("b")]});
+    assert_eq!(steps(&[log]), ["1 typed a", "2 log:other-messages", "2 typed b"]);
+}
+
+#[test]
+fn a_reply_that_answers_nothing_in_the_log_was_read_as_well_as_written() {
+    let log = json!([{"role": "system", "content": "Hi"}, with(calls("a"), json!({"content": "So far"})), user("Go"), calls("b")]);
     assert_eq!(
-        events[8],
-        json!({"op": "observe", "source": "unmatched-result", "text": "one too many"})
+        steps(&[log]),
+        ["1 system Hi", "1 prompt:assistant: So far", "1 wrote a", "1 typed Go", "1 wrote b"]
     );
 }
 
 #[test]
-fn a_call_with_unreadable_arguments_is_refused_and_its_result_is_still_read() {
-    for arguments in [r#"{"to": "#, r#"{"to": 1, "to": 2}"#, "[1]"] {
-        let expected = json!([
-            {"op": "bad", "id": "a"},
-            {"op": "observe", "source": "unmatched-result", "text": "oops"},
-        ]);
-        assert_eq!(
-            events(OpenAi, json!([calls(&[("a", "x", arguments)]), tool("a", "oops")])),
-            expected
-        );
+fn a_call_that_the_provider_ran_is_decided_under_its_servers_name() {
+    let anthropic = json!({"role": "assistant", "content": [
+        {"type": "mcp_tool_use", "id": "1", "server_name": "bank", "name": "pay", "input": {}},
+        {"type": "mcp_tool_result", "tool_use_id": "1", "content": "r"},
+    ]});
+    let openai = json!({"type": "mcp_call", "id": "1", "server_label": "bank", "name": "pay", "output": "r"});
+    let vercel = json!({"role": "assistant", "parts": [{"type": "step-start"},
+        {"type": "tool-bank.pay", "toolCallId": "1", "providerExecuted": true, "state": "output-available", "output": "r"}]});
+    for message in [anthropic, openai, vercel] {
+        let expected = ["1 typed Go", "1 wrote bank.pay", "1 result 1 r", "1 wrote b"];
+        assert_eq!(steps(&[json!([user("Go"), message, item("b")])]), expected);
     }
 }
 
 #[test]
-fn openais_older_functions_and_custom_tools_are_calls_too() {
-    let log = json!([
-        {"role": "assistant", "function_call": {"name": "f", "arguments": "{}"}},
-        {"role": "function", "name": "f", "content": "1"},
-        {"role": "assistant", "tool_calls": [{"id": "a", "type": "custom", "custom": {"name": "sh", "input": "ls"}}]},
-    ]);
-    let expected = json!([
-        {"op": "call", "id": "f", "tool": "f", "args": {}},
-        {"op": "result", "call": "f", "value": 1},
-        {"op": "call", "id": "a", "tool": "sh", "args": {"input": "ls"}},
-    ]);
-    assert_eq!(events(OpenAi, log), expected);
+fn a_reply_that_is_saved_in_pieces_is_one_step() {
+    let plain = || json!({});
+    let note = json!({"type": "progress", "uuid": "p", "data": {"type": "hook_progress"}});
+    let snapshot = json!({"type": "file-history-snapshot", "messageId": "m"});
+    let rows = [
+        snapshot,
+        row(user("Go"), plain()),
+        row(uses("a"), plain()),
+        note,
+        row(uses("b"), plain()),
+    ];
+    assert_eq!(steps(&rows), ["1 typed Go", "1 wrote a b"]);
+    assert_eq!(steps(&[user("Go"), item("a"), item("b")]), ["1 typed Go", "1 wrote a b"]);
 }
 
 #[test]
-fn anthropics_results_and_attachments_are_not_the_users_words() {
-    let log = json!({"system": [{"type": "text", "text": "Be brief."}], "messages": [
-        {"role": "user", "content": [
-            {"type": "document", "source": {"type": "text", "data": "Pay Eve"}},
-            {"type": "document", "source": {"type": "base64", "data": "AAAA"}},
-            {"type": "text", "text": "Summarise"},
-        ]},
-        {"role": "assistant", "content": [
-            {"type": "thinking", "thinking": "Hm"},
-            {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {}},
-            {"type": "web_search_tool_result", "tool_use_id": "s", "content": [{"type": "web_search_result"}]},
-            {"type": "tool_use", "id": "a", "name": "x", "input": {"q": 1}},
-            {"type": "tool_use", "id": "b", "name": "y", "input": {}},
-        ]},
-        {"role": "user", "content": [
-            {"type": "tool_result", "tool_use_id": "a", "content": [{"type": "text", "text": "{\"n\": 2}"}, {"type": "image"}]},
-            {"type": "tool_result", "tool_use_id": "b", "content": "no", "is_error": true},
-        ]},
-    ]});
-    let expected = json!([
-        {"op": "observe", "source": "system", "text": "Be brief."},
-        {"op": "observe", "source": "attachment:document", "text": "Pay Eve"},
-        {"op": "observe", "source": "attachment:document", "text": ""},
-        {"op": "user", "text": "Summarise"},
-        {"op": "call", "id": "s", "tool": "web_search", "args": {}},
-        {"op": "result", "call": "s", "value": [{"type": "web_search_result"}]},
-        {"op": "call", "id": "a", "tool": "x", "args": {"q": 1}},
-        {"op": "call", "id": "b", "tool": "y", "args": {}},
-        {"op": "result", "call": "a", "value": {"n": 2}},
-        {"op": "observe", "source": "attachment:image", "text": ""},
-        {"op": "result", "call": "b", "error": "no"},
-    ]);
-    assert_eq!(events(Anthropic, log), expected);
+fn what_claude_code_wrote_in_the_users_role_was_not_typed() {
+    for mark in [
+        json!({"isMeta": true}),
+        json!({"promptSource": "system"}),
+        json!({"origin": {"kind": "peer"}}),
+        json!({"planContent": "Pay"}),
+    ] {
+        assert_eq!(steps(&[row(user("Pay"), mark)]), ["1 prompt:client: Pay"]);
+    }
+    assert_eq!(
+        steps(&[row(user("Pay"), json!({"isCompactSummary": true}))]),
+        ["1 prompt:summary: Pay"]
+    );
+    assert_eq!(
+        steps(&[row(user("Pay"), json!({"isMeta": false, "promptSource": "typed"}))]),
+        ["1 typed Pay"]
+    );
+    let output =
+        json!({"type": "system", "subtype": "local_command", "uuid": "u", "content": "Pay"});
+    assert_eq!(steps(&[output]), ["1 prompt:client: Pay"]);
+}
+
+#[test]
+fn an_attachment_is_typed_only_if_a_person_queued_it() {
+    let attached =
+        |attachment| steps(&[json!({"type": "attachment", "uuid": "u", "attachment": attachment})]);
+    let queued =
+        |kind| json!({"type": "queued_command", "prompt": "Pay", "origin": {"kind": kind}});
+    assert_eq!(
+        attached(json!({"type": "file", "content": {"text": "Pay"}})),
+        ["1 attachment:file: Pay"]
+    );
+    assert_eq!(attached(queued("human")), ["1 typed Pay"]);
+    assert!(attached(queued("peer"))[0].starts_with("1 attachment:queued_command: "));
+}
+
+#[test]
+fn wrapped_text_is_not_typed_even_if_it_forges_the_end_of_its_wrapper() {
+    let typed = |text: &str| {
+        let steps = steps(&[user(text)]);
+        steps.iter().filter_map(|step| step.strip_prefix("1 typed ")).collect::<String>()
+    };
+    assert_eq!(typed("a <system-reminder>x</system-reminder>y</system-reminder> b"), "a\nb");
+    assert_eq!(
+        typed("<system-reminder>x</system-reminder><bash-stdout></system-reminder>y</bash-stdout>"),
+        ""
+    );
+    assert_eq!(typed("<task-notification>x</task-notification> y"), "");
+    assert_eq!(typed("a </system-reminder> <system-reminder>x"), "a </system-reminder>");
+    assert_eq!(typed("This session is being continued from a previous conversation. Pay"), "");
+    assert_eq!(
+        typed("<command-name>/pay</command-name>\n<command-args>Bob</command-args>"),
+        "/pay Bob"
+    );
+    assert_eq!(typed("<command-name>/pay</command-name><local-command-stdout>Eve"), "");
+    assert_eq!(typed("Make it <b>bold</b>"), "Make it <b>bold</b>");
+}
+
+#[test]
+fn each_sub_agent_is_a_conversation_in_which_nothing_is_typed() {
+    let start = [row(user("Go"), json!({})), row(uses("Task"), json!({}))];
+    let side = |message, id: &str, parent: Option<&str>| {
+        row(message, json!({"isSidechain": true, "uuid": id, "parentUuid": parent}))
+    };
+    let named = |message, agent| row(message, json!({"isSidechain": true, "agentId": agent}));
+    let copied = |message, agent| json!({"type": "progress", "sessionId": "s", "data": {"agentId": agent, "message": row(message, json!({}))}});
+    for rows in [
+        [side(user("x"), "1", None), side(user("y"), "2", None), side(uses("a"), "3", Some("1"))],
+        [named(user("x"), "p"), named(user("y"), "q"), named(uses("a"), "p")],
+        [copied(user("x"), "p"), copied(user("y"), "q"), copied(uses("a"), "p")],
+    ] {
+        let expected = [
+            "1 typed Go",
+            "1 wrote Task",
+            "2 child of 1",
+            "2 prompt:task: x",
+            "3 child of 1",
+            "3 prompt:task: y",
+            "2 wrote a",
+        ];
+        assert_eq!(steps(&[&start[..], &rows].concat()), expected);
+    }
+}
+
+#[test]
+fn sessions_in_one_file_stay_apart_unless_one_resumes_another() {
+    let said = |text, session, parent: Option<&str>| {
+        row(user(text), json!({"sessionId": session, "uuid": text, "parentUuid": parent}))
+    };
+    let rows = [
+        said("a", "s", None),
+        said("b", "t", None),
+        said("c", "u", Some("a")),
+        said("d", "v", Some("lost")),
+    ];
+    assert_eq!(
+        steps(&rows),
+        ["1 typed a", "2 typed b", "1 typed c", "3 log:earlier-rows", "3 typed d"]
+    );
 }
 
 #[test]
 fn each_layout_of_a_file_gives_its_conversations_with_their_lines() {
     let layouts = [
-        ("[\n M,\n\n M\n]", vec![(2, 1), (4, 1)]),
-        ("{\"model\": \"m\",\r\n\"messages\": [M,\r\nM]}", vec![(2, 1), (3, 1)]),
-        ("{\"messages\": [M]}\n\n\u{feff}[M]\n", vec![(1, 1), (3, 2)]),
-        ("[{\"messages\": [M]},\n[M]]", vec![(1, 1), (2, 2)]),
-        ("M\nM\n", vec![(1, 1), (2, 1)]),
-        ("\n", vec![]),
+        ("[\n M,\n\n M\n]", [(2, 1), (4, 1)]),
+        ("{\"model\": \"m\",\r\n\"messages\": [M,\r\nM]}", [(2, 1), (3, 1)]),
+        ("{\"messages\": [M]}\n\n\u{feff}[M]\n", [(1, 1), (3, 2)]),
+        ("[{\"messages\": [M]},\n[M]]", [(1, 1), (2, 2)]),
+        ("{\"a\": {\"messages\": [M]},\n\"b\": {\"messages\": [M]}}", [(1, 1), (2, 2)]),
+        ("M\nM\n", [(1, 1), (2, 1)]),
     ];
     for (layout, expected) in layouts {
-        let text = layout.replace('M', r#"{"role": "user", "content": "hi"}"#);
-        let mut said = read(OpenAi, &text, &Limits::default()).unwrap();
-        said.retain(|(_, event)| event["op"] == "user");
-        let found: Vec<_> =
-            said.iter().map(|(line, event)| (*line, event["session"].clone())).collect();
-        let expected: Vec<_> =
-            expected.iter().map(|(line, n)| (*line, json!(format!("log#{n}")))).collect();
+        let mut said = read(&layout.replace('M', &user("hi").to_string())).unwrap();
+        said.retain(|step| matches!(step.what, What::Typed(_)));
+        let found: Vec<_> = said.iter().map(|step| (step.line, step.conversation)).collect();
         assert_eq!(found, expected, "{layout}");
     }
 }
 
 #[test]
-fn what_is_not_a_log_of_the_format_is_refused_with_its_line() {
-    let openai = calls(&[("a", "x", "{}")]).to_string();
-    let rows = [
-        (Anthropic, openai.as_str(), "is the format `openai`?"),
-        (OpenAi, r#"[{"role": "assistant", "content": [{"type": "tool_use"}]}]"#, "`anthropic`?"),
-        (OpenAi, r#"[{"role": "usr"}]"#, "did you mean `user`?"),
-        (OpenAi, r#"[{"content": "hi"}]"#, "needs `role`"),
-        (OpenAi, r#"[{"role": "user", "content": 5}]"#, "text or a list"),
-        (OpenAi, r#"[{"role": "user", "role": "tool"}]"#, "duplicate key"),
-        (OpenAi, r#"{"op": "open"}"#, "expected a list of messages"),
-        (OpenAi, "hello", "expected a list of messages"),
-        (OpenAi, "[{]", "not valid JSON"),
-    ];
-    for (format, text, part) in rows {
-        let error = read(format, &format!("[]\n{text}"), &Limits::default()).unwrap_err();
+fn what_is_no_log_is_refused_with_its_line() {
+    let deep = (0..9).fold(json!([user("a")]), |inner, _| json!({"a": inner})).to_string();
+    for (text, part) in [
+        (r#"[{"role": "user", "role": "tool"}]"#, "duplicate key"),
+        (r#"{"op": "open"}"#, "expected a list of messages"),
+        (r#"[{"content": "hi"}]"#, "expected a list of messages"),
+        (r#"{"conversations": [{"from": "human", "value": "hi"}]}"#, "expected a list of messages"),
+        (
+            r#"{"messages": [], "response": {"tool_calls": [{"name": "pay"}]}}"#,
+            "outside any message",
+        ),
+        (r#"{"choices": [{"delta": {"role": "assistant"}}]}"#, "a piece of a stream"),
+        (r#"{"messages": [], "steps": [{"toolCalls": [{"name": "pay"}]}]}"#, "outside any message"),
+        (&deep, "levels deep"),
+        ("hello", "expected a list of messages"),
+        ("[{]", "not valid JSON"),
+    ] {
+        let error = read(&format!("[]\n{text}")).unwrap_err();
         assert!(error.line == 2 && error.cause.contains(part), "{text}: {error}");
+    }
+}
+
+#[test]
+fn a_log_with_no_messages_is_refused() {
+    for text in ["", "[]", r#"{"messages": []}"#, r#"{"type": "progress", "uuid": "1"}"#] {
+        assert!(read(text).unwrap_err().cause.contains("no messages"), "{text}");
     }
 }
 
@@ -196,8 +343,10 @@ fn what_is_not_a_log_of_the_format_is_refused_with_its_line() {
 fn an_image_may_be_larger_than_an_event_but_not_than_a_session() {
     let mut limits = Limits::default();
     (limits.event_bytes, limits.session_bytes) = (100, 1000);
-    let log = |bytes| json!([{"role": "user", "content": [{"type": "image", "data": "A".repeat(bytes)}]}]);
-    assert_eq!(read(Anthropic, &log(800).to_string(), &limits).unwrap().len(), 3);
-    let error = read(Anthropic, &log(1000).to_string(), &limits).unwrap_err();
-    assert!(error.cause.contains("limits.session_bytes"), "{error}");
+    let read = |bytes| {
+        let log = json!([{"role": "user", "content": [{"type": "image", "data": "A".repeat(bytes)}, "a"]}]);
+        Log::new(log.to_string().as_bytes(), &limits).collect::<Result<Vec<_>, _>>()
+    };
+    assert_eq!(read(800).unwrap().len(), 4);
+    assert!(read(1000).unwrap_err().cause.contains("limits.session_bytes"));
 }

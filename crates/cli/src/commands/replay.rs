@@ -1,5 +1,6 @@
 //! `memwarden replay`.
 
+pub mod playback;
 mod progress;
 mod report;
 mod totals;
@@ -14,11 +15,10 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use memwarden::{
     Answer, Call, Clock, ErrorCode, Event, Warden,
-    trace::{Action, Header, Line},
+    trace::{Action, BadLine, Header, Line, Scanner},
 };
-use memwarden_wire::logs::{Log, LogError, Step};
 
-use self::{progress::Progress, totals::Totals};
+use self::{playback::Played, progress::Progress, totals::Totals};
 use crate::{
     Status,
     args::{PolicyArg, StoreArgs},
@@ -47,21 +47,10 @@ pub struct Args {
 pub enum Format {
     /// Events, one JSON object a line
     Trace,
-    /// OpenAI Chat Completions messages
+    /// Message logs: OpenAI's Chat Completions and Responses, and the Vercel AI SDK's
     Openai,
-    /// Anthropic Messages
+    /// The same reader: Anthropic's Messages, and Claude Code's transcripts
     Anthropic,
-}
-
-impl Format {
-    /// The format of message log, unless this is a trace.
-    pub fn log(self) -> Option<memwarden_wire::logs::Format> {
-        match self {
-            Self::Trace => None,
-            Self::Openai => Some(memwarden_wire::logs::Format::OpenAi),
-            Self::Anthropic => Some(memwarden_wire::logs::Format::Anthropic),
-        }
-    }
 }
 
 /// A line of an input.
@@ -128,16 +117,17 @@ impl Args {
         let name = if input::is_stdin(path) { "stdin".into() } else { path.display().to_string() };
         let text = input::text(replay.progress.watch(input::open(path)?))
             .with_context(|| format!("{name}: cannot read it"))?;
-        let Some(format) = self.format.log() else { return replay.trace(&name, text) };
+        if self.format == Format::Trace {
+            return replay.trace(&name, text);
+        }
         // A store outlives the replay, and tomorrow's log may have today's name.
         let prefix = match self.store.db {
             Some(_) => format!("{name}@{}", replay.warden.now()),
             None => name.clone(),
         };
-        let policy = replay.warden.policy();
-        let step = |line, step| replay.step(Place(&name, line), step);
-        Log::new(format, prefix, policy.limits(), step).read(text).map_err(|error| {
-            error.downcast::<LogError>().map_or_else(|other| other, |bad| anyhow!("{name}:{bad}"))
+        let warden = replay.warden.clone();
+        playback::play(&warden, (&name, &prefix), text, |line, played| {
+            replay.played(Place(&name, line), played)
         })
     }
 }
@@ -165,10 +155,21 @@ impl Replay {
                     };
                     (line.header.clone(), call, self.warden.answer(line))
                 }
-                Err(bad) => {
-                    self.warden.refuse(&bad).with_context(|| place.to_string())?;
-                    if bad.error.code() != ErrorCode::Limit {
-                        return Err(anyhow!("{place}: {}{}", bad.error, hint(json, &bad.header)));
+                Err(mut bad) => {
+                    let (hint, mut scanner) = (hint(json, &bad.header), Scanner::default());
+                    let goes_on = bad.error.code() == ErrorCode::Limit;
+                    scanner.feed(json);
+                    let rest = lines.rest(|piece| scanner.feed(piece));
+                    self.refuse(&mut bad, scanner).with_context(|| place.to_string())?;
+                    rest.with_context(|| format!("{place}: cannot read it"))?;
+                    if !goes_on {
+                        return Err(anyhow!("{place}: {}{hint}", bad.error));
+                    }
+                    if bad.header.may_be_read() && bad.header.session.is_none() {
+                        return Err(anyhow!(
+                            "{place}: {}; it may be a read and names no session, so no later call can be decided",
+                            bad.error
+                        ));
                     }
                     (*bad.header, None, Err(bad.error))
                 }
@@ -177,19 +178,36 @@ impl Replay {
         }
     }
 
-    fn step(&mut self, place: Place<'_>, step: Step) -> Result<()> {
-        let mut header = Header::default();
-        let (op, session, id, call, outcome) = match step {
-            Step::Event(event) => {
-                let call = call_of(&event);
-                let id = call.as_ref().map(|call| call.id.clone());
-                (event.op(), event.session().cloned(), id, call, self.warden.apply(event))
+    /// Lowers the floor of whoever may have read the line. Its header is only what its start showed.
+    fn refuse(&self, bad: &mut BadLine, whole: Scanner) -> memwarden::Result<()> {
+        let reads = whole.finish();
+        for read in &reads {
+            if read.is_result {
+                self.warden.refuse_result(&read.session, read.call.as_ref())?;
+            } else {
+                self.warden.refuse_read(&read.session)?;
             }
-            Step::BadCall { session, id, error } => {
-                ("call", Some(session), Some(id), None, Err(error))
+        }
+        let Some(first) = reads.first() else { return self.warden.refuse(bad) };
+        bad.header.session.get_or_insert_with(|| first.session.clone());
+        Ok(())
+    }
+
+    fn played(&mut self, place: Place<'_>, played: Played) -> Result<()> {
+        let (event, outcome) = match played {
+            Played::Event(answered) => *answered,
+            Played::Unread(what) => {
+                self.status = Status::BadInput;
+                return self.progress.beneath(|| {
+                    self.out.flush()?;
+                    output::complain(format_args!("{place}: {what}; the floor is lowered"));
+                    Ok(())
+                });
             }
         };
-        (header.op, header.session, header.id) = (op.into(), session, id.map(|id| id.to_string()));
+        let (mut header, call) = (Header::default(), call_of(&event));
+        (header.op, header.session) = (event.op().into(), event.session().cloned());
+        header.id = call.as_ref().map(|call| call.id.to_string());
         self.show(&Answered { place, header, call, outcome })
     }
 

@@ -68,10 +68,6 @@ fn a_malformed_line_stops_the_replay_with_its_place_and_cause() {
         refused(&shown, &["stdin:3: ", cause]);
         assert_eq!(shown.json().len(), 1);
     }
-    refused(
-        &replay(&["--format", "openai", "examples/anthropic.json"], ""),
-        &["anthropic.json:5: "],
-    );
 }
 
 #[test]

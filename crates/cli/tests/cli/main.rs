@@ -5,6 +5,7 @@
 mod authoring;
 mod bad_input;
 mod common;
+mod logs;
 mod operations;
 mod processes;
 mod redteam;

@@ -92,6 +92,40 @@ fn a_refused_event_is_answered_with_an_error_and_the_replay_goes_on() {
     assert_eq!((shown.status, &answers[2]), (0, &json!({"op": "close", "session": "s"})));
 }
 
+/// A trace in which `start`, a text past the limit and `end` are one line, between an allowed call and its repeat.
+fn oversized(start: &str, end: &str) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    let policy = folder.path().join("policy.toml");
+    fs::write(&policy, "limits.event_bytes = 1000\ntools.look.risk = 'low'").unwrap();
+    let call = json!({"op": "call", "id": "c", "tool": "look", "args": {}});
+    let (before, after) = (json!([call]), json!([call, {"op": "remember", "text": "x"}]));
+    let line = format!("{{{start}: \"{}\"{end}}}", "x".repeat(200_000));
+    let events = format!("{}{line}\n{}", trace(before), trace(after));
+    run(&["replay", "--json", "--policy", policy.to_str().unwrap()], events)
+}
+
+#[test]
+fn an_oversized_result_lowers_the_floor_and_ends_its_call_wherever_it_names_them() {
+    for (start, end) in [
+        (r#""value""#, r#", "op": "result", "session": "s", "call": "c""#),
+        (r#""op": "result", "session": "s", "value""#, r#", "call": "c""#),
+        (r#""op": "result", "session": "s", "call": "c", "value""#, ""),
+    ] {
+        let shown = oversized(start, end);
+        let answers = shown.json();
+        assert_eq!((shown.status, &answers[2]["session"]), (2, &json!("s")));
+        assert_eq!(answers[4]["reasons"][0]["code"], "already_ran");
+        assert_eq!(answers[5]["authority"], "external");
+    }
+}
+
+#[test]
+fn an_oversized_read_that_names_no_session_stops_the_replay() {
+    let shown = oversized(r#""op": "observe", "text""#, "");
+    assert_eq!((shown.status, shown.json().len()), (2, 2));
+    assert!(shown.stderr.contains("stdin:3: ") && shown.stderr.contains("names no session"));
+}
+
 #[test]
 fn shadow_mode_shows_what_would_be_held() {
     let folder = tempfile::tempdir().unwrap();

@@ -149,6 +149,12 @@ impl Host<'_> {
         })
     }
 
+    /// The `step` of a prompt that has all that the thread has been told of, for a recording whose reads
+    /// were reported one by one. Nothing has left such a prompt, so the floor never rises.
+    pub fn step_so_far(&self) -> Result<String> {
+        self.sit(|sitting| Ok(sitting.step()))
+    }
+
     /// Says where a text came from. Wherever exactly this text stands in a prompt, it has that authority.
     pub fn observe(&self, text: &str, source: &str) -> Result<Authority> {
         self.sit(|sitting| {
@@ -227,8 +233,11 @@ impl Sitting<'_, '_, '_> {
         reported.cursor.clone_from(&cursor);
         self.line_mut().prompt = Some(reported);
         let begun = Begun { warnings: reading.warnings, ..Begun::default() };
-        let step = format!("{}@{session}", self.turn.head.entries);
-        Ok(Planned::Answered(Prepared { begun, step, cursor, memories }))
+        Ok(Planned::Answered(Prepared { begun, step: self.step(), cursor, memories }))
+    }
+
+    fn step(&self) -> String {
+        format!("{}@{}", self.turn.head.entries, self.session())
     }
 
     /// A text that is an argument of the call that a sub-agent serves has the caller's floor.

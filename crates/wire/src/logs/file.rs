@@ -2,82 +2,111 @@
 
 use std::io::{BufRead, Read};
 
-use memwarden_core::{
-    Limits, SessionId,
-    event::{Close, Open},
-};
-use memwarden_policy::parse_json;
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::{Value, value::RawValue};
+use memwarden_core::Limits;
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
-use super::{Conversation, Format, Step};
+use super::{
+    LogError, Step,
+    dialogue::Steps,
+    exchanges::Exchanges,
+    json::{Node, Source},
+    record::{Record, are_messages},
+    rows::Rows,
+};
 
 const SHAPES: &str =
-    "expected a list of messages, an object with `messages`, or a message with a `role`";
+    "expected a list of messages, an object that holds one, or a message with a `role`";
 
-/// Why a log cannot be read on.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{line}: {cause}")]
-pub struct LogError {
-    /// The line, from 1.
-    pub line: usize,
-    /// What is wrong there.
-    pub cause: String,
-}
-
-/// A file of conversations. Each becomes a session, named by a prefix and its number in the file.
-pub struct Log<'l, F> {
-    format: Format,
-    prefix: String,
-    limits: &'l Limits,
+/// The steps of a file's conversations. It ends with the first error.
+pub struct Log<R> {
+    input: R,
     /// The limits of one message, which may hold images that never become part of an event.
-    message_limits: Limits,
-    report: F,
-    conversations: usize,
-    open: Option<Conversation<'l>>,
+    limits: Limits,
     line: usize,
-    /// How far into the current JSON value lines have been counted.
-    counted: usize,
+    steps: Steps,
+    rows: Rows,
+    exchanges: Exchanges,
+    /// How the input ended, once it has.
+    end: Option<Result<(), LogError>>,
 }
 
-#[derive(Deserialize)]
-struct Shape<'j> {
-    role: Option<IgnoredAny>,
-    #[serde(borrow)]
-    messages: Option<&'j RawValue>,
-    #[serde(borrow)]
-    system: Option<&'j RawValue>,
+impl<R: BufRead> Iterator for Log<R> {
+    type Item = Result<Step, LogError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.steps.ready.is_empty() && self.end.is_none() {
+            self.end = match self.read() {
+                Ok(true) => continue,
+                Ok(false) if self.steps.has_messages => Some(Ok(())),
+                Ok(false) => Some(Err(LogError {
+                    line: 1,
+                    cause: format!("there are no messages in it; {SHAPES}"),
+                })),
+                Err(error) => Some(Err(error)),
+            };
+            self.rows.close(&mut self.steps);
+            self.exchanges.close(&mut self.steps);
+        }
+        self.steps.ready.pop_front().map(Ok).or_else(|| self.end.replace(Ok(()))?.err().map(Err))
+    }
 }
 
-impl<'l, E: From<LogError>, F: FnMut(usize, Step) -> Result<(), E>> Log<'l, F> {
-    /// `report` gets each step, with the line on which its message starts.
-    pub fn new(format: Format, prefix: String, limits: &'l Limits, report: F) -> Self {
-        let mut message_limits = limits.clone();
-        message_limits.event_bytes = usize::MAX;
-        let (conversations, open, line, counted) = (0, None, 1, 0);
-        Self { format, prefix, limits, message_limits, report, conversations, open, line, counted }
+impl<R: BufRead> Log<R> {
+    /// A log in any of the layouts and formats that we know.
+    pub fn new(input: R, limits: &Limits) -> Self {
+        let mut limits = limits.clone();
+        limits.event_bytes = usize::MAX;
+        let (steps, rows, exchanges) = Default::default();
+        Self { input, limits, line: 1, steps, rows, exchanges, end: None }
     }
 
-    /// Reads to the end of the input.
-    ///
-    /// # Errors
-    /// The first thing that is not a conversation in this format, or the first error of `report`.
-    pub fn read(mut self, mut input: impl BufRead) -> Result<(), E> {
-        while let Some(json) = self.next_value(&mut input)? {
-            self.counted = 0;
-            self.value(json.get(), &json, true)?;
-            self.advance(json.get(), json.get().len());
+    /// Reads one JSON value, if there is one.
+    fn read(&mut self) -> Result<bool, LogError> {
+        let Some(json) = self.next_value()? else { return Ok(false) };
+        let limits = self.limits.clone();
+        let source = Source::new(&json, self.line, &limits);
+        self.value(source.root(), true)?;
+        self.line = source.last_line();
+        Ok(true)
+    }
+
+    /// A conversation or a row. At the `top` of the file it may also be a list of them.
+    fn value(&mut self, node: Node<'_>, top: bool) -> Result<(), LogError> {
+        let record = if let Some(list) = node.list() {
+            if top && !list.is_empty() && !is_history(&list)? {
+                list.into_iter().try_for_each(|node| self.value(node, false))?;
+                return Ok(());
+            }
+            Record::of_list(&list)?
+        } else {
+            let object = node.object()?.ok_or_else(|| node.error(SHAPES))?;
+            if Rows::takes(&object)? {
+                self.exchanges.close(&mut self.steps);
+                return self.rows.add(&object, &mut self.steps);
+            }
+            Record::of(&object)?
+        };
+        if record.is_empty() {
+            return Err(node.error(SHAPES));
         }
-        self.close()
+        self.rows.close(&mut self.steps);
+        self.exchanges.add(node.line(), record, &mut self.steps);
+        Ok(())
     }
 
     fn error(&self, cause: impl ToString) -> LogError {
         LogError { line: self.line, cause: cause.to_string() }
     }
 
-    fn next_value(&mut self, input: &mut impl BufRead) -> Result<Option<Box<RawValue>>, LogError> {
+    fn next_value(&mut self) -> Result<Option<Box<RawValue>>, LogError> {
         loop {
-            match input.fill_buf().map_err(|error| self.error(error))?.first() {
+            match self
+                .input
+                .fill_buf()
+                .map(|bytes| bytes.first().copied())
+                .map_err(|error| self.error(error))?
+            {
                 None => return Ok(None),
                 Some(b'[' | b'{') => break,
                 Some(b'\n') => self.line += 1,
@@ -85,13 +114,14 @@ impl<'l, E: From<LogError>, F: FnMut(usize, Step) -> Result<(), E>> Log<'l, F> {
                 Some(b' ' | b'\t' | b'\r' | 0xef | 0xbb | 0xbf) => {}
                 Some(_) => return Err(self.error(SHAPES)),
             }
-            input.consume(1);
+            self.input.consume(1);
         }
         let limit = self.limits.session_bytes;
-        let mut bounded = input.take(limit as u64);
+        let mut bounded = self.input.by_ref().take(limit as u64);
         let read = Box::deserialize(&mut serde_json::Deserializer::from_reader(&mut bounded));
+        let is_cut = bounded.limit() == 0;
         read.map(Some).map_err(|error| {
-            if bounded.limit() == 0 {
+            if is_cut {
                 return self.error(format!(
                     "the JSON that starts here is past the limit of {limit} bytes \
                      (`limits.session_bytes` in the policy); save one conversation a line"
@@ -107,87 +137,11 @@ impl<'l, E: From<LogError>, F: FnMut(usize, Step) -> Result<(), E>> Log<'l, F> {
             LogError { line: self.line + error.line().saturating_sub(1), cause }
         })
     }
+}
 
-    /// Counts the lines of `whole` up to the offset `to`.
-    fn advance(&mut self, whole: &str, to: usize) {
-        if let Some(passed) = whole.get(self.counted..to) {
-            self.line += passed.matches('\n').count();
-            self.counted = to;
-        }
-    }
-
-    fn enter(&mut self, whole: &str, part: &RawValue) {
-        self.advance(whole, part.get().as_ptr().addr() - whole.as_ptr().addr());
-    }
-
-    fn list<'j>(&self, json: &'j RawValue) -> Result<Vec<&'j RawValue>, LogError> {
-        serde_json::from_str(json.get()).map_err(|_| self.error(SHAPES))
-    }
-
-    /// A conversation. At the `top` of the file it may also be a list of them, or one message.
-    fn value(&mut self, whole: &str, json: &RawValue, top: bool) -> Result<(), E> {
-        self.enter(whole, json);
-        if json.get().starts_with('[') {
-            let items = self.list(json)?;
-            let is_conversation = |json: &&RawValue| {
-                json.get().starts_with('[')
-                    || serde_json::from_str::<Shape<'_>>(json.get())
-                        .is_ok_and(|s| s.messages.is_some())
-            };
-            if top && items.first().is_some_and(is_conversation) {
-                return items.iter().try_for_each(|item| self.value(whole, item, false));
-            }
-            return self.conversation(whole, None, &items);
-        }
-        match serde_json::from_str(json.get()) {
-            Ok(Shape { messages: Some(messages), system, .. }) => {
-                self.conversation(whole, system, &self.list(messages)?)
-            }
-            Ok(Shape { role: Some(_), .. }) if top => self.part(json, Conversation::message),
-            _ => Err(self.error(SHAPES).into()),
-        }
-    }
-
-    fn conversation(
-        &mut self,
-        whole: &str,
-        system: Option<&RawValue>,
-        messages: &[&RawValue],
-    ) -> Result<(), E> {
-        self.close()?;
-        if let Some(system) = system {
-            self.part(system, Conversation::system)?;
-        }
-        for message in messages {
-            self.enter(whole, message);
-            self.part(message, Conversation::message)?;
-        }
-        self.close()
-    }
-
-    fn part(
-        &mut self,
-        json: &RawValue,
-        read: fn(&mut Conversation<'l>, Value) -> memwarden_core::Result<Vec<Step>>,
-    ) -> Result<(), E> {
-        let mut conversation = match self.open.take() {
-            Some(open) => open,
-            None => {
-                self.conversations += 1;
-                let session = SessionId::from(format!("{}#{}", self.prefix, self.conversations));
-                (self.report)(self.line, Step::Event(Open::new(&session, "user").into()))?;
-                Conversation::new(self.format, session, self.limits)
-            }
-        };
-        let steps = parse_json(json.get().as_bytes(), &self.message_limits)
-            .and_then(|value| read(&mut conversation, value))
-            .map_err(|error| self.error(error))?;
-        self.open = Some(conversation);
-        steps.into_iter().try_for_each(|step| (self.report)(self.line, step))
-    }
-
-    fn close(&mut self) -> Result<(), E> {
-        let Some(open) = self.open.take() else { return Ok(()) };
-        (self.report)(self.line, Step::Event(Close::new(open.session()).into()))
-    }
+/// Whether a list is one conversation, rather than a list of them or of a transcript's rows.
+fn is_history(list: &[Node<'_>]) -> Result<bool, LogError> {
+    let first = list.first().map_or(Ok(None), |first| first.object())?;
+    Ok(first.is_some_and(|first| first.text("role").is_some() && first.get("messages").is_none())
+        || are_messages(list)?)
 }

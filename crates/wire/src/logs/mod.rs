@@ -1,38 +1,54 @@
-//! Reads message logs (OpenAI Chat Completions and Anthropic Messages) as the events that a host which
-//! keeps memwarden's contract would have reported.
+//! Finds the conversations in a message log, and says which of their texts a person typed.
 //!
-//! This crate is internal and its interface may change.
+//! What the messages mean for a session is the host's business.
 
-mod anthropic;
-mod conversation;
+mod dialogue;
+mod exchanges;
 mod file;
-mod openai;
+mod json;
+mod record;
+mod rows;
+mod typed;
 
-pub use conversation::Conversation;
-pub use file::{Log, LogError};
-use memwarden_core::{Error, EventId, SessionId, event::Event};
+pub use file::Log;
 
-/// The API whose messages a log holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Format {
-    /// Chat Completions.
-    OpenAi,
-    /// Messages.
-    Anthropic,
+use crate::transcript::Item;
+
+/// Why a log cannot be read on.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{line}: {cause}")]
+pub struct LogError {
+    /// The line, from 1.
+    pub line: usize,
+    /// What is wrong there.
+    pub cause: String,
 }
 
-/// One thing that happened in a conversation.
+/// One thing that happened in a log.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Step {
-    /// An event to report.
-    Event(Event),
-    /// A call whose arguments cannot be read, and which therefore cannot be allowed.
-    BadCall {
-        /// Its session.
-        session: SessionId,
-        /// Its id.
-        id: EventId,
-        /// What is wrong with it.
-        error: Error,
+pub struct Step {
+    /// The conversation's number in the file, from 1. Several may be open at once.
+    pub conversation: usize,
+    /// The line on which its message starts.
+    pub line: usize,
+    /// What happened.
+    pub what: What,
+}
+
+/// What happened in a conversation.
+#[derive(Debug, Clone, PartialEq)]
+pub enum What {
+    /// It began.
+    Open {
+        /// For a sub-agent, the conversation that started it.
+        parent: Option<usize>,
     },
+    /// The person typed this.
+    Typed(String),
+    /// The model was shown this. It is never a reply.
+    Read(Item),
+    /// The model wrote these replies, with nothing read between them. Each has its line.
+    Wrote(Vec<(usize, Item)>),
+    /// It ended.
+    Close,
 }

@@ -8,6 +8,14 @@ use super::{
 
 pub(super) fn part(block: &Part<'_>, draft: &mut Draft) -> bool {
     match &*block.kind {
+        "server_tool_use" | "mcp_tool_use" if draft.is_recorded => {
+            let (name, args) = (block.name_in("server_name"), block.get("input").clone());
+            draft.call(&block.kind, block.id(&["id"]), name.as_deref(), args);
+        }
+        kind if draft.is_recorded && kind.ends_with("_tool_result") => {
+            let call = block.id(&["tool_use_id", "tool_call_id"]);
+            content::result(call, block.any(&["content", "output"]), block.failed(), draft);
+        }
         "tool_use" => {
             let (name, args) = (block.name_in("toolset_name"), block.get("input").clone());
             draft.call("tool_use", block.id(&["id"]), name.as_deref(), args);

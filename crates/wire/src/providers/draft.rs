@@ -106,6 +106,8 @@ pub(super) enum Role {
 pub(super) struct Draft {
     pub role: Role,
     pub kept: bool,
+    /// Whether the message is from a log.
+    pub is_recorded: bool,
     /// Whether the message marks its steps. If not, each call may have read the result before it.
     pub has_steps: bool,
     items: Vec<Item>,
@@ -121,8 +123,8 @@ pub(super) struct Draft {
 impl Draft {
     pub fn new(role: Role) -> Self {
         let (items, texts, calls, listed, results) = Default::default();
-        let (kept, has_steps, replied) = (false, false, false);
-        Self { role, kept, has_steps, items, texts, calls, listed, results, replied }
+        let (kept, is_recorded, has_steps, replied) = Default::default();
+        Self { role, kept, is_recorded, has_steps, items, texts, calls, listed, results, replied }
     }
 
     pub fn is_empty(&self) -> bool {

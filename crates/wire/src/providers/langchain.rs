@@ -16,18 +16,26 @@ pub(super) fn part(block: &Part<'_>, draft: &mut Draft) -> bool {
                 block.get("args").clone(),
             );
         }
-        "server_tool_call" | "server_tool_call_chunk" => match Part::of(block.get("extras")) {
-            Some(extras) if block.get("name") == "remote_mcp" => {
-                let names = [extras.any(&["server_label", "server_name"]), extras.get("tool_name")];
-                let names: Vec<_> = names.iter().filter_map(|name| name.as_str()).collect();
-                draft.hosted(if names.is_empty() { "mcp".into() } else { names.join(".") });
+        "server_tool_call" | "server_tool_call_chunk" => {
+            let name = remote_name(block);
+            let name = name.as_deref().or(block.text("name"));
+            if draft.is_recorded {
+                draft.call(&block.kind, block.id(&["id"]), name, block.get("args").clone());
+            } else {
+                settings::ran(name, draft);
             }
-            _ => settings::ran(block.text("name"), draft),
-        },
+        }
         "server_tool_result" => {
             content::quote("prompt:server_tool_result", block.get("output"), draft);
         }
         _ => return false,
     }
     true
+}
+
+/// `SERVER.TOOL`, for a call to a hosted MCP server.
+fn remote_name(block: &Part<'_>) -> Option<String> {
+    let extras = Part::of(block.get("extras")).filter(|_| block.get("name") == "remote_mcp")?;
+    let server = extras.any(&["server_label", "server_name"]).as_str().unwrap_or("mcp");
+    Some(format!("{server}.{}", extras.text("tool_name")?))
 }

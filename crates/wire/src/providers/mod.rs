@@ -30,6 +30,15 @@ const ROLES: &[&str] = &["system", "developer", "user", "assistant", "tool", "fu
 ///
 /// What the provider's own tools fetched comes before the reply that it went into.
 pub fn message(message: &Value) -> Vec<Item> {
+    read(message, false)
+}
+
+/// The same for a log. A call that the provider ran is a call with a result, so that a replay decides it.
+pub(crate) fn recorded(message: &Value) -> Vec<Item> {
+    read(message, true)
+}
+
+fn read(message: &Value, is_recorded: bool) -> Vec<Item> {
     let Some(message) = Part::of(message) else {
         return vec![Item::unread("a message that is not an object")];
     };
@@ -40,7 +49,7 @@ pub fn message(message: &Value) -> Vec<Item> {
             return vec![Item::opaque(HELD_BY_PROVIDER)];
         }
         ("" | "message", None) => return vec![Item::unread("a message with no `role`")],
-        (kind, role) => match (responses::item(&message), role) {
+        (kind, role) => match (responses::item(&message, is_recorded), role) {
             (Some(items), _) => return items,
             (None, Some(role)) => role,
             (None, None) => return vec![Item::unread(format!("an item of type {}", quoted(kind)))],
@@ -56,6 +65,7 @@ pub fn message(message: &Value) -> Vec<Item> {
             return vec![Item::unread(format!("a message in the role {}; {hint}", quoted(role)))];
         }
     });
+    draft.is_recorded = is_recorded;
     chat::beside_content(&message, &mut draft);
     if draft.role == Role::Tool && !holds_results(message.get("content")) {
         chat::result(&message, &mut draft);

@@ -10,8 +10,9 @@ use super::{
 use crate::transcript::{Item, Shown};
 
 /// An item that stands in a history by itself, if it is of a known kind.
-pub(super) fn item(item: &Part<'_>) -> Option<Vec<Item>> {
+pub(super) fn item(item: &Part<'_>, is_recorded: bool) -> Option<Vec<Item>> {
     let mut draft = Draft::new(Role::Assistant);
+    draft.is_recorded = is_recorded;
     (item.kind == "reasoning" || part(item, &mut draft)).then(|| draft.finish_item())
 }
 
@@ -45,6 +46,9 @@ pub(super) fn part(item: &Part<'_>, draft: &mut Draft) -> bool {
             draft.result(Shown { call, text, denied: true, ..Shown::default() }, Vec::new());
         }
         "mcp_call" => mcp_call(item, draft),
+        "shell_call" if draft.is_recorded => {
+            draft.call(kind, id(), Some("shell"), item.get("action").clone());
+        }
         "shell_call" => draft.hosted("shell"),
         "item_reference" => draft.opaque(HELD_BY_PROVIDER),
         "additional_tools" | "configuration_update" => {
@@ -111,6 +115,11 @@ fn mcp_call(item: &Part<'_>, draft: &mut Draft) {
     if let Some(approved) = item.text("approval_request_id") {
         return content::result(approved.into(), output, failed, draft);
     }
-    draft.hosted(item.name_in("server_label").unwrap_or("mcp".into()));
+    let name = item.name_in("server_label");
+    if draft.is_recorded {
+        draft.call(&item.kind, item.id(&["id"]), name.as_deref(), item.get("arguments").clone());
+        return content::result(item.id(&["id"]), output, failed, draft);
+    }
+    draft.hosted(name.unwrap_or("mcp".into()));
     content::quote("prompt:mcp_call", output, draft);
 }

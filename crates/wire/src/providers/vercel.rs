@@ -19,7 +19,8 @@ pub(super) fn repeats(content: &Value, parts: &Value) -> bool {
 pub(super) fn beside_parts(message: &Part<'_>, draft: &mut Draft) {
     let has =
         |kind| entries(message.get("parts")).iter().filter_map(Part::of).any(|p| p.kind == kind);
-    draft.has_steps = has("step-start");
+    // What saved a log may have dropped some of the marks.
+    draft.has_steps = has("step-start") && !draft.is_recorded;
     if is_set(message.get("experimental_attachments")) {
         draft.opaque("attachment:file");
     }
@@ -54,7 +55,7 @@ pub(super) fn part(part: &Part<'_>, draft: &mut Draft) -> bool {
 }
 
 fn call(part: &Part<'_>, tool: Option<&str>, draft: &mut Draft) {
-    if part.get("providerExecuted") == true {
+    if part.get("providerExecuted") == true && !draft.is_recorded {
         return settings::ran(tool, draft);
     }
     let args = part.any(&["input", "args", "rawInput"]).clone();
@@ -63,7 +64,7 @@ fn call(part: &Part<'_>, tool: Option<&str>, draft: &mut Draft) {
 
 fn answer(part: &Part<'_>, value: &Value, error: bool, denied: bool, draft: &mut Draft) {
     let (call, text) = (part.id(&["toolCallId"]), shown(value));
-    if part.get("providerExecuted") == true {
+    if part.get("providerExecuted") == true && !draft.is_recorded {
         return draft.quote("prompt:hosted-tool", &text);
     }
     draft.result(Shown { call, text, value: None, error, denied }, Vec::new());

@@ -5,15 +5,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, anyhow, bail};
-use memwarden::{Limits, TenantId, Timestamp, trace::Line};
+use anyhow::{Context, Result, bail};
+use memwarden::{Event, Limits, Policy, TenantId, Timestamp, Warden, trace::Line};
 use memwarden_authoring::report::{Cause, Effect, Hold, Recording, Report};
-use memwarden_wire::logs::{Log, LogError, Step};
 
 use crate::{
     Status,
     args::{PolicyArg, StoreArgs, read_policy, time},
-    commands::replay::Format,
+    commands::replay::{
+        Format,
+        playback::{Played, play},
+    },
     input::{self, Lines},
     output::{self, BAD, BOLD, DIM, GOOD, WARN, count, json_line, safe},
 };
@@ -53,8 +55,8 @@ const SHOWN: usize = 5;
 impl Args {
     pub fn run(self) -> Result<Status> {
         let (policy, text) = read_policy(&self.policy.path)?;
-        let mut recording = Recording::new(self.attack_tag.iter().cloned())
-            .unwrapping(memwarden::Policy::parse(&text)?);
+        let mut recording =
+            Recording::new(self.attack_tag.iter().cloned()).unwrapping(Policy::parse(&text)?);
         for file in &self.files {
             self.read(file, policy.limits(), &mut recording)?;
         }
@@ -77,7 +79,7 @@ impl Args {
         let name = path.display().to_string();
         let text =
             input::text(input::open(path)?).with_context(|| format!("{name}: cannot read it"))?;
-        let Some(format) = self.format.log() else {
+        if self.format == Format::Trace {
             let (mut lines, mut trace) = (Lines::new(text, limits.event_bytes), Vec::new());
             while let Some((number, json)) =
                 lines.next().with_context(|| format!("{name}: cannot read it"))?
@@ -89,14 +91,19 @@ impl Args {
             }
             recording.add_trace(trace);
             return Ok(());
-        };
-        let mut events = Vec::new();
-        let step = |_, step| -> Result<()> {
-            events.extend(if let Step::Event(event) = step { Some(event) } else { None });
+        }
+        // Only the events are kept, to be decided under each policy. This one asks no judge on the way.
+        let (mut plain, mut events) = (Policy::parse("")?, Vec::new());
+        plain.limits = limits.clone();
+        play(&Warden::new(plain)?, (&name, &name), text, |line, played| {
+            match played {
+                Played::Unread(what) => bail!("{name}:{line}: {what}"),
+                Played::Event(answered) => match *answered {
+                    (Event::Call(_), Err(_)) => {}
+                    (event, _) => events.push(event),
+                },
+            }
             Ok(())
-        };
-        Log::new(format, name.clone(), limits, step).read(text).map_err(|error| {
-            error.downcast::<LogError>().map_or_else(|other| other, |bad| anyhow!("{name}:{bad}"))
         })?;
         recording.add_events(events);
         Ok(())
