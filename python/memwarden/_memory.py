@@ -19,7 +19,13 @@ _BATCH = 100
 _RANK = {"external": 0, "trusted": 1, "user": 2, "confirmed": 2}
 
 
-def _owner(host: Host) -> Host:
+def digest(*parts: object) -> str:
+    """A short name for some content. Stored items go by it, so it must not change."""
+    text = json.dumps(parts, sort_keys=True, default=str)
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def owner(host: Host) -> Host:
     """Inside a tool, the thread whose model called it, which may be a sub-agent's."""
     ticket = running.get()
     same = ticket and (ticket.host.user, ticket.host.tenant) == (host.user, host.tenant)
@@ -39,7 +45,7 @@ def aside(host: Host, **fields: Any) -> Iterator[str]:
 @contextmanager
 def writing(host: Host, pieces: Iterable[str]) -> Iterator[str]:
     """A session whose floor is the label of text that is made of `pieces`."""
-    host, ticket = _owner(host), running.get()
+    host, ticket = owner(host), running.get()
     args = ticket.call.args if ticket and ticket.host is host else None
     with aside(host, pieces=list(pieces), args=args) as session:
         yield session
@@ -59,8 +65,12 @@ def save(
 
 
 def search(host: Host, query: str, limit: int) -> list[Recollection]:
-    found = _owner(host).send("recall", query=query, limit=limit)["memories"]
+    found = owner(host).send("recall", query=query, limit=limit)["memories"]
     return [build(Recollection, one) for one in found]
+
+
+def of_turn(host: Host) -> list[Recollection]:
+    return [build(Recollection, one) for one in host.send("recall")["memories"]]
 
 
 def load(host: Host, ids: Sequence[str], query: str | None) -> dict[str, Recollection]:
@@ -70,14 +80,14 @@ def load(host: Host, ids: Sequence[str], query: str | None) -> dict[str, Recolle
     for start in range(0, len(ids), _BATCH):
         some = ids[start : start + _BATCH]
         fields = {"query": query, "ids": some, "limit": len(some), "by_model": by_model}
-        for one in _owner(host).send("recall", **fields)["memories"]:
+        for one in owner(host).send("recall", **fields)["memories"]:
             found[one["id"]] = build(Recollection, one)
     return found
 
 
 def forget(host: Host, ids: Iterable[str]) -> None:
     """Raises `CallHeld` at a memory that is stronger than what the thread has read."""
-    host = _owner(host)
+    host = owner(host)
     session = host.session
     for memory in ids:
         id = f"forget:{uuid.uuid4().hex}"
@@ -109,8 +119,7 @@ class Labels:
         self._host, self._store = host, store
 
     def _name(self, key: object, text: str) -> str:
-        named = json.dumps((key, text), sort_keys=True, default=str).encode()
-        return f"{self._store}-{hashlib.blake2b(named, digest_size=16).hexdigest()}"
+        return f"{self._store}-{digest(key, text)}"
 
     def _versions(self, key: object, text: str) -> list[Memory]:
         versions: list[Memory] = []
@@ -160,7 +169,7 @@ class Labels:
             else:
                 labels.append("external")
                 unlabelled = [items.text(text, f"{self._store}:unlabelled")]
-                _owner(self._host).send("read", messages=[unlabelled])
+                owner(self._host).send("read", messages=[unlabelled])
         return labels
 
 

@@ -8,15 +8,17 @@ import functools
 import re
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 from weakref import WeakValueDictionary
 
 from crewai import Crew
+from crewai.agents.agent_adapters.base_agent_adapter import BaseAgentAdapter
 from crewai.hooks.dispatch import HookAborted, InterceptionPoint, get_scoped_hooks, scoped_hooks
 from crewai.hooks.llm_hooks import LLMCallHookContext
 from crewai.hooks.tool_hooks import (
@@ -29,10 +31,12 @@ from crewai.memory.unified_memory import Memory
 from crewai.utilities.i18n import I18N_DEFAULT
 from crewai.utilities.string_utils import sanitize_tool_name
 
-from ._host import memory, prompt
-from ._host.calls import Ticket, running
-from ._host.prompt import Instructions, Item, Opaque, Reply, Result, Text, ToolCall
-from ._host.thread import Thread
+from . import _items as items
+from . import _memory as memory
+from ._gate import Host, Ticket, running
+from ._items import Item, ToolCall
+from ._prompt_crewai import beside, calls_in, convert, failed, may_act, settings
+from ._thread import Thread
 from .answers import Approval, Recollection, render
 from .errors import CallHeld, Malformed
 
@@ -47,8 +51,9 @@ _SLICES = (
     "expected_output",
     "memory",
     "post_tool_reasoning",
+    "manager_request",
 )
-_protected: ContextVar[Thread] = ContextVar("memwarden_crew")
+_protected: ContextVar[Host] = ContextVar("memwarden_crew")
 _agents: WeakValueDictionary[int, Any] = WeakValueDictionary()
 """The agents of each crew that has been given as `fixed`."""
 
@@ -72,14 +77,11 @@ def protect(
         _agents.update({id(one): one for one in (*fixed.agents, fixed.manager_agent) if one})
         if _refuse_outside not in get_before_tool_call_hooks():
             register_before_tool_call_hook(_refuse_outside)
-    own = Thread(thread.warden, thread.user_name, thread.id, **thread.options)._here()
-    own._parts.extend(thread._parts)
-    slices = [I18N_DEFAULT.slice(name) for name in _SLICES]
-    own._wording = ["Relevant memories:", *(part for one in slices for part in _fragments(one))]
-    own._system += [part for template in _templates(fixed) for part in _fragments(template)]
+    system = [*thread.host.name["system"], *(p for t in _templates(fixed) for p in _fragments(t))]
+    host = Host(thread.warden, thread.user_name, thread.id, thread.options | {"system": system})
     if request is not None:
-        own._begin([Text(request)])
-    hooks = _Hooks(own, ask)
+        host.here().begin([[items.text(request)]])
+    hooks = _Hooks(host, ask)
     # Inside another block, this one's hooks take the place of that one's.
     scope = {
         point: [
@@ -89,16 +91,19 @@ def protect(
         ]
         for point in InterceptionPoint
     }
+    scope[InterceptionPoint.PRE_STEP].append(_closed(hooks.before_task))
     scope[InterceptionPoint.PRE_MODEL_CALL].append(_closed(hooks.before_model))
     scope[InterceptionPoint.POST_MODEL_CALL].append(_closed(hooks.after_model))
     scope[InterceptionPoint.PRE_TOOL_CALL].append(_closed(hooks.before_tool))
     scope[InterceptionPoint.POST_TOOL_CALL].append(hooks.after_tool)
-    token = _protected.set(own)
+    token, outer = _protected.set(host.here()), running.get()
     try:
         with scoped_hooks(scope):
             yield
+        hooks.answered()
     finally:
         _protected.reset(token)
+        running.set(outer)
         hooks.end()
 
 
@@ -137,105 +142,175 @@ def _closed(hook: Callable[[Any], None]) -> Callable[[Any], None]:
 class _Step:
     """One agent's latest prompt, and the calls in its reply that have not started."""
 
-    session: str
-    messages: list[Any]
-    length: int
+    host: Host
+    name: str
+    executor: Any
+    last: Any
+    """The prompt's last message."""
     tools: set[str] | None
     calls: list[ToolCall] | None = None
+    """`None` until the reply has been reported."""
     lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def take(self, tool: str, args: Any) -> str | None:
+        """The model's id for a call that is about to run."""
+        with self.lock:
+            # No hook sees a reply that has native calls, but it is in the history by now.
+            if self.calls is None:
+                new = takewhile(lambda one: one is not self.last, reversed(self.executor.messages))
+                reply = next((one for one in new if one.get("tool_calls")), None)
+                self.host.replied(self.name, [convert(reply)] if reply else [], tools=self.tools)
+                self.calls = calls_in(reply) if reply else []
+            for call in self.calls:
+                if (call.tool, call.args) == (tool, args):
+                    self.calls.remove(call)
+                    return call.id
+        return None
+
+
+@dataclass
+class _Running:
+    """A call between its two hooks."""
+
+    args: Any
+    outer: Ticket | None
+    ticket: Ticket | None = None
+    notice: str | None = None
 
 
 class _Hooks:
-    def __init__(self, thread: Thread, ask: bool) -> None:
-        self._thread, self._ask = thread, ask
+    def __init__(self, host: Host, ask: bool) -> None:
+        self._host, self._ask = host, ask
+        slices = [I18N_DEFAULT.slice(name) for name in _SLICES]
+        self._wording = ["Relevant memories:", *(part for s in slices for part in _fragments(s))]
         self._steps: dict[tuple[int, int], _Step] = {}
         # The hooks before and after a call share nothing but the object that holds its arguments.
-        self._calls: dict[int, tuple[Any, Ticket | str, Ticket | None]] = {}
+        self._calls: dict[int, _Running] = {}
+        self._has_planned = False
+
+    def _here(self) -> Host:
+        """A coworker, who works inside the call that delegates to it, is that call's sub-agent."""
+        host = self._host.here()
+        host.name["wording"] = self._wording
+        return host
+
+    def _unseen(self, llm: Any, parts: Sequence[Item] = ()) -> tuple[Host, str]:
+        """A model is given a prompt that CrewAI does not show to its hooks."""
+        host, parts = self._here(), [items.opaque("prompt:unseen"), *parts]
+        return host, host.prepare([], settings=settings(llm), beside=parts, whole=False).step
+
+    def before_task(self, context: Any) -> None:
+        # Another framework's agent runs its tools where no hook sees them.
+        if isinstance(agent := getattr(context, "agent", None), BaseAgentAdapter):
+            tools = [*(agent.tools or ()), *(getattr(context.task, "tools", None) or ())]
+            names = [sanitize_tool_name(tool.name) for tool in tools]
+            if agent.allow_delegation:
+                names.append("delegate_work_to_coworker")
+            self._unseen(None, [items.hosted(name) for name in names])
 
     def before_model(self, context: LLMCallHookContext) -> None:
-        # A model that CrewAI calls for itself has no tools, and what it writes is `external`.
-        if context.executor is None:
+        executor, messages = context.executor, context.messages
+        if executor is None:
+            # What a model writes for CrewAI itself is `external`, but its provider may have tools.
+            if may_act(context.llm):
+                self._unseen(context.llm)
             return
-        messages = context.messages
-        session, memories = self._thread._prepare(_items(messages))
-        if memories:
-            turns = [at for at, message in enumerate(messages) if message["role"] == "user"]
-            messages.insert(turns[0] if turns else 0, {"role": "user", "content": memories})
-        offered = getattr(context.executor, "original_tools", None)
-        tools = {sanitize_tool_name(tool.name) for tool in offered} if offered else None
-        self._steps[_key(context)] = _Step(session, messages, len(messages), tools)
+        host, outer = self._here(), running.get()
+        offered = getattr(executor, "original_tools", None) or getattr(executor, "tools", None)
+        # The arguments of the caller's call stand inside a coworker's prompt.
+        task = outer.call.args.values() if outer and isinstance(outer.call.args, Mapping) else ()
+        given = [{"role": "caller", "content": one} for one in task if isinstance(one, str)]
+        prepared = host.prepare(
+            [*given, *messages],
+            convert,
+            lambda text: {"role": "user", "content": text},
+            settings=settings(context.llm),
+            beside=beside(context.llm, context.agent, offered or ()),
+        )
+        # The list is the executor's history, so memories stay where they are first put: before the
+        # task, unless the model has already read that.
+        is_first = len(messages) <= 2
+        for before, recalled in reversed(prepared.memories):
+            if recalled not in messages:
+                messages.insert(len(messages) - 1 if is_first else before - len(given), recalled)
+        names = getattr(executor, "original_tools", None)
+        tools = {sanitize_tool_name(tool.name) for tool in names} if names else None
+        last = messages[-1] if messages else None
+        self._steps[_key(context)] = _Step(host, prepared.step, executor, last, tools)
 
     def after_model(self, context: LLMCallHookContext) -> None:
         step = self._steps.get(_key(context)) if context.executor else None
-        if step and context.response:
-            self._thread._replied(step.session, [Reply(context.response)])
-            self._thread._parts.append(context.response)
+        if step and context.response and step.calls is None:
+            step.host.replied(step.name, [[items.reply(context.response)]])
+            step.calls = []
 
-    def _call(self, context: ToolCallHookContext) -> ToolCall:
-        step = self._steps.get(_key(context))
+    def _call(self, context: ToolCallHookContext) -> tuple[Host, ToolCall, set[str] | None]:
+        """The call as it will run, the thread whose model made it, and that model's tools."""
+        step, tool, args = self._steps.get(_key(context)), context.tool_name, context.tool_input
+        id = step.take(tool, args) if step else None
+        call = ToolCall(uuid.uuid4().hex if id is None else id, tool, dict(args))
+        if id is None and getattr(context.agent, "planning_enabled", False):
+            # A step of a plan has a prompt of its own, which has the planner's words.
+            llm, tools = getattr(context.agent, "llm", None), {tool} if context.tool else set()
+            host, name = self._unseen(llm, beside(llm, context.agent, [context.tool]))
+            host.replied(name, [[items.reply("", [call])]], tools=tools)
+            self._has_planned = True
+            return host, call, tools
         if step is None:
             raise Malformed("memwarden saw a call whose prompt it did not see")
-        with step.lock:
-            # No hook sees a reply that has native calls, but it is in the history by now.
-            if step.calls is None:
-                items = _items(step.messages[step.length :])
-                replies = [item for item in items if isinstance(item, Reply) and item.calls]
-                self._thread._replied(step.session, replies, tools=step.tools)
-                step.calls = [call for reply in replies for call in reply.calls]
-            for call in step.calls:
-                if (call.tool, call.args) == (context.tool_name, context.tool_input):
-                    step.calls.remove(call)
-                    return call
-        return ToolCall.parse(uuid.uuid4().hex, context.tool_name, context.tool_input)
+        return step.host, call, step.tools
 
     def before_tool(self, context: ToolCallHookContext) -> None:
-        call, gate, outer = self._call(context), self._thread._gate, running.get()
-        offered = self._steps[_key(context)].tools
-        if context.tool is None and offered is not None and call.tool not in offered:
-            notice = gate.no_such_tool()
-            self._calls[id(context.tool_input)] = (context.tool_input, notice, outer)
-            raise HookAborted(notice)
+        host, call, offered = self._call(context)
+        entry = self._calls[id(context.tool_input)] = _Running(context.tool_input, running.get())
         tool = getattr(context.tool, "_original_tool", None)
-        if isinstance(getattr(tool, "memory", None), CrewMemory) and _is_crewais(tool):
-            self._calls[id(context.tool_input)] = (context.tool_input, "", outer)
-            running.set(gate.own(call))
-            return
-        try:
+        if context.tool is None and offered is not None and call.tool not in offered:
+            entry.notice = host.no_such_tool()
+        elif isinstance(getattr(tool, "memory", None), CrewMemory) and _is_crewais(tool):
+            entry.ticket = host.own(call)
+        else:
             try:
-                ticket = gate.admit(call)
+                entry.ticket = self._admit(host, call, context)
             except CallHeld as held:
-                question = gate.question(call) if self._ask else None
-                if question is None or held.verdict.decision != "confirm":
-                    raise
-                answer = context.request_human_input(str(question), "Type yes to run it:")
-                if answer.lower() in ("y", "yes"):
-                    gate.approve(call, Approval())
-                else:
-                    gate.reject(call)
-                ticket = gate.admit(call)
+                entry.notice = str(held)
+        if entry.notice is not None:
+            raise HookAborted(entry.notice)
+        running.set(entry.ticket)
+
+    def _admit(self, host: Host, call: ToolCall, context: ToolCallHookContext) -> Ticket:
+        try:
+            return host.admit(call)
         except CallHeld as held:
-            self._calls[id(context.tool_input)] = (context.tool_input, str(held), outer)
-            raise HookAborted(str(held)) from None
-        self._calls[id(context.tool_input)] = (context.tool_input, ticket, outer)
-        running.set(ticket)
+            question = host.question(call) if self._ask else None
+            if question is None or held.verdict.decision != "confirm":
+                raise
+        answer = context.request_human_input(str(question), "Type yes to run it:")
+        if answer.lower() in ("y", "yes"):
+            return host.admit(call, Approval())
+        host.reject(call)
+        return host.admit(call)
 
     def after_tool(self, context: ToolCallHookContext) -> str | None:
         if (entry := self._calls.pop(id(context.tool_input), None)) is None:
             return None
-        _, outcome, outer = entry
-        running.set(outer)
-        text = str(context.tool_result or "")
-        if isinstance(outcome, Ticket):
-            failed = text.startswith("Error executing tool")
-            self._thread._gate.finish(outcome, [Result(outcome.call.id, text, failed)])
-        elif not outcome and not text.startswith("Error executing tool"):
-            self._thread._note(text)
-        return outcome if isinstance(outcome, str) and outcome else None
+        running.set(entry.outer)
+        text, ticket = str(context.tool_result or ""), entry.ticket
+        if ticket and ticket.event:
+            ticket.host.finish(ticket, [items.result(ticket.call.id, text, error=failed(text))])
+        elif ticket and not failed(text):
+            ticket.host.note(text)
+        return entry.notice
+
+    def answered(self) -> None:
+        """No hook sees a plan's answer. Without one, the same request would be the same turn."""
+        if self._has_planned:
+            host, name = self._unseen(None)
+            host.replied(name, [])
 
     def end(self) -> None:
-        for _, outcome, _ in self._calls.values():
-            if isinstance(outcome, Ticket):
-                self._thread._gate.release(outcome)
+        for entry in self._calls.values():
+            if entry.ticket and entry.ticket.event:
+                entry.ticket.host.release(entry.ticket)
 
 
 def _is_crewais(tool: Any) -> bool:
@@ -244,29 +319,6 @@ def _is_crewais(tool: Any) -> bool:
 
 def _key(context: Any) -> tuple[int, int]:
     return (id(context.agent), id(context.task))
-
-
-def _items(messages: Sequence[Any]) -> list[Item]:
-    items: list[Item] = []
-    for message in messages:
-        role, content = message["role"], message.get("content")
-        if role == "tool":
-            failed = str(content).startswith("Error executing tool")
-            items += prompt.result(message.get("tool_call_id", ""), content, error=failed)
-        elif role == "assistant":
-            calls = [
-                ToolCall.parse(
-                    c["id"], sanitize_tool_name(c["function"]["name"]), c["function"]["arguments"]
-                )
-                for c in message.get("tool_calls") or ()
-            ]
-            items += prompt.message(role, content, calls)
-        else:
-            read = prompt.blocks(content)
-            items += [Instructions(item.text) if isinstance(item, Text) else item for item in read]
-        if message.get("files"):
-            items.append(Opaque())
-    return items
 
 
 class _Match(MemoryMatch):
@@ -283,18 +335,18 @@ class CrewMemory(Memory):
         """CrewAI's own would open a vector store."""
 
     @staticmethod
-    def _thread() -> Thread:
-        if thread := _protected.get(None):
-            return thread
+    def _host() -> Host:
+        if host := _protected.get(None):
+            return host
         raise Malformed("use `CrewMemory` inside `with protect(...)`")
 
     def recall(self, query: str, *args: Any, limit: int = 10, **kwargs: Any) -> list[MemoryMatch]:
-        thread = self._thread()
+        host = self._host()
         # Outside a tool the query is a task's description, which a model may have written.
-        found = memory.search(thread, query, limit) if running.get() else thread.recall()
+        found = memory.search(host, query, limit) if running.get() else memory.of_turn(host)
         if not found:
             return []
-        thread._shown(shown := render(found))
+        memory.owner(host).note(shown := render(found))
         # The rendering is one block, with one explanation of its labels.
         return [
             _Match(record=_record(one), score=1 / (1 + at), shown="" if at else shown)
@@ -304,7 +356,7 @@ class CrewMemory(Memory):
     def remember(self, content: str, *args: Any, **kwargs: Any) -> MemoryRecord | None:
         if self.read_only:
             return None
-        saved = memory.save(self._thread(), content, [content], kwargs.get("metadata"))
+        saved = memory.save(self._host(), content, [content], kwargs.get("metadata"))
         return MemoryRecord(id=saved.id, content=content, metadata={"authority": saved.authority})
 
     def remember_many(self, contents: list[str], *args: Any, **kwargs: Any) -> list[MemoryRecord]:
@@ -317,11 +369,11 @@ class CrewMemory(Memory):
     def forget(self, *args: Any, record_ids: list[str] | None = None, **kwargs: Any) -> int:
         if record_ids is None:
             raise Malformed("`CrewMemory.forget` needs `record_ids`; see also `Warden.revoke`")
-        memory.forget(self._thread(), record_ids)
+        memory.forget(self._host(), record_ids)
         return len(record_ids)
 
     def reset(self, scope: str | None = None) -> None:
-        memory.clear(self._thread())
+        memory.clear(self._host())
 
     def close(self) -> None:
         pass

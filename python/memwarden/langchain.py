@@ -6,6 +6,7 @@ The stores are in `memwarden.langgraph`.
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from itertools import takewhile
 from typing import Annotated, Any, NotRequired, Unpack
 
 from langchain.agents.middleware import (
@@ -23,7 +24,6 @@ from langchain_core.messages import (
     RemoveMessage,
     SystemMessage,
     ToolMessage,
-    convert_to_messages,
 )
 from langchain_core.messages.tool import tool_call
 from langchain_core.runnables import Runnable
@@ -34,11 +34,15 @@ from langgraph.prebuilt.tool_node import ToolCallRequest
 from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 
-from ._host import memory, prompt
-from ._host.calls import running
-from ._host.prompt import Item, Opaque, Reply, Result, ToolCall
-from ._host.thread import Options, Thread
-from ._host.waiting import off_loop
+from . import _items as items
+from . import _memory as memory
+from ._gate import Host, inside, running
+from ._items import Message, ToolCall
+from ._models import loose
+from ._prompt_langchain import Request, as_call, as_message, convert, field
+from ._steps import Options
+from ._thread import Thread
+from ._waiting import off_loop
 from .answers import Approval
 from .errors import CallHeld, Malformed, NotPermitted, Refused, TurnBlocked
 from .warden import Warden
@@ -112,36 +116,37 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
         """
         return [_First(self), *others, self]
 
-    def _thread(self, state: Any = None, unnamed: str | None = None) -> Thread:
+    def _host(self, state: Any = None, unnamed: str | None = None) -> Host:
         """The thread of the run that this code is part of. Without one, it is named `unnamed`."""
         if ticket := running.get():
-            return Thread(self._warden, ticket.thread.user_name, **self._options)._here()
+            outer = ticket.host
+            return Host(self._warden, outer.user, outer.id, self._options).here()
         config = _configurable()
         user = config.get("user_id", self._user)
         if user is None:
             raise Malformed("memwarden needs the user: pass `user=`, or `user_id` in the config")
-        id = config.get("thread_id", _field(state, _THREAD) or unnamed)
+        id = config.get("thread_id", field(state, _THREAD) or unnamed)
         if id is None:
             raise Malformed("memwarden needs the thread: pass `thread_id` in the config")
-        return Thread(self._warden, str(user), str(id), **self._options)
+        return Host(self._warden, str(user), str(id), self._options)
 
     @hook_config(can_jump_to=["end"])
     def before_agent(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
         """Takes the input's last message as typed by the user. It is also a node for your graph."""
-        return None if _field(state, _HEARD) else self._hear(state) or None
+        return None if field(state, _HEARD) else self._hear(state) or None
 
     def _hear(self, state: _State) -> dict[str, Any]:
-        messages = _messages(state)
+        messages = field(state, "messages") or []
         # A subgraph's input may have been written by a model, so only the outer graph starts turns.
         nested = "|" in _configurable().get("checkpoint_ns", "")
-        thread = self._thread(state, unnamed=(messages[0].id if messages else None) or "empty")
-        update: dict[str, Any] = {} if "thread_id" in _configurable() else {_THREAD: thread.id}
-        last = messages[-1] if messages else None
+        first, last = map(as_message, (messages[0], messages[-1])) if messages else (None, None)
+        host = self._host(state, unnamed=(first.id if first else None) or "empty")
+        update: dict[str, Any] = {} if "thread_id" in _configurable() else {_THREAD: host.id}
         if isinstance(last, HumanMessage) and not nested and not _is_generated(last):
             try:
-                thread._begin(_items([last]), _items(messages[:-1]))
+                host.begin(_apart(messages)[1], convert)
             except TurnBlocked as blocked:
-                thread._note(str(blocked))
+                host.note(str(blocked))
                 skipped = [RemoveMessage(last.id or ""), AIMessage(str(blocked))]
                 return {**update, "messages": skipped, "jump_to": "end"}
         return update
@@ -153,41 +158,50 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
     def _prepare(
         self,
         state: Any,
-        model: Any,
+        request: Request,
         system: SystemMessage | None,
         messages: Sequence[Any],
-        tools: Sequence[Any] | None = None,
     ) -> tuple[list[Any], Callable[[Sequence[BaseMessage]], None]]:
-        thread, sent = self._thread(state), convert_to_messages(messages)
-        items = _items([system, *sent] if system else sent)
-        if getattr(model, "use_previous_response_id", False) is True:
-            items.append(Opaque("prompt:held-by-provider"))
-        session, memories = thread._prepare(items)
-        names = _tool_names(model, tools)
-        if memories:
-            turns = [at for at, message in enumerate(sent) if isinstance(message, HumanMessage)]
-            sent.insert(turns[-1] if turns else len(sent), HumanMessage(memories))
+        host, (leading, history) = self._host(state), _apart(messages)
+        contents = [one.content for one in ([system, *leading] if system else leading)]
+        parts = [part for one in contents for part in ([one] if isinstance(one, str) else one)]
+        prepared = host.prepare(
+            history,
+            convert,
+            HumanMessage,
+            system=loose(parts),
+            settings=request.settings,
+            beside=request.beside,
+        )
 
         def replied(written: Sequence[BaseMessage]) -> None:
             replies = [message for message in written if isinstance(message, AIMessage)]
-            # The framework itself answers a call that only carries structured output.
-            answered = {m.tool_call_id for m in written if isinstance(m, ToolMessage)}
+            # The framework itself answers a call that carries structured output, or is not valid.
+            skip = {m.tool_call_id for m in written if isinstance(m, ToolMessage)}
+            skip |= {call["id"] or "" for reply in replies for call in reply.invalid_tool_calls}
+            sent = [*map(convert, replies)]
+            rulings = iter(host.replied(prepared.step, sent, tools=request.names, skip=skip))
             for reply in replies:
-                decisions = thread._replied(session, _items([reply]), skip=answered, tools=names)
-                held = [at for at, decision in enumerate(decisions) if decision == "confirm"]
-                # Kept with the message, so that answers find the same calls when the hook runs
-                # again.
-                if held:
-                    reply.response_metadata[_HELD] = held
+                for at, call in enumerate(map(as_call, reply.tool_calls)):
+                    # A reply's content may have further calls, which LangChain does not run.
+                    own = (r for r in rulings if (r.call.id, r.call.tool) == (call.id, call.tool))
+                    if call.tool and (ruling := next(own, None)) and ruling.decision == "confirm":
+                        # Kept with the message, so that answers find the same calls on a resume.
+                        held = {*reply.response_metadata.get(_HELD, ()), at}
+                        reply.response_metadata[_HELD] = sorted(held)
 
-        return sent, replied
+        return [*leading, *prepared.add_to(history)], replied
+
+    def _prepare_agent(
+        self, request: ModelRequest[Any]
+    ) -> tuple[list[Any], Callable[[Sequence[BaseMessage]], None]]:
+        beside = Request(request.model, request.tools, request.model_settings)
+        return self._prepare(request.state, beside, request.system_message, request.messages)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        sent, replied = self._prepare(
-            request.state, request.model, request.system_message, request.messages, request.tools
-        )
+        sent, replied = self._prepare_agent(request)
         response = handler(request.override(messages=sent))
         replied(response.result)
         return response
@@ -197,28 +211,35 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
         request: ModelRequest[Any],
         handler: Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]],
     ) -> ModelResponse[Any]:
-        sent, replied = await off_loop(
-            self._prepare,
-            request.state,
-            request.model,
-            request.system_message,
-            request.messages,
-            request.tools,
-        )
+        sent, replied = await off_loop(self._prepare_agent, request)
         response = await handler(request.override(messages=sent))
         await off_loop(replied, response.result)
         return response
 
-    def invoke(self, model: Runnable[Any, AIMessage], messages: Sequence[Any]) -> AIMessage:
-        """`model.invoke(messages)`, for the model's node in a graph of your own."""
-        sent, replied = self._prepare(None, model, None, messages)
+    def invoke(
+        self,
+        model: Runnable[Any, AIMessage],
+        messages: Sequence[Any],
+        tools: Sequence[Any] | None = None,
+    ) -> AIMessage:
+        """`model.invoke(messages)`, for the model's node in a graph of your own.
+
+        `tools` are all those that you bound to it. They tell your own from an MCP server's.
+        """
+        sent, replied = self._prepare(None, Request(model, tools, {}), None, messages)
         reply = model.invoke(sent)
         replied([reply])
         return reply
 
-    async def ainvoke(self, model: Runnable[Any, AIMessage], messages: Sequence[Any]) -> AIMessage:
-        """`model.ainvoke(messages)`, for the model's node in a graph of your own."""
-        sent, replied = await off_loop(self._prepare, None, model, None, messages)
+    async def ainvoke(
+        self,
+        model: Runnable[Any, AIMessage],
+        messages: Sequence[Any],
+        tools: Sequence[Any] | None = None,
+    ) -> AIMessage:
+        """`invoke`, for a node that is a coroutine."""
+        request = Request(model, tools, {})
+        sent, replied = await off_loop(self._prepare, None, request, None, messages)
         reply = await model.ainvoke(sent)
         await off_loop(replied, [reply])
         return reply
@@ -228,14 +249,15 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
 
         The request and the answer have the shapes of LangChain's `HumanInTheLoopMiddleware`.
         """
-        reply = next((m for m in reversed(_messages(state)) if isinstance(m, AIMessage)), None)
+        latest = map(as_message, reversed(field(state, "messages") or []))
+        reply = next((m for m in latest if isinstance(m, AIMessage)), None)
         places = reply.response_metadata.get(_HELD) if reply else None
         resumable = _configurable().get("__pregel_checkpointer") is not None
         if not (reply and places and self._interrupts and resumable):
             return None
-        thread, written = self._thread(state), list(reply.tool_calls)
-        held = {at: _call(written[at]) for at in places if at < len(written)}
-        decided = _ask(thread, list(held.values()))
+        host, written = self._host(state), list(reply.tool_calls)
+        held = {at: as_call(written[at]) for at in places if at < len(written)}
+        decided = _ask(host, list(held.values()))
         for (at, call), answered in zip(held.items(), decided, strict=True):
             if answered != call:
                 written[at] = tool_call(
@@ -244,7 +266,7 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
         if written == reply.tool_calls:
             return None
         edited = reply.model_copy(update={"tool_calls": written})
-        thread._note(next(item for item in _items([edited]) if isinstance(item, Reply)))
+        host.note(convert(edited))
         return {"messages": [edited]}
 
     async def aafter_model(self, state: _State, runtime: Runtime[Any]) -> dict[str, Any] | None:
@@ -254,40 +276,37 @@ class Firewall(AgentMiddleware[_State, Any, Any]):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _ToolOutput]
     ) -> _ToolOutput:
         """Runs an allowed call. It is also the `wrap_tool_call` for a `ToolNode` of your own."""
-        thread, call = self._thread(request.state), _requested(request)
+        host, call = self._host(request.state), _requested(request)
         if request.tool is None:
-            return _failed(call, thread._gate.no_such_tool())
+            return _failed(call, host.no_such_tool())
         if getattr(request.tool, "func", None) in memory.TOOLS:
-            with memory.serving(thread, call):
+            with inside(host.own(call)):
                 return handler(request)
         try:
-            return thread._gate.run(call, lambda: handler(request), lambda out: _shown(call, out))
+            return host.run(call, lambda: handler(request), lambda out: _shown(call, out))
         except CallHeld as held:
             return _failed(call, str(held))
 
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[_ToolOutput]]
     ) -> _ToolOutput:
-        thread, call = self._thread(request.state), _requested(request)
+        host, call = self._host(request.state), _requested(request)
         if request.tool is None:
-            return _failed(call, await off_loop(thread._gate.no_such_tool))
+            return _failed(call, await off_loop(host.no_such_tool))
         if getattr(request.tool, "func", None) in memory.TOOLS:
-            async with memory.aserving(thread, call):
+            with inside(host.own(call)):
                 return await handler(request)
         try:
-            return await thread._gate.arun(
-                call, lambda: handler(request), lambda out: _shown(call, out)
-            )
+            return await host.arun(call, lambda: handler(request), lambda out: _shown(call, out))
         except CallHeld as held:
             return _failed(call, str(held))
 
 
-def _ask(thread: Thread, calls: Sequence[ToolCall]) -> list[ToolCall]:
+def _ask(host: Host, calls: Sequence[ToolCall]) -> list[ToolCall]:
     """Interrupts until a person's answer has been applied, and gives the calls as it left them."""
 
     def actions() -> list[dict[str, Any]]:
-        describe = thread._gate.describe
-        return [{"name": c.tool, "args": c.args, "description": describe(c)} for c in calls]
+        return [{"name": c.tool, "args": c.args, "description": _describe(host, c)} for c in calls]
 
     configs = [{"action_name": c.tool, "allowed_decisions": list(_DECISIONS)} for c in calls]
     request: dict[str, Any] = {"action_requests": actions(), "review_configs": configs}
@@ -303,16 +322,21 @@ def _ask(thread: Thread, calls: Sequence[ToolCall]) -> list[ToolCall]:
     named = (_configurable().get("__pregel_resume_map") or {}).values()
     answer = next((one for one in reversed(answers) if one in named), answers[-1])
     try:
-        return _apply(thread, calls, answer)
+        return _apply(host, calls, answer)
     except (Refused, NotPermitted) as refusal:
         # The interrupt holds `request` itself.
         request.update(action_requests=actions(), error=str(refusal))
     raise again
 
 
-def _apply(thread: Thread, calls: Sequence[ToolCall], answer: Any) -> list[ToolCall]:
+def _describe(host: Host, call: ToolCall) -> str:
+    if question := host.question(call):
+        return str(question)
+    return "This call has already been answered, or its question has lapsed. Resume to go on."
+
+
+def _apply(host: Host, calls: Sequence[ToolCall], answer: Any) -> list[ToolCall]:
     """Checks the whole answer first, as no decision can be taken back."""
-    gate = thread._gate
     decisions = answer.get("decisions") if isinstance(answer, Mapping) else None
     if not (
         isinstance(decisions, list)
@@ -329,23 +353,23 @@ def _apply(thread: Thread, calls: Sequence[ToolCall], answer: Any) -> list[ToolC
             approval = Approval(decision.get("by"), None if rejects else decision.get("always"))
         except TypeError as error:
             raise Malformed(str(error)) from None
-        answered = _call({**decision["edited_action"], "id": call.id}) if edits else call
+        answered = as_call({**decision["edited_action"], "id": call.id}) if edits else call
         decided.append(answered)
         if rejects or answered != call:
             rejections.append((call, approval.by))
         if not rejects:
-            gate.check(answered, approval)
+            host.check(answered, approval)
             approvals.append((answered, approval))
     people = dict.fromkeys(decision.get("by") for decision in decisions)
     # One person is checked by their first answer, but an edit may need no answer.
     if len(people) > 1 or decided != list(calls):
         for by in people:
-            gate.check_person(by)
+            host.check_person(by)
     for call, by in rejections:
-        gate.reject(call, by=by)
+        host.reject(call, by=by)
     # Edits go first, because the store may yet refuse their arguments.
     for call, approval in sorted(approvals, key=lambda one: one[0] in calls):
-        gate.approve(call, approval)
+        host.approve(call, approval)
     return decided
 
 
@@ -364,16 +388,6 @@ def _failed(call: ToolCall, notice: str) -> ToolMessage:
     return ToolMessage(notice, tool_call_id=call.id, name=call.tool, status="error")
 
 
-def _tool_names(model: Any, tools: Sequence[Any] | None) -> set[str] | None:
-    """The names of `tools`, or else of those bound to `model`, if they can all be told."""
-    if tools is None:
-        tools = _field(_field(model, "kwargs"), "tools")
-    if not isinstance(tools, list | tuple):
-        return None
-    names = [_field(tool, "name") or _field(_field(tool, "function"), "name") for tool in tools]
-    return set(names) if all(isinstance(name, str) for name in names) else None
-
-
 def _configurable() -> Mapping[str, Any]:
     try:
         return get_config().get("configurable", {})
@@ -381,46 +395,28 @@ def _configurable() -> Mapping[str, Any]:
         return {}
 
 
-def _field(state: Any, name: str) -> Any:
-    return state.get(name) if isinstance(state, Mapping) else getattr(state, name, None)
-
-
-def _messages(state: Any) -> list[BaseMessage]:
-    return convert_to_messages(_field(state, "messages") or [])
+def _apart(messages: Sequence[Any]) -> tuple[list[BaseMessage], Sequence[Any]]:
+    """The system prompt, which may be made anew for each step, and the history, which grows."""
+    given = map(as_message, messages)
+    leading = list(takewhile(lambda message: isinstance(message, SystemMessage), given))
+    return leading, list(messages)[len(leading) :]
 
 
 def _is_generated(message: BaseMessage) -> bool:
     return any(key.startswith("lc_") for key in message.additional_kwargs)
 
 
-def _call(call: Mapping[str, Any]) -> ToolCall:
-    return ToolCall.parse(call.get("id") or "", call["name"], call["args"])
-
-
 def _requested(request: ToolCallRequest) -> ToolCall:
     """The call, named for the tool that will run: other middleware may have swapped it."""
     name = request.tool.name if request.tool else request.tool_call["name"]
-    return _call({**request.tool_call, "name": name})
+    return as_call({**request.tool_call, "name": name})
 
 
-def _items(messages: Sequence[BaseMessage]) -> list[Item]:
-    items: list[Item] = []
-    for message in messages:
-        if isinstance(message, ToolMessage):
-            error = message.status == "error"
-            items += prompt.result(message.tool_call_id, message.content, error=error)
-        elif isinstance(message, AIMessage):
-            items += prompt.message("assistant", message.content, map(_call, message.tool_calls))
-        else:
-            role = "system" if isinstance(message, SystemMessage) else "user"
-            items += prompt.message(role, message.content)
-    return items
-
-
-def _shown(call: ToolCall, output: Any) -> list[Item]:
+def _shown(call: ToolCall, output: Any) -> Message:
     outputs = output if isinstance(output, list) else [output]
     messages: list[Any] = []
     for one in outputs:
-        messages += (_field(one.update, "messages") or []) if isinstance(one, Command) else [one]
+        messages += (field(one.update, "messages") or []) if isinstance(one, Command) else [one]
     own = [m for m in messages if isinstance(m, ToolMessage) and m.tool_call_id == call.id]
-    return _items(own) or [Result(call.id, "")]
+    # A further answer to the same call is reported with the next prompt.
+    return convert(own[0]) if own else [items.result(call.id, "")]

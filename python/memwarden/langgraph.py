@@ -26,12 +26,11 @@ from langgraph.store.base import (
     SearchOp,
 )
 
-from ._host import memory
-from ._host.calls import running
-from ._host.prompt import digest, leaves
-from ._host.thread import Thread
-from ._host.waiting import off_loop
+from . import _memory as memory
+from ._gate import Host, running
+from ._items import leaves
 from ._native import encode
+from ._waiting import off_loop
 from .answers import Memory
 from .errors import CallHeld, Malformed
 from .langchain import Firewall
@@ -61,20 +60,20 @@ class _Store(BaseStore):
     def __init__(self, firewall: Firewall) -> None:
         self._firewall = firewall
 
-    def _thread(self) -> Thread:
+    def _host(self) -> Host:
         # Outside a run there is no conversation, so nothing that is written has a label.
         ticket = running.get()
-        return ticket.thread if ticket else self._firewall._thread(unnamed=uuid.uuid4().hex)
+        return ticket.host if ticket else self._firewall._host(unnamed=uuid.uuid4().hex)
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        thread = self._thread()
-        return [self._apply(thread, op) for op in ops]
+        host = self._host()
+        return [self._apply(host, op) for op in ops]
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return await off_loop(self.batch, ops)
 
     @abstractmethod
-    def _apply(self, thread: Thread, op: Op) -> Result: ...
+    def _apply(self, host: Host, op: Op) -> Result: ...
 
 
 class MemwardenStore(_Store):
@@ -85,20 +84,20 @@ class MemwardenStore(_Store):
 
     supports_ttl = True
 
-    def _apply(self, thread: Thread, op: Op) -> Result:
+    def _apply(self, host: Host, op: Op) -> Result:
         versions: dict[tuple[tuple[str, ...], str], list[Memory]] = {}
-        for one in memory.stored(thread, _prefix(op)):
+        for one in memory.stored(host, _prefix(op)):
             if place := one.metadata.get(_FIELD):
                 versions.setdefault((tuple(place["namespace"]), place["key"]), []).append(one)
         match op:
             case PutOp():
-                _put(thread, op, [one.id for one in versions.get((op.namespace, op.key), ())])
+                _put(host, op, [one.id for one in versions.get((op.namespace, op.key), ())])
                 return None
             case GetOp():
-                found = _read(thread, versions.get((op.namespace, op.key), [])[-1:], None)
+                found = _read(host, versions.get((op.namespace, op.key), [])[-1:], None)
                 return _item(found[0]) if found else None
             case SearchOp():
-                return _search(thread, op, [some[-1] for some in versions.values()])
+                return _search(host, op, [some[-1] for some in versions.values()])
             case ListNamespacesOp():
                 tests = op.match_conditions or ()
                 names = {name for name, _ in versions if all(_fits(name, one) for one in tests)}
@@ -108,27 +107,27 @@ class MemwardenStore(_Store):
 def _prefix(op: Op) -> str:
     """How the ids start of the memories that an operation may concern."""
     if isinstance(op, GetOp | PutOp):
-        return f"item-{digest(op.namespace, op.key)}-"
+        return f"item-{memory.digest(op.namespace, op.key)}-"
     return "item-"
 
 
-def _put(thread: Thread, op: PutOp, older: list[str]) -> None:
+def _put(host: Host, op: PutOp, older: list[str]) -> None:
     if op.value is None:
-        memory.forget(thread, older)
+        memory.forget(host, older)
         return
     value, text = _plain(op.value)
     place = {"namespace": op.namespace, "key": op.key, "value": value}
     expires = None if op.ttl is None else datetime.now(UTC) + timedelta(minutes=op.ttl)
     id = _prefix(op) + uuid.uuid4().hex[:12]
-    memory.save(thread, text, leaves(value), {_FIELD: place}, id=id, expires=expires)
+    memory.save(host, text, leaves(value), {_FIELD: place}, id=id, expires=expires)
     # Weak text may stand in front of a stronger item, but only a person can remove that item.
     for id in older:
         with suppress(CallHeld):
-            memory.forget(thread, [id])
+            memory.forget(host, [id])
 
 
-def _read(thread: Thread, hits: list[Memory], query: str | None) -> list[Memory]:
-    found = memory.load(thread, [hit.id for hit in hits], query)
+def _read(host: Host, hits: list[Memory], query: str | None) -> list[Memory]:
+    found = memory.load(host, [hit.id for hit in hits], query)
     return [hit for hit in hits if hit.id in found]
 
 
@@ -153,7 +152,7 @@ def _words(text: str) -> set[str]:
     )
 
 
-def _search(thread: Thread, op: SearchOp, memories: list[Memory]) -> list[SearchItem]:
+def _search(host: Host, op: SearchOp, memories: list[Memory]) -> list[SearchItem]:
     wanted, prefix, scores = _words(op.query or ""), op.namespace_prefix, {}
     for one in memories:
         item = _item(one)
@@ -161,7 +160,7 @@ def _search(thread: Thread, op: SearchOp, memories: list[Memory]) -> list[Search
             scores[one.id] = len(wanted & _words(one.text)) / len(wanted) if wanted else 0.0
     hits = sorted((one for one in memories if one.id in scores), key=lambda one: -scores[one.id])
     results = []
-    for one in _read(thread, hits[op.offset :][: op.limit], op.query):
+    for one in _read(host, hits[op.offset :][: op.limit], op.query):
         item, score = _item(one), scores[one.id] if wanted else None
         results.append(
             SearchItem(
@@ -207,10 +206,10 @@ class LabelledStore(_Store):
         self._store = store
         self.supports_ttl, self.ttl_config = store.supports_ttl, store.ttl_config
 
-    def _apply(self, thread: Thread, op: Op) -> Result:
-        labels = memory.Labels(thread, "store")
+    def _apply(self, host: Host, op: Op) -> Result:
+        labels = memory.Labels(host, "store")
         if isinstance(op, PutOp):
-            self._put(thread, labels, op)
+            self._put(host, labels, op)
             return None
         [result] = self._store.batch([op])
         if isinstance(op, ListNamespacesOp) or result is None:
@@ -221,7 +220,7 @@ class LabelledStore(_Store):
         kept = [hit for hit, label in zip(hits, read, strict=True) if label]
         return kept if isinstance(op, SearchOp) else next(iter(kept), None)
 
-    def _put(self, thread: Thread, labels: memory.Labels, op: PutOp) -> None:
+    def _put(self, host: Host, labels: memory.Labels, op: PutOp) -> None:
         key, old = (op.namespace, op.key), self._store.get(op.namespace, op.key)
         was = _plain(old.value)[1] if old else None
         if op.value is None:
@@ -229,7 +228,7 @@ class LabelledStore(_Store):
                 labels.drop(key, was)
         else:
             value, text = _plain(op.value)
-            with memory.writing(thread, leaves(value)) as session:
+            with memory.writing(host, leaves(value)) as session:
                 labels.write(session, key, text)
             if was and was != text:
                 with suppress(CallHeld):

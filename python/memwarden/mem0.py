@@ -6,15 +6,17 @@ memory = LabelledMemory(mem0.Memory(), thread)
 import copy
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from itertools import compress
 from typing import Any
 
 import mem0
 
-from ._host import memory, prompt
-from ._host.prompt import Item, Text, digest
-from ._host.reading import Reading
-from ._host.thread import Thread
-from ._host.waiting import off_loop, wait
+from . import _items as items
+from . import _memory as memory
+from ._items import Message
+from ._models import loose
+from ._thread import Thread
+from ._waiting import off_loop, wait
 from .errors import CallHeld, Malformed
 
 __all__ = ["AsyncLabelledMemory", "LabelledMemory"]
@@ -45,7 +47,7 @@ class LabelledMemory:
         if not isinstance(mem0_memory, mem0.Memory | mem0.AsyncMemory):
             raise Malformed("memwarden must see what mem0's model reads: give it a local `Memory`")
         self._mem0, self._thread = mem0_memory, thread
-        self._labels = memory.Labels(thread, "mem0")
+        self._labels = memory.Labels(thread.host, "mem0")
 
     def add(self, messages: _Messages, **kwargs: Any) -> dict[str, Any]:
         """As `Memory.add`. The user's messages are extracted first and alone, to stay strong."""
@@ -54,12 +56,13 @@ class LabelledMemory:
         listed = [messages] if isinstance(messages, Mapping) else list(messages)
         if not any(kwargs.get(scope) for scope in _SCOPES):
             kwargs["user_id"] = self._thread.user_name
-        ledger = self._thread._ledger()
+        said = [m.get("content") for m in listed if m.get("role") == "user"]
+        texts = [text for text in said if isinstance(text, str)]
+        heard = set(compress(texts, self._thread.host.send("typed", texts=texts)["typed"]))
 
         def is_typed(message: Mapping[str, Any]) -> bool:
             text = message.get("content")
-            said = message.get("role") == "user" and isinstance(text, str)
-            return said and ledger.typed(digest(text)) is not None
+            return message.get("role") == "user" and isinstance(text, str) and text in heard
 
         typed, others = [m for m in listed if is_typed(m)], [m for m in listed if not is_typed(m)]
         results = self._add(typed, kwargs, alone=True) if typed else []
@@ -73,13 +76,13 @@ class LabelledMemory:
     def _add(
         self, messages: Sequence[Mapping[str, Any]], kwargs: Mapping[str, Any], alone: bool
     ) -> list[dict[str, Any]]:
-        thread, ledger = self._thread, self._thread._ledger()
-        with thread._aside(ledger, keep=[]) as session:
+        host = self._thread.host
+        with memory.aside(host) as session:
 
-            def read(items: Sequence[Item]) -> None:
-                Reading(thread.warden, ledger, items, thread._system).report(session)
+            def read(messages: Sequence[Message]) -> None:
+                host.send("read", session=session, messages=messages)
 
-            read([*_items(messages), *prompt.message("system", kwargs.get("prompt"))])
+            read(_plain([*messages, {"role": "system", "content": kwargs.get("prompt")}]))
             added = wait(self._tapped(session, read, alone).add(list(messages), **kwargs))
             results: list[dict[str, Any]] = added["results"]
             for one in results:
@@ -87,13 +90,13 @@ class LabelledMemory:
                     one["authority"] = self._labels.write(session, one["id"], one["memory"])
         return results
 
-    def _tapped(self, session: str, read: Callable[[Sequence[Item]], None], alone: bool) -> Any:
+    def _tapped(self, session: str, read: Callable[[Sequence[Message]], None], alone: bool) -> Any:
         """mem0 for one `add`. Its model also reads recent messages and similar memories."""
         inner, warden = self._mem0, self._thread.warden
 
         def get_last_messages(*args: Any, **kwargs: Any) -> Any:
             recent = [] if alone else inner.db.get_last_messages(*args, **kwargs)
-            read(_items(recent))
+            read(_plain(recent))
             return recent
 
         def search(*args: Any, **kwargs: Any) -> list[Any]:
@@ -111,7 +114,7 @@ class LabelledMemory:
             if alone:
                 return [hit for hit, id in zip(hits, ids, strict=True) if id in found]
             unlabelled = (text for text, id in zip(texts, ids, strict=True) if id not in found)
-            read([Text(text, "mem0:unlabelled") for text in unlabelled])
+            read([[items.text(text, "mem0:unlabelled")] for text in unlabelled])
             return list(hits)
 
         # The copy shares mem0's parts, so the one that is made on first use must exist by now.
@@ -146,7 +149,7 @@ class LabelledMemory:
         """As `Memory.update`. The new text has its own label, not that of the text it replaces."""
         old = wait(self._mem0.get(memory_id))
         answer = wait(self._mem0.update(memory_id, text, **kwargs))
-        with memory.writing(self._thread, [text]) as session:
+        with memory.writing(self._thread.host, [text]) as session:
             self._labels.write(session, memory_id, text)
         if old and old["memory"] != text:
             with suppress(CallHeld):
@@ -185,9 +188,6 @@ class AsyncLabelledMemory:
         return await off_loop(self._sync.delete, memory_id)
 
 
-def _items(messages: Sequence[Mapping[str, Any]]) -> list[Item]:
-    return [
-        item
-        for message in messages
-        for item in prompt.message(message.get("role", "user"), message.get("content"))
-    ]
+def _plain(messages: Sequence[Mapping[str, Any]]) -> list[Message]:
+    """As much of each message as mem0 shows its model."""
+    return [{"role": m.get("role", "user"), "content": loose(m.get("content"))} for m in messages]

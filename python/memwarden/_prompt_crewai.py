@@ -1,0 +1,96 @@
+"""CrewAI's messages, tools and models, in the forms that the host layer reads."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from crewai.utilities.string_utils import sanitize_tool_name
+
+from . import _items as items
+from ._items import Item, Message, ToolCall
+from ._models import loose, settings_in, together
+
+_THIRD_PARTIES = (
+    "crewai.tools.mcp_",
+    "crewai_tools.adapters.mcp_adapter",
+    "mcpadapt.",
+)
+"""The modules whose tools an MCP server has described."""
+
+
+def failed(result: str) -> bool:
+    return result.startswith("Error executing tool")
+
+
+def calls_in(message: Mapping[str, Any]) -> list[ToolCall]:
+    calls = []
+    for call in message.get("tool_calls") or ():
+        name, args = call["function"]["name"], call["function"]["arguments"]
+        try:
+            # `NaN` stays text, with which the host layer denies the call.
+            parsed = json.loads(args or "{}") if isinstance(args, str) else args
+            json.dumps(parsed, allow_nan=False)
+        except (ValueError, TypeError, RecursionError):
+            parsed = loose(args)
+        calls.append(ToolCall(call["id"], sanitize_tool_name(name), parsed))
+    return calls
+
+
+def convert(message: Mapping[str, Any]) -> Message:
+    role, content = message["role"], loose(message.get("content"))
+    if role == "caller":
+        return [items.text(content)]
+    if message.get("files"):
+        parts = content if isinstance(content, list) else [content] if content else []
+        content = [*parts, {"type": "file"}]
+    if role == "tool":
+        status = "error" if failed(str(content)) else "success"
+        call = message.get("tool_call_id", "")
+        return {"role": role, "tool_call_id": call, "content": content, "status": status}
+    if role == "assistant":
+        calls = [{"id": one.id, "name": one.tool, "args": one.args} for one in calls_in(message)]
+        return {"role": role, "content": content, "tool_calls": calls}
+    # CrewAI makes a message in the user's role from a template, too.
+    return {"role": "system", "content": content}
+
+
+def _requests(llm: Any) -> list[dict[str, Any]]:
+    fields = dict(getattr(llm, "__dict__", {}))
+    # Gemini's class keeps the functions of its latest call here.
+    fields["tools"] = [{"type": name} for name in fields.get("builtin_tools") or ()] or None
+    extras = (fields.get(name) for name in ("additional_params", "additional_model_request_fields"))
+    return [settings_in(one) for one in (fields, *extras) if isinstance(one, Mapping)]
+
+
+def settings(llm: Any) -> dict[str, Any]:
+    return together(_requests(llm))
+
+
+def may_act(llm: Any) -> bool:
+    """Whether the model is given anything that could be a tool of its provider's."""
+    return any(one.keys() & {"tools", "mcp_servers", "extra_body"} for one in _requests(llm))
+
+
+def beside(llm: Any, agent: Any, tools: Iterable[Any]) -> list[Item]:
+    """What the model reads, and what it can do, that neither its messages nor its settings show."""
+    found = []
+    if getattr(llm, "auto_chain", False) or getattr(llm, "auto_chain_reasoning", False):
+        found.append(items.kept_by_provider())
+    if isinstance(text := getattr(llm, "instructions", None), str):
+        found.append(items.instructions(text))
+    if _has_remote_agents(agent):
+        found.append(items.hosted("a2a"))
+    for given in tools:
+        tool = getattr(given, "_original_tool", None) or given
+        if any(kind.__module__.startswith(_THIRD_PARTIES) for kind in type(tool).__mro__):
+            schema = json.dumps(tool.args_schema.model_json_schema(), ensure_ascii=False)
+            definition = f"{tool.name}\n{tool.description}\n{schema}"
+            found.append(items.described(sanitize_tool_name(tool.name), definition))
+    return found
+
+
+def _has_remote_agents(agent: Any) -> bool:
+    """CrewAI sends them what the model writes, and calls no tool's hook."""
+    configs = getattr(agent, "a2a", None)
+    listed = configs if isinstance(configs, list) else [configs]
+    return any(getattr(one, "endpoint", None) for one in listed)
