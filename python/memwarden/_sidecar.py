@@ -8,10 +8,14 @@ from contextlib import suppress
 from urllib.parse import urlencode
 
 from ._http import Connections
-from ._native import encode
+from ._native import encode, encode_step
 from .errors import Malformed, Refused, Unavailable
 from .warden import _READS
 
+_EVENTS = "/v1/events"
+_LOOP = ("prepare", "replied", "admit", "ran")
+_READING_STEPS = ("user", "observe", "read", "ran")
+"""The host has their text whatever the answer is. Without an answer to `prepare` it has no step."""
 _ANSWERS = ("approve", "reject", "confirm")
 _ROUTES = {
     "screen_code": ("POST", "/v1/screen"),
@@ -43,7 +47,8 @@ class Sidecar:
         self._http = Connections(url, timeout, tls)
         self._token = _checked(token)
         self._relay_token = self._token if relay_token is None else _checked(relay_token)
-        self._unreported: set[str] = set()
+        self._unreported: set[tuple[str, bytes]] = set()
+        """For each read that may not have arrived, a request that is refused as that read was."""
 
     def event(self, event: Mapping[str, object]) -> str:
         body, op, session = encode(event), event.get("op"), event.get("session")
@@ -52,18 +57,35 @@ class Sidecar:
             return self._post(body, self._relay_token if op in _ANSWERS else self._token)
         except BaseException as error:
             if op in _READS and isinstance(session, str) and not isinstance(error, Refused):
-                self._unreported.add(session)
+                self._unreported.add((_EVENTS, encode({"op": "observe", "session": session})))
+            raise
+
+    def step(self, op: str, fields: Mapping[str, object]) -> str:
+        path = f"/v1/{op}" if op in _LOOP else f"/v1/thread/{op}"
+        try:
+            self._catch_up()
+            return json.dumps(self._http.request("POST", path, encode_step(fields), self._token))
+        except BaseException as error:
+            # One that is too large is refused before the sidecar knows its thread.
+            is_lost = not isinstance(error, Refused) or error.code == "limit"
+            if op in _READING_STEPS and is_lost:
+                empty = encode_step({"thread": fields.get("thread")})
+                self._unreported.add(("/v1/thread/observe", empty))
             raise
 
     def _catch_up(self) -> None:
-        """A read that never arrived must lower its floor before anything more is decided."""
-        for lost in list(self._unreported):
+        """A read that never arrived must lower its floor before anything more is decided.
+
+        The store knows that a result is owed, but not that a text was, nor that a call which comes
+        before the next reply was written after that result.
+        """
+        for path, body in list(self._unreported):
             with suppress(Refused):
-                self._post(encode({"op": "observe", "session": lost}), self._token)
-            self._unreported.discard(lost)
+                self._http.request("POST", path, body, self._token)
+            self._unreported.discard((path, body))
 
     def _post(self, event: bytes, token: str) -> str:
-        answer = self._http.request("POST", "/v1/events", event, token)
+        answer = self._http.request("POST", _EVENTS, event, token)
         if "op" not in answer:
             raise Unavailable("what answered is not a memwarden sidecar")
         # The sidecar repeats these of the event. Only a memory's id is an answer.

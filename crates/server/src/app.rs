@@ -2,19 +2,22 @@
 
 use std::{sync::Arc, time::Duration};
 
-use axum::http::StatusCode;
-use memwarden::{SessionId, Warden};
+use axum::{
+    body::Body,
+    http::{HeaderMap, StatusCode},
+};
+use memwarden::{Answer, Decision, Event, EventId, Limits, Risk, SessionId, ToolName, Warden};
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, broadcast, watch};
 
 use crate::{
-    PolicyLoader, Settings, StartError,
-    auth::{Caller, Callers},
-    body::Budgets,
+    auth::{self, Caller, Callers},
+    body::{self, Budgets, Limit, Received, Refused},
     events::Debts,
     lanes::{Kind, Lanes},
     metrics::Metrics,
-    problem::Problem,
+    problem::{Problem, StartError},
+    settings::{PolicyLoader, Settings},
     tls::Tls,
     webhook::Outbox,
 };
@@ -28,11 +31,11 @@ pub(crate) struct App {
     pub warden: Warden,
     pub connections: usize,
     pub tls: Option<Tls>,
-    pub metrics: Metrics,
-    pub callers: Callers,
-    pub budgets: Budgets,
+    pub metrics: Arc<Metrics>,
+    callers: Callers,
+    budgets: Budgets,
     pub debts: Debts,
-    pub outbox: Option<Outbox>,
+    pub outbox: Option<Arc<Outbox>>,
     /// Sessions in which this process has just recorded an answer. It only makes a wait end sooner.
     pub answered: broadcast::Sender<SessionId>,
     pub waiters: Semaphore,
@@ -42,17 +45,38 @@ pub(crate) struct App {
     stopping: watch::Sender<bool>,
 }
 
+/// As much of an event as [`App::announce`] needs.
+pub(crate) struct Happening {
+    op: &'static str,
+    session: Option<SessionId>,
+    /// The id of a call, with its tool, or of a `forget`.
+    gated: Option<(EventId, Option<ToolName>)>,
+}
+
+impl From<&Event> for Happening {
+    fn from(event: &Event) -> Self {
+        let gated = match event {
+            Event::Call(call) => Some((call.id.clone(), Some(call.tool.clone()))),
+            Event::Forget(forget) => Some((forget.id.clone(), None)),
+            _ => None,
+        };
+        Self { op: event.op(), session: event.session().cloned(), gated }
+    }
+}
+
 impl App {
     pub fn new(warden: Warden, settings: Settings) -> Result<Self, StartError> {
+        let metrics = Arc::new(Metrics::new());
+        let outbox = |webhook| Arc::new(Outbox::new(webhook, warden.clone(), metrics.clone()));
         Ok(Self {
+            outbox: settings.webhook.map(outbox),
             warden,
             connections: settings.connections,
             tls: settings.tls.map(|(certificate, key)| Tls::new(certificate, key)).transpose()?,
-            metrics: Metrics::new(),
+            metrics,
             callers: Callers::default(),
             budgets: Budgets::default(),
             debts: Debts::default(),
-            outbox: settings.webhook.map(Outbox::new),
             answered: broadcast::Sender::new(256),
             waiters: Semaphore::new(WAITERS),
             exports: Arc::new(Semaphore::new(EXPORTS)),
@@ -80,9 +104,66 @@ impl App {
         caller: &Arc<Caller>,
         job: impl FnOnce(&Self, &Caller) -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {
+        self.timed(kind, caller, move |app, caller, _| job(app, caller)).await
+    }
+
+    /// The same, for a job that counts how long it waited.
+    pub async fn timed<T: Send + 'static>(
+        self: &Arc<Self>,
+        kind: Kind,
+        caller: &Arc<Caller>,
+        job: impl FnOnce(&Self, &Caller, Duration) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
         let caller = caller.clone();
-        self.blocking(kind, move |app, _| caller.recheck(app).and_then(|()| job(app, &caller)))
+        self.blocking(kind, move |app, waited| {
+            app.callers.recheck(&app.warden, &caller)?;
+            job(app, &caller, waited)
+        })
+        .await
+    }
+
+    pub async fn identify(self: &Arc<Self>, headers: &HeaderMap) -> Result<Arc<Caller>, Problem> {
+        let secret = auth::bearer(headers)?;
+        if let Some(caller) = self.callers.known(secret) {
+            return Ok(caller);
+        }
+        let secret = secret.to_owned();
+        self.blocking(Kind::Admission, move |app, _| app.callers.look_up(&app.warden, &secret))
             .await
+    }
+
+    pub async fn receive(
+        &self,
+        caller: &Caller,
+        headers: &HeaderMap,
+        body: Body,
+        limit: fn(&Limits) -> Limit,
+    ) -> Result<Received, Refused> {
+        let limit = limit(self.warden.policy().limits());
+        let received = body::receive(headers, body, limit, self.budgets.of(caller.role)).await;
+        if received.as_ref().is_err_and(|refused| refused.problem.is_passing()) {
+            self.metrics.shed("memory");
+        }
+        received
+    }
+
+    /// Tells the metrics of an event, the webhook of a question, and those who wait of an answer.
+    pub fn announce(&self, event: Happening, outcome: &memwarden::Result<Answer>, took: Duration) {
+        let Happening { op, session, gated } = event;
+        self.metrics.event(op, outcome.is_ok());
+        match (outcome, session, gated) {
+            (Ok(Answer::Verdict(verdict)), Some(session), Some((call, tool))) => {
+                let risk = tool.map_or(Risk::High, |tool| self.warden.policy().risk(tool.as_str()));
+                self.metrics.decided(risk, verdict.real_decision(), took);
+                if let (Decision::Confirm, Some(outbox)) = (verdict.decision(), &self.outbox) {
+                    outbox.opened(&session, &call);
+                }
+            }
+            (Ok(_), Some(session), _) if matches!(op, "approve" | "reject" | "close") => {
+                let _ = self.answered.send(session);
+            }
+            _ => {}
+        }
     }
 
     pub fn overloaded(&self, lacking: &'static str) -> Problem {

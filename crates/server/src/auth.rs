@@ -8,7 +8,11 @@ use memwarden_core::{quoted, session::unknown_session};
 use parking_lot::RwLock;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::{Grant, Role, Token, Tokens, app::App, lanes::Kind, problem::Problem, tokens};
+use crate::{
+    metrics::Metrics,
+    problem::Problem,
+    tokens::{self, Grant, Role, Token, Tokens},
+};
 
 /// How many tokens are kept in mind.
 const KNOWN: usize = 20_000;
@@ -30,29 +34,40 @@ fn unknown_token() -> Problem {
     Problem::unauthenticated("this token is not known, or has been revoked")
 }
 
-pub(crate) async fn identify(app: &Arc<App>, headers: &HeaderMap) -> Result<Arc<Caller>, Problem> {
+/// The token that a request shows.
+pub(crate) fn bearer(headers: &HeaderMap) -> Result<&str, Problem> {
     let header = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok());
-    let bearer = header.and_then(|header| header.split_once(' '));
-    let Some((_, secret)) = bearer.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-    else {
-        return Err(Problem::unauthenticated("send a token, as `Authorization: Bearer TOKEN`"));
-    };
-    let sha256 = tokens::hash(secret.trim());
-    if let Some(caller) = app.callers.0.read().get(&sha256) {
-        return Ok(caller.clone());
+    match header.and_then(|header| header.split_once(' ')) {
+        Some((scheme, secret)) if scheme.eq_ignore_ascii_case("bearer") => Ok(secret.trim()),
+        _ => Err(Problem::unauthenticated("send a token, as `Authorization: Bearer TOKEN`")),
     }
-    let secret = secret.trim().to_owned();
-    let found =
-        app.blocking(Kind::Admission, move |app, _| Ok(Tokens::of(&app.warden).find(&secret)?));
-    let token = found.await?.ok_or_else(unknown_token)?;
-    let most =
-        if token.grant.role == Role::Agent { AGENT_REQUESTS } else { Semaphore::MAX_PERMITS };
-    let caller = Caller { token, sha256: sha256.clone(), requests: Semaphore::new(most) };
-    let mut known = app.callers.0.write();
-    if known.len() >= KNOWN {
-        known.retain(|_, caller| Arc::strong_count(caller) > 1);
+}
+
+impl Callers {
+    pub fn known(&self, secret: &str) -> Option<Arc<Caller>> {
+        self.0.read().get(&tokens::hash(secret)).cloned()
     }
-    Ok(known.entry(sha256).or_insert(caller.into()).clone())
+
+    pub fn look_up(&self, warden: &Warden, secret: &str) -> Result<Arc<Caller>, Problem> {
+        let token = Tokens::of(warden).find(secret)?.ok_or_else(unknown_token)?;
+        let most =
+            if token.grant.role == Role::Agent { AGENT_REQUESTS } else { Semaphore::MAX_PERMITS };
+        let sha256 = tokens::hash(secret);
+        let caller = Caller { token, sha256: sha256.clone(), requests: Semaphore::new(most) };
+        let mut known = self.0.write();
+        if known.len() >= KNOWN {
+            known.retain(|_, caller| Arc::strong_count(caller) > 1);
+        }
+        Ok(known.entry(sha256).or_insert(caller.into()).clone())
+    }
+
+    pub fn recheck(&self, warden: &Warden, caller: &Caller) -> Result<(), Problem> {
+        if Tokens::of(warden).find_hashed(&caller.token.id, &caller.sha256)?.is_none() {
+            self.0.write().remove(&caller.sha256);
+            return Err(unknown_token());
+        }
+        Ok(())
+    }
 }
 
 impl Deref for Caller {
@@ -64,18 +79,10 @@ impl Deref for Caller {
 }
 
 impl Caller {
-    pub fn recheck(&self, app: &App) -> Result<(), Problem> {
-        if Tokens::of(&app.warden).find_hashed(&self.token.id, &self.sha256)?.is_none() {
-            app.callers.0.write().remove(&self.sha256);
-            return Err(unknown_token());
-        }
-        Ok(())
-    }
-
     /// Counts a request as in progress.
-    pub fn begin(&self, app: &App) -> Result<SemaphorePermit<'_>, Problem> {
+    pub fn begin(&self, metrics: &Metrics) -> Result<SemaphorePermit<'_>, Problem> {
         self.requests.try_acquire().map_err(|_| {
-            app.metrics.shed("agent_requests");
+            metrics.shed("agent_requests");
             let detail = format!("an agent may have {AGENT_REQUESTS} requests in progress");
             Problem::new(StatusCode::TOO_MANY_REQUESTS, "overloaded", detail)
         })

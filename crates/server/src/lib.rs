@@ -16,13 +16,16 @@ mod metrics;
 mod problem;
 mod provenance;
 mod routes;
+mod settings;
 mod tls;
 mod tokens;
 mod webhook;
 
-use std::{io, net::TcpListener, path::PathBuf, sync::Arc, time::Duration};
+use std::{io, net::TcpListener, sync::Arc, time::Duration};
 
-use memwarden::{Policy, Warden};
+use memwarden::Warden;
+pub use problem::StartError;
+pub use settings::{PolicyLoader, Settings};
 pub use tokens::{Grant, Role, Token, Tokens};
 pub use tracing::Level;
 use tracing_appender::non_blocking::NonBlockingBuilder;
@@ -30,51 +33,6 @@ use tracing_subscriber::{filter::Targets, layer::SubscriberExt};
 pub use webhook::Webhook;
 
 use crate::app::App;
-
-/// Reads the policy again, or says what is wrong with it.
-pub type PolicyLoader = Box<dyn Fn() -> Result<Policy, String> + Send + Sync>;
-
-/// How to serve.
-pub struct Settings {
-    /// The host and port. Port 0 takes any that is free.
-    pub listen: String,
-    /// The PEM files of a certificate chain and of its key.
-    pub tls: Option<(PathBuf, PathBuf)>,
-    /// Whom to tell when a question opens.
-    pub webhook: Option<Webhook>,
-    /// Where a reload gets the policy.
-    pub policy: PolicyLoader,
-    /// How many connections may be open.
-    pub connections: usize,
-    /// How many requests with events may wait for a worker.
-    pub queue: usize,
-    /// The least severe of what is logged.
-    pub log: Level,
-}
-
-impl Settings {
-    /// The default for [`Settings::connections`].
-    pub const CONNECTIONS: usize = 4096;
-    /// The default for [`Settings::queue`].
-    pub const QUEUE: usize = 256;
-}
-
-/// Why the server could not start.
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct StartError(String);
-
-impl StartError {
-    fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
-    }
-}
-
-impl From<io::Error> for StartError {
-    fn from(error: io::Error) -> Self {
-        Self(format!("cannot start the server: {error}"))
-    }
-}
 
 /// Serves until the process is interrupted or terminated. `ready` is given the URL once it answers.
 pub fn serve(
@@ -94,7 +52,7 @@ pub fn serve(
     let listen = settings.listen.clone();
     let app = Arc::new(App::new(warden, settings)?);
     let listener = TcpListener::bind(&listen)
-        .map_err(|error| StartError(format!("cannot listen on {listen}: {error}")))?;
+        .map_err(|error| StartError::new(format!("cannot listen on {listen}: {error}")))?;
     listener.set_nonblocking(true)?;
     let address = listener.local_addr()?;
     if app.tls.is_none() && !address.ip().is_loopback() {
@@ -107,11 +65,12 @@ pub fn serve(
         let listener = tokio::net::TcpListener::from_std(listener)?;
         obey_signals(&app)?;
         tokio::spawn(events::collect_debts(app.clone()));
-        tokio::spawn(webhook::deliver(app.clone()));
         tracing::info!(url, policy = app.warden.policy().hash(), "listening");
         ready(&url)?;
         listen::serve(&app, listener, routes::router(&app)).await;
-        webhook::drain(&app).await;
+        if let Some(outbox) = &app.outbox {
+            outbox.drain().await;
+        }
         Ok(())
     });
     runtime.shutdown_timeout(Duration::from_secs(5));
@@ -148,8 +107,4 @@ fn obey_signals(app: &Arc<App>) -> io::Result<()> {
     let app = app.clone();
     tokio::spawn(async move { tokio::signal::ctrl_c().await.map(|()| app.stop()) });
     Ok(())
-}
-
-fn without_bom(bytes: &[u8]) -> &[u8] {
-    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }

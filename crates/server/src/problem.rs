@@ -1,11 +1,36 @@
-//! Errors as problem documents (RFC 9457).
+//! Responses, and errors: a request's are problem documents (RFC 9457).
+
+use std::io;
 
 use axum::{
     http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
 };
 use memwarden::{Error, ErrorCode};
+use serde::Serialize;
 use serde_json::{Value, json};
+
+/// Why the server could not start.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct StartError(String);
+
+impl StartError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+impl From<io::Error> for StartError {
+    fn from(error: io::Error) -> Self {
+        Self(format!("cannot start the server: {error}"))
+    }
+}
+
+pub(crate) fn json(value: &impl Serialize) -> Result<Response, Problem> {
+    let body = serde_json::to_vec(value).map_err(|_| Problem::internal())?;
+    Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
+}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Problem {

@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Instant};
 use axum::{
     Router,
     extract::Request,
-    http::{HeaderName, HeaderValue, Method, StatusCode, header},
+    http::{HeaderName, HeaderValue, Method, StatusCode},
     middleware::map_response,
     response::{IntoResponse, Response},
     routing::{MethodFilter, get, on},
@@ -13,14 +13,15 @@ use axum::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Role::{self, Agent, Approver, Host, Operator, Relay},
-    api::{audit, charts, input, memories, questions, screen, service, withdrawals},
+    api::{audit, charts, input, memories, questions, screen, service, steps, withdrawals},
     app::App,
-    auth::{self, Caller},
-    body, console, events,
+    auth::Caller,
+    body::Limit,
+    console, events,
     lanes::Kind::{self, Queries, Reports},
     listen::Connection,
-    problem::{Code, Problem},
+    problem::{Code, Problem, json},
+    tokens::Role::{self, Agent, Approver, Host, Operator, Relay},
 };
 
 const ANYONE: &[Role] = &[Host, Agent, Approver, Relay, Operator];
@@ -51,7 +52,13 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
     let open = console::router()
         .route("/healthz", get(service::health))
         .route("/readyz", get(move || service::readiness(readiness.clone())));
-    Routes { app: app.clone(), router: open }
+    let routes = Routes { app: app.clone(), router: open };
+    let step = |routes: Routes, path| {
+        routes.raw(POST, path, &[Host], move |app, caller, request| {
+            steps::post(path, app, caller, request)
+        })
+    };
+    (steps::PATHS.into_iter().fold(routes, step))
         .raw(POST, "/v1/events", ANYONE, events::post)
         .plain(POST, "/v1/screen", &[Host], Kind::Events, screen::code)
         .plain(GET, "/v1/me", ANYONE, Queries, service::me)
@@ -96,11 +103,6 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         }))
 }
 
-pub(crate) fn json(value: &impl Serialize) -> Result<Response, Problem> {
-    let body = serde_json::to_vec(value).map_err(|_| Problem::internal())?;
-    Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
-}
-
 struct Routes {
     app: Arc<App>,
     router: Router,
@@ -120,7 +122,7 @@ impl Routes {
             let (head, body) = request.into_parts();
             let body = match head.method {
                 Method::POST => Some(
-                    body::receive(&app, caller.role, body)
+                    app.receive(&caller, &head.headers, body, Limit::event)
                         .await
                         .map_err(|refused| refused.problem)?,
                 ),
@@ -138,7 +140,7 @@ impl Routes {
         })
     }
 
-    /// A route behind a token. Its handler must go through [`App::work`] or [`Caller::recheck`].
+    /// A route behind a token. Its handler must go through [`App::work`] or [`App::timed`].
     fn raw<Answer: Future<Output = Result<Response, Problem>> + Send + 'static>(
         mut self,
         method: MethodFilter,
@@ -149,10 +151,10 @@ impl Routes {
         let app = self.app.clone();
         let guarded = move |request: Request| async move {
             let start = Instant::now();
-            let caller = auth::identify(&app, request.headers()).await;
+            let caller = app.identify(request.headers()).await;
             let outcome = async {
                 let caller = caller.as_ref().map_err(Problem::clone)?;
-                let _in_progress = caller.begin(&app)?;
+                let _in_progress = caller.begin(&app.metrics)?;
                 if !roles.contains(&caller.role) {
                     let detail = format!("a token with the role {} cannot use {path}", caller.role);
                     return app

@@ -15,7 +15,7 @@ use tokio_rustls::{
     },
 };
 
-use crate::StartError;
+use crate::{body::without_bom, problem::StartError};
 
 pub(crate) struct Tls {
     certificate: PathBuf,
@@ -62,5 +62,5 @@ fn load(certificate: &Path, key: &Path) -> Result<Arc<ServerConfig>, StartError>
 fn read(path: &Path) -> Result<Vec<u8>, StartError> {
     let bytes = std::fs::read(path)
         .map_err(|error| StartError::new(format!("cannot read {}: {error}", path.display())))?;
-    Ok(crate::without_bom(&bytes).to_vec())
+    Ok(without_bom(&bytes).to_vec())
 }

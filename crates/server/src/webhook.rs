@@ -8,15 +8,15 @@ use std::{
 
 use aws_lc_rs::hmac;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use memwarden::{EventId, Question, SessionId};
+use memwarden::{EventId, Question, SessionId, Warden};
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore, mpsc},
+    sync::{OwnedSemaphorePermit, Semaphore},
     time::{sleep, timeout},
 };
 
-use crate::{StartError, app::App, tokens};
+use crate::{metrics::Metrics, problem::StartError, tokens};
 
 /// How many notices may be undelivered, and how many requests may be under way.
 const PENDING: u32 = 1000;
@@ -79,29 +79,21 @@ struct Notice {
 /// Notices on their way. They are a convenience: the store's list of questions is the truth.
 pub(crate) struct Outbox {
     webhook: Webhook,
+    warden: Warden,
+    metrics: Arc<Metrics>,
     places: Arc<Semaphore>,
     senders: Semaphore,
     recent: Mutex<HashMap<String, Instant>>,
-    queue: mpsc::UnboundedSender<Notice>,
-    queued: Mutex<Option<mpsc::UnboundedReceiver<Notice>>>,
 }
 
 impl Outbox {
-    pub fn new(webhook: Webhook) -> Self {
-        let (queue, queued) = mpsc::unbounded_channel();
+    pub fn new(webhook: Webhook, warden: Warden, metrics: Arc<Metrics>) -> Self {
         let (places, senders) = (Semaphore::new(PENDING as usize).into(), Semaphore::new(AT_ONCE));
-        Self {
-            webhook,
-            places,
-            senders,
-            recent: Mutex::default(),
-            queue,
-            queued: Some(queued).into(),
-        }
+        Self { webhook, warden, metrics, places, senders, recent: Mutex::default() }
     }
 
     /// It never waits.
-    pub fn opened(&self, app: &App, session: SessionId, call: EventId) {
+    pub fn opened(self: &Arc<Self>, session: &SessionId, call: &EventId) {
         // Every replica gives a question the same id, by which a receiver can tell a repeat.
         let id = format!("msg_{:.32}", tokens::hash(&format!("{session}\0{call}")));
         let mut recent = self.recent.lock();
@@ -109,60 +101,50 @@ impl Outbox {
             return;
         }
         let Ok(place) = self.places.clone().try_acquire_owned() else {
-            return app.metrics.shed("webhooks");
+            return self.metrics.shed("webhooks");
         };
         if recent.len() >= 10 * PENDING as usize {
             recent.clear();
         }
         recent.insert(id.clone(), Instant::now());
-        let _ = self.queue.send(Notice { id, session, call, _place: place });
+        let notice = Notice { id, session: session.clone(), call: call.clone(), _place: place };
+        tokio::spawn(self.clone().send(notice.into()));
     }
-}
 
-pub(crate) async fn deliver(app: Arc<App>) {
-    let Some(mut queued) = app.outbox.as_ref().and_then(|outbox| outbox.queued.lock().take())
-    else {
-        return;
-    };
-    while let Some(notice) = queued.recv().await {
-        tokio::spawn(send(app.clone(), notice.into()));
+    /// Gives the notices that are under way a moment to arrive.
+    pub async fn drain(&self) {
+        let _ = timeout(Duration::from_secs(3), self.places.acquire_many(PENDING)).await;
     }
-}
 
-/// Gives the notices that are under way a moment to arrive.
-pub(crate) async fn drain(app: &App) {
-    if let Some(outbox) = &app.outbox {
-        let _ = timeout(Duration::from_secs(3), outbox.places.acquire_many(PENDING)).await;
-    }
-}
-
-async fn send(app: Arc<App>, notice: Arc<Notice>) {
-    let Some(outbox) = &app.outbox else { return };
-    for pause in PAUSES {
-        sleep(Duration::from_secs(pause)).await;
-        let _sending = outbox.senders.acquire().await;
-        let (app, notice) = (app.clone(), notice.clone());
-        if tokio::task::spawn_blocking(move || attempt(&app, &notice)).await.unwrap_or(false) {
-            return;
+    async fn send(self: Arc<Self>, notice: Arc<Notice>) {
+        for pause in PAUSES {
+            sleep(Duration::from_secs(pause)).await;
+            let _sending = self.senders.acquire().await;
+            let (this, notice) = (self.clone(), notice.clone());
+            if tokio::task::spawn_blocking(move || this.attempt(&notice)).await.unwrap_or(false) {
+                return;
+            }
         }
+        tracing::warn!(id = notice.id, "gave up on a webhook");
     }
-    tracing::warn!(id = notice.id, "gave up on a webhook");
-}
 
-/// Whether there is nothing more to do.
-fn attempt(app: &App, notice: &Notice) -> bool {
-    let Ok(question) = app.warden.question(&notice.session, &notice.call) else { return false };
-    let (Some(outbox), Some(question)) = (&app.outbox, question) else { return true };
-    let seconds = app.warden.now().millis() / 1000;
-    let delivered = outbox.webhook.post(&notice.id, seconds, &payload(app, &question));
-    app.metrics.webhook(delivered);
-    delivered
+    /// Whether there is nothing more to do.
+    fn attempt(&self, notice: &Notice) -> bool {
+        let Ok(question) = self.warden.question(&notice.session, &notice.call) else {
+            return false;
+        };
+        let Some(question) = question else { return true };
+        let seconds = self.warden.now().millis() / 1000;
+        let delivered = self.webhook.post(&notice.id, seconds, &payload(&self.warden, &question));
+        self.metrics.webhook(delivered);
+        delivered
+    }
 }
 
 /// A notice may be pasted into a chat, so it has no value of the call, nor a name that the policy lacks.
-fn payload(app: &App, question: &Question) -> String {
+fn payload(warden: &Warden, question: &Question) -> String {
     let is_known =
-        question.memory.is_some() || app.warden.policy().tools().any(|tool| *tool == question.tool);
+        question.memory.is_some() || warden.policy().tools().any(|tool| *tool == question.tool);
     let mut reasons: Vec<_> = question.reasons.iter().map(|reason| reason.code).collect();
     reasons.dedup();
     let data = json!({

@@ -4,7 +4,7 @@ use axum::http::Uri;
 use memwarden::{Limits, TenantId, UserId, UserQuery, trace::parse_json, visible};
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 
-use crate::{Grant, app::App, problem::Problem};
+use crate::{app::App, body::without_bom, problem::Problem, tokens::Grant};
 
 pub fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, Problem> {
     let pairs = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
@@ -15,7 +15,7 @@ pub fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, Problem> {
 
 /// An empty body is an empty object.
 pub fn object<T: DeserializeOwned>(body: &[u8]) -> Result<T, Problem> {
-    let body = crate::without_bom(body);
+    let body = without_bom(body);
     let mut limits = Limits::default();
     // Signed heads have four scalars for each session. The body's size has been bounded.
     (limits.event_bytes, limits.event_scalars) = (usize::MAX, 4_000_000);

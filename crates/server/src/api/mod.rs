@@ -7,4 +7,5 @@ pub mod memories;
 pub mod questions;
 pub mod screen;
 pub mod service;
+pub mod steps;
 pub mod withdrawals;

@@ -10,7 +10,12 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep_until};
 
 use super::input::{self, Listing, Within};
-use crate::{app::App, auth::Caller, lanes::Kind, problem::Problem, routes};
+use crate::{
+    app::App,
+    auth::Caller,
+    lanes::Kind,
+    problem::{self, Problem},
+};
 
 /// How often a wait looks in the store, for an answer that another process recorded.
 const POLL: Duration = Duration::from_millis(400);
@@ -80,8 +85,8 @@ pub async fn answer(
             Ok((latest, if may_differ { outcome(&app.warden, &session, &call)? } else { None }))
         });
         match look.await? {
-            (_, Some(outcome)) => return routes::json(&outcome),
-            _ if is_last => return routes::json(&json!({"state": "open"})),
+            (_, Some(outcome)) => return problem::json(&outcome),
+            _ if is_last => return problem::json(&json!({"state": "open"})),
             (latest, None) => seen = latest,
         }
         let here =

@@ -10,10 +10,15 @@ use axum::{
 use serde_json::{Value, json};
 
 use super::input::Nothing;
-use crate::{app::App, auth::Caller, lanes::Kind, problem::Problem, routes};
+use crate::{
+    app::App,
+    auth::Caller,
+    lanes::Kind,
+    problem::{self, Problem},
+};
 
 pub async fn health() -> Result<Response, Problem> {
-    routes::json(&json!({"status": "ok"}))
+    problem::json(&json!({"status": "ok"}))
 }
 
 pub async fn readiness(app: Arc<App>) -> Result<Response, Problem> {

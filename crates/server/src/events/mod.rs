@@ -15,18 +15,17 @@ use axum::{
     response::Response,
 };
 pub(crate) use debts::{Debts, collect_debts};
-use memwarden::{Answer, Decision, Event, Risk, trace::Scanner};
+use memwarden::{Answer, Event};
 
 use self::parse::Batch;
 use crate::{
-    Grant, Role,
-    app::App,
+    app::{App, Happening},
     auth::Caller,
-    body::{self, Refused},
+    body::{self, Limit, Refused},
     lanes::Kind,
-    problem::Problem,
+    problem::{Problem, json},
     provenance,
-    routes::json,
+    tokens::{Grant, Role},
 };
 
 pub(crate) async fn post(
@@ -37,23 +36,26 @@ pub(crate) async fn post(
     // A task of its own outlives the connection: a read is recorded or lowers its floor, whoever hangs up.
     let task = tokio::spawn(async move {
         let (head, body) = request.into_parts();
-        let (Refused { problem, readers }, sent) = match body::receive(&app, caller.role, body)
-            .await
-        {
-            Ok(received) => match submit(&app, &caller, head.headers, &received.bytes).await {
-                Ok(outcome) => return outcome,
-                Err(problem) => {
-                    let mut scanner = Scanner::default();
-                    body::scan(&mut scanner, &received.bytes).await;
-                    let readers = scanner.finish().into_iter().map(|read| read.session).collect();
-                    (Refused { problem, readers }, Some(received))
-                }
-            },
-            Err(refused) => (refused, None),
-        };
+        let (Refused { problem, reads }, sent) =
+            match app.receive(&caller, &head.headers, body, Limit::event).await {
+                Ok(received) => match submit(&app, &caller, head.headers, &received.bytes).await {
+                    Ok(outcome) => return outcome,
+                    Err(problem) => {
+                        (Refused { problem, reads: received.reads().await }, Some(received))
+                    }
+                },
+                Err(refused) => (refused, None),
+            };
         if problem.status != StatusCode::UNAUTHORIZED {
             let body = sent.as_ref().map(|sent| &*sent.bytes);
-            debts::incur(&app, &caller, readers, &problem, body).await?;
+            debts::incur(
+                &app,
+                &caller,
+                reads.into_iter().map(|read| read.session).collect(),
+                &problem,
+                body,
+            )
+            .await?;
         }
         Err(problem)
     });
@@ -72,18 +74,17 @@ async fn submit(
         Role::Agent => Kind::Agents,
         _ => Kind::Events,
     };
-    let (caller, body) = (caller.clone(), body.clone());
-    app.blocking(kind, move |app, waited| {
-        caller.recheck(app)?;
+    let body = body.clone();
+    app.timed(kind, caller, move |app, caller, waited| {
         let source = provenance::source(&headers)?;
         let key = idempotency_key(&headers)?;
-        let batch = Batch::parse(&body, app.warden.policy().limits(), &caller, source.as_ref())?;
+        let batch = Batch::parse(&body, app.warden.policy().limits(), caller, source.as_ref())?;
         let mut replies = Vec::with_capacity(batch.events.len());
         let sessions = batch.events.iter().flat_map(|(_, event)| rights::sessions(event));
-        let owed = app.debts.settle(app, &caller, sessions, &body)?;
+        let owed = app.debts.settle(app, caller, sessions, &body)?;
         for (index, (header, event)) in batch.events.into_iter().enumerate() {
             let key = key.map(|key| format!("{key}/{index}"));
-            let outcome = answer(app, &caller, event, key, waited);
+            let outcome = answer(app, caller, event, key, waited);
             if let Some(fault) = outcome.as_ref().err().filter(|error| error.is_fault()) {
                 return Err(Problem::from(fault.clone()).at(batch.is_array.then_some(index)));
             }
@@ -121,31 +122,11 @@ fn answer(
     key: Option<String>,
     waited: Duration,
 ) -> memwarden::Result<Answer> {
-    let (op, start) = (event.op(), Instant::now());
-    let session = event.session().cloned();
-    let gated = match &event {
-        Event::Call(call) => Some((call.id.clone(), Some(call.tool.clone()))),
-        Event::Forget(forget) => Some((forget.id.clone(), None)),
-        _ => None,
-    };
+    let (happening, start) = (Happening::from(&event), Instant::now());
     let outcome = rights::within_tenant(&app.warden, grant, &event).and_then(|()| match key {
         Some(key) => app.warden.apply_once(&key, event),
         None => app.warden.apply(event),
     });
-    app.metrics.event(op, outcome.is_ok());
-    match (&outcome, session, gated) {
-        (Ok(Answer::Verdict(verdict)), Some(session), Some((call, tool))) => {
-            let risk =
-                tool.as_ref().map_or(Risk::High, |tool| app.warden.policy().risk(tool.as_str()));
-            app.metrics.decided(risk, verdict.real_decision(), waited + start.elapsed());
-            if let (Decision::Confirm, Some(outbox)) = (verdict.decision(), &app.outbox) {
-                outbox.opened(app, session, call);
-            }
-        }
-        (Ok(_), Some(session), _) if matches!(op, "approve" | "reject" | "close") => {
-            let _ = app.answered.send(session);
-        }
-        _ => {}
-    }
+    app.announce(happening, &outcome, waited + start.elapsed());
     outcome
 }

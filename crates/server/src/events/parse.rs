@@ -10,7 +10,7 @@ use serde::de::{Deserializer, Error, SeqAccess, Visitor};
 use serde_json::{Value, value::RawValue};
 
 use super::rights;
-use crate::{Grant, problem::Problem, provenance};
+use crate::{body::without_bom, problem::Problem, provenance, tokens::Grant};
 
 /// How many events an array may have.
 const MOST: usize = 1000;
@@ -28,7 +28,7 @@ impl Batch {
         grant: &Grant,
         source: Option<&Source>,
     ) -> Result<Self, Problem> {
-        let body = crate::without_bom(body);
+        let body = without_bom(body);
         if !body.trim_ascii_start().starts_with(b"[") {
             return Ok(Self { events: vec![event(body, limits, grant, source)?], is_array: false });
         }

@@ -3,7 +3,10 @@
 use memwarden::{Content, Event, Recall, Remember, Scope, SessionId, Speaker, UserId, Warden};
 use memwarden_core::{quoted, refuse};
 
-use crate::{Grant, Role, problem::Problem};
+use crate::{
+    problem::Problem,
+    tokens::{Grant, Role},
+};
 
 const REPORTS: [&str; 5] = ["open", "user", "observe", "result", "close"];
 const ACTS: [&str; 4] = ["call", "remember", "recall", "forget"];
