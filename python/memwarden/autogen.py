@@ -11,8 +11,8 @@ thread's `approve`, or answer with `Warden.approve`.
 import functools
 import inspect
 import json
-from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
+from typing import Any, cast
 
 from autogen_agentchat.agents import ApprovalRequest, ApprovalResponse
 from autogen_agentchat.base import TaskResult, TaskRunner
@@ -47,11 +47,14 @@ from autogen_core.tools import (
     Workbench,
 )
 
-from ._host import memory
-from ._host.prompt import Instructions, Item, Opaque, Reply, Result, Text, ToolCall, leaves
-from ._host.thread import Thread
-from ._host.waiting import off_loop
-from .answers import Recollection
+from . import _items as items
+from . import _memory as memory
+from ._gate import Host, inside
+from ._items import Item, ToolCall
+from ._request import Request
+from ._thread import Thread
+from ._waiting import off_loop
+from .answers import Recollection, build
 from .errors import CallHeld, Malformed
 
 __all__ = ["Firewall"]
@@ -64,8 +67,8 @@ class Firewall:
     """Protects the agents of one thread: one agent, or all those of a team."""
 
     def __init__(self, thread: Thread) -> None:
-        self._thread = thread
-        self.memory: Memory = _Memory(thread)
+        self._host = thread.host
+        self.memory: Memory = _Memory(thread.host)
         """The user's memories, for `AssistantAgent(memory=[...])` or your own code."""
 
     def wire(
@@ -77,10 +80,10 @@ class Firewall:
     ) -> dict[str, Any]:
         """The `model_client` and `workbench` for one `AssistantAgent`."""
         inner = tools if isinstance(tools, Workbench) else _workbench(tools)
-        benches = [_Workbench(self._thread, inner)]
+        benches = [_Workbench(self._host, inner)]
         if memory_tools:
-            benches.append(_Workbench(self._thread, _workbench(memory.TOOLS), own=True))
-        return {"model_client": _Client(self._thread, model_client), "workbench": benches}
+            benches.append(_Workbench(self._host, _workbench(memory.TOOLS), own=True))
+        return {"model_client": _Client(self._host, model_client), "workbench": benches}
 
     async def run(self, agent: TaskRunner, task: _Task, **kwargs: Any) -> TaskResult:
         """Runs an agent or a team on what the user typed: `task`, or the last message of it."""
@@ -97,11 +100,11 @@ class Firewall:
 
     async def approve_code(self, request: ApprovalRequest) -> ApprovalResponse:
         """The `approval_func` of a `CodeExecutorAgent`. Its code is a call of `execute_code`."""
-        thread = self._thread._here()
+        host = self._host.here()
         # The agent takes code from any message, and does not say from which.
-        await off_loop(thread.observe, request.code, "autogen:code")
+        await off_loop(host.send, "observe", text=request.code, source="autogen:code")
         try:
-            async with thread._gate.adirect("execute_code", {"code": request.code}) as done:
+            async with host.adirect("execute_code", {"code": request.code}) as done:
                 await done(None)
         except CallHeld as held:
             return ApprovalResponse(approved=False, reason=str(held))
@@ -110,12 +113,11 @@ class Firewall:
     async def _begin(self, task: _Task) -> None:
         # AutoGen calls any task's source "user", also one that a model wrote, so that proves
         # nothing.
-        thread = self._thread._here()
+        host = self._host.here()
         if isinstance(task, str):
-            await off_loop(thread._begin, [Text(task)])
+            await off_loop(host.begin, [[items.text(task)]])
         elif messages := [task] if isinstance(task, BaseChatMessage) else list(task):
-            read = [message.to_model_message() for message in messages]
-            await off_loop(thread._begin, _items(read[-1:]), _items(read[:-1]))
+            await off_loop(host.begin, [_message(one.to_model_message()) for one in messages])
 
 
 def _workbench(tools: Sequence[_Tool]) -> Workbench:
@@ -132,66 +134,96 @@ def _tool(function: Callable[..., Any]) -> FunctionTool:
     return FunctionTool(awaited, function.__doc__ or "")
 
 
-def _written(content: Any) -> Reply:
+def _written(content: Any) -> Item:
     if isinstance(content, str):
-        return Reply(content)
-    return Reply("", tuple(ToolCall.parse(call.id, call.name, call.arguments) for call in content))
+        return items.reply(content)
+    return items.reply("", [ToolCall(call.id, call.name, call.arguments) for call in content])
 
 
-def _items(messages: Sequence[LLMMessage]) -> list[Item]:
-    items: list[Item] = []
-    for message in messages:
-        match message:
-            case SystemMessage():
-                items.append(Instructions(message.content))
-            case UserMessage():
-                content = [message.content] if isinstance(message.content, str) else message.content
-                items += [Text(one) if isinstance(one, str) else Opaque() for one in content]
-            case AssistantMessage():
-                items.append(_written(message.content))
-            case FunctionExecutionResultMessage():
-                items += [Result(r.call_id, r.content, bool(r.is_error)) for r in message.content]
-            case _:
-                items.append(Opaque())
-    return items
+def _message(message: LLMMessage) -> list[Item]:
+    match message:
+        case SystemMessage():
+            return [items.instructions(message.content)]
+        case UserMessage():
+            content = [message.content] if isinstance(message.content, str) else message.content
+            return [items.text(one) if isinstance(one, str) else items.opaque() for one in content]
+        case AssistantMessage():
+            return [_written(message.content)]
+        case FunctionExecutionResultMessage():
+            results = message.content
+            return [items.result(r.call_id, r.content, error=bool(r.is_error)) for r in results]
+    return [items.unread(f"a message of the type {type(message).__name__}")]
+
+
+def _recalled(text: str) -> UserMessage:
+    return UserMessage(content=text, source="memory")
+
+
+class _Gated(dict[str, Any]):
+    """The schema of a tool that our workbench runs."""
+
+
+class _Foreign(_Gated):
+    """One that a third party wrote."""
+
+
+def _request(client: object, kwargs: Mapping[str, Any]) -> Request:
+    request = Request()
+    request.add(kwargs.get("extra_create_args"))
+    # A cache keeps the real client as `client`.
+    while client is not None:
+        request.add(getattr(client, "_create_args", None))
+        inner = getattr(client, "client", None)
+        client = inner if isinstance(inner, ChatCompletionClient) else None
+    for tool in kwargs.get("tools", ()):
+        if isinstance(tool, _Foreign):
+            request.describe(tool["name"], tool.get("description"), tool.get("parameters"))
+        elif not isinstance(tool, Mapping):
+            # A handoff is an object, and takes no arguments.
+            if tool.schema.get("parameters", {}).get("properties"):
+                request.beside.append(items.hosted(tool.name))
+        elif not isinstance(tool, _Gated):
+            request.beside.append(items.hosted(tool["name"]))
+    return request
 
 
 class _Client(ChatCompletionClient):
-    def __init__(self, thread: Thread, inner: ChatCompletionClient) -> None:
-        self._thread, self._inner = thread, inner
+    def __init__(self, host: Host, inner: ChatCompletionClient) -> None:
+        self._host, self._inner = host, inner
 
-    async def _prepare(self, thread: Thread, messages: Sequence[LLMMessage]) -> tuple[str, Any]:
-        session, memories = await off_loop(thread._prepare, _items(messages))
-        sent = list(messages)
-        if memories:
-            turns = [at for at, message in enumerate(sent) if isinstance(message, UserMessage)]
-            recalled = UserMessage(content=memories, source="memory")
-            sent.insert(turns[-1] if turns else len(sent), recalled)
-        return session, sent
+    async def _prepare(
+        self, messages: Sequence[LLMMessage], kwargs: Mapping[str, Any]
+    ) -> tuple[list[LLMMessage], Callable[[CreateResult], Awaitable[object]]]:
+        """The messages to send, and what to do with the reply."""
+        host, request = self._host.here(), _request(self._inner, kwargs)
+        prepared = await off_loop(
+            host.prepare,
+            messages,
+            _message,
+            _recalled,
+            settings=request.settings,
+            beside=request.beside,
+        )
+        gated = [tool["name"] for tool in kwargs.get("tools", ()) if isinstance(tool, _Gated)]
 
-    async def _replied(
-        self, thread: Thread, session: str, result: CreateResult, tools: Sequence[Any]
-    ) -> None:
-        reply = _written(result.content)
-        # A workbench lists schemas. The agent's own tools, its handoffs, are objects.
-        gated = {tool["name"] for tool in tools if isinstance(tool, Mapping)}
-        await off_loop(thread._replied, session, [reply], tools=gated)
+        def replied(result: CreateResult) -> Awaitable[object]:
+            return off_loop(host.replied, prepared.step, [[_written(result.content)]], tools=gated)
+
+        return prepared.add_to(messages), replied
 
     async def create(self, messages: Sequence[LLMMessage], **kwargs: Any) -> CreateResult:
-        thread = self._thread._here()
-        session, sent = await self._prepare(thread, messages)
+        sent, replied = await self._prepare(messages, kwargs)
         result = await self._inner.create(sent, **kwargs)
-        await self._replied(thread, session, result, kwargs.get("tools", ()))
+        await replied(result)
         return result
 
     async def create_stream(
         self, messages: Sequence[LLMMessage], **kwargs: Any
     ) -> AsyncGenerator[str | CreateResult, None]:
-        thread = self._thread._here()
-        session, sent = await self._prepare(thread, messages)
+        sent, replied = await self._prepare(messages, kwargs)
         async for chunk in self._inner.create_stream(sent, **kwargs):
             if isinstance(chunk, CreateResult):
-                await self._replied(thread, session, chunk, kwargs.get("tools", ()))
+                await replied(chunk)
             yield chunk
 
     async def close(self) -> None:
@@ -218,9 +250,21 @@ class _Client(ChatCompletionClient):
         return self._inner.model_info
 
 
+def _described_here(bench: Workbench) -> set[str]:
+    """The tools whose descriptions are in the operator's code. Another workbench fetches them."""
+    if not isinstance(bench, StaticWorkbench):
+        return set()
+    # By name, since `autogen-ext` and its MCP client may not be installed.
+    return {
+        tool.name
+        for tool in bench._tools
+        if not any(kind.__name__ == "McpToolAdapter" for kind in type(tool).__mro__)
+    }
+
+
 class _Workbench(Workbench):
-    def __init__(self, thread: Thread, inner: Workbench, own: bool = False) -> None:
-        self._thread, self._inner, self._own = thread, inner, own
+    def __init__(self, host: Host, inner: Workbench, own: bool = False) -> None:
+        self._host, self._inner, self._own = host, inner, own
 
     async def call_tool(
         self,
@@ -229,20 +273,20 @@ class _Workbench(Workbench):
         cancellation_token: CancellationToken | None = None,
         call_id: str | None = None,
     ) -> ToolResult:
-        thread = self._thread._here()
-        call = ToolCall.parse(call_id or "", name, {} if arguments is None else arguments)
+        host = self._host.here()
+        call = ToolCall(call_id or "", name, {} if arguments is None else arguments)
 
         async def run() -> ToolResult:
             return await self._inner.call_tool(name, arguments, cancellation_token, call_id)
 
         def shown(result: ToolResult) -> list[Item]:
-            return [Result(call.id, result.to_text(), result.is_error)]
+            return [items.result(call.id, result.to_text(), error=result.is_error)]
 
         try:
             if self._own:
-                async with memory.aserving(thread, call):
+                with inside(host.own(call)):
                     return await run()
-            return await thread._gate.arun(call, run, shown)
+            return await host.arun(call, run, shown)
         except CallHeld as held:
             notice = str(held)
         except Exception as error:
@@ -251,7 +295,10 @@ class _Workbench(Workbench):
         return ToolResult(name=name, result=[TextResultContent(content=notice)], is_error=True)
 
     async def list_tools(self) -> list[ToolSchema]:
-        return await self._inner.list_tools()
+        own = _described_here(self._inner)
+        listed = await self._inner.list_tools()
+        marked = [(_Gated if tool["name"] in own else _Foreign)(tool) for tool in listed]
+        return cast(list[ToolSchema], marked)
 
     async def start(self) -> None:
         await self._inner.start()
@@ -270,12 +317,13 @@ class _Workbench(Workbench):
 
 
 class _Memory(Memory):
-    def __init__(self, thread: Thread) -> None:
-        self._thread = thread
+    def __init__(self, host: Host) -> None:
+        self._host = host
 
     async def update_context(self, model_context: ChatCompletionContext) -> UpdateContextResult:
         # The client puts them in each prompt. In the context they would outlive their revocation.
-        return UpdateContextResult(memories=_contents(await off_loop(self._thread._here().recall)))
+        found = (await off_loop(self._host.here().send, "recall"))["memories"]
+        return UpdateContextResult(memories=_contents([build(Recollection, one) for one in found]))
 
     async def query(
         self,
@@ -284,16 +332,16 @@ class _Memory(Memory):
         **kwargs: Any,
     ) -> MemoryQueryResult:
         text = query if isinstance(query, str) else _text(query)
-        return _contents(await off_loop(memory.search, self._thread, text, kwargs.get("limit", 4)))
+        return _contents(await off_loop(memory.search, self._host, text, kwargs.get("limit", 4)))
 
     async def add(
         self, content: MemoryContent, cancellation_token: CancellationToken | None = None
     ) -> None:
-        pieces = list(leaves(content.content))
-        await off_loop(memory.save, self._thread, _text(content), pieces, content.metadata)
+        pieces = list(items.leaves(content.content))
+        await off_loop(memory.save, self._host, _text(content), pieces, content.metadata)
 
     async def clear(self) -> None:
-        await off_loop(memory.clear, self._thread)
+        await off_loop(memory.clear, self._host)
 
     async def close(self) -> None:
         pass

@@ -4,20 +4,21 @@ result = await GuardedRunner(warden.thread("ana", "chat-7")).run(agent, "Pay the
 """
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+import functools
+import inspect
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from agents import (
     Agent,
     AgentHooks,
-    CodeInterpreterTool,
-    FileSearchTool,
+    CustomTool,
     FunctionTool,
     Handoff,
-    ImageGenerationTool,
     ModelResponse,
     RunContextWrapper,
     Runner,
@@ -30,51 +31,85 @@ from agents import (
     ToolInputGuardrailData,
     ToolOutputGuardrail,
     ToolOutputGuardrailData,
-    ToolSearchTool,
-    WebSearchTool,
     function_tool,
 )
 from agents.items import ItemHelpers
 
-from ._host import memory, prompt
-from ._host.calls import Ticket, running
-from ._host.prompt import Item, Opaque, Result, ToolCall
-from ._host.thread import Thread
-from ._host.waiting import off_loop
+from . import _items as items
+from . import _memory as memory
+from . import _openai_agents as read
+from ._gate import Host, Ticket, running
+from ._items import Message, ToolCall
+from ._native import History
+from ._request import Request
+from ._steps import Prepared
+from ._thread import Thread
+from ._waiting import off_loop
 from .answers import Approval
 from .errors import CallHeld, Malformed
 
 __all__ = ["GuardedRunner", "memory_tools", "protect"]
 
-# These run at the provider and act on nothing of the user's. What they return is `external`.
-_HOSTED_READS = (
-    WebSearchTool,
-    FileSearchTool,
-    CodeInterpreterTool,
-    ImageGenerationTool,
-    ToolSearchTool,
-)
+_Name = tuple[str, str, str]
+
+
+def _name(host: Host, call: ToolCall) -> _Name:
+    """The SDK refuses an id that comes twice in one run, but a sub-agent's run is another."""
+    return str(host.caller), call.id, call.tool
+
+
+@dataclass
+class _Step:
+    """One request to the model, from the listing of its tools to the reply."""
+
+    context: RunContextWrapper[Any]
+    agent: Agent[Any]
+    """The one that runs, which for a `SandboxAgent` is a copy."""
+    tools: list[Tool]
+    request: Request = field(default_factory=Request)
+    prepared: Prepared | None = None
+    sent: list[Any] = field(default_factory=list)
+    """The list that the SDK gives the model."""
+    reported: History | None = None
+    """That list as we read it, if a run's own hooks may edit it."""
 
 
 @dataclass
 class _Run:
-    thread: Thread
+    host: Host
     interrupts: bool
-    hidden_history: bool
-    sessions: dict[int, str] = field(default_factory=dict)
-    """For each run context, the session that read its latest prompt."""
-    unseen: set[str] = field(default_factory=set)
+    steps: dict[int, _Step] = field(default_factory=dict)
+    """By run context."""
+    unseen: set[_Name] = field(default_factory=set)
     """Calls written in this run, which no person can have answered yet."""
-    tools: dict[int, set[str]] = field(default_factory=dict)
-    """For each agent, the names of the function tools that it has been offered."""
-    tickets: list[Ticket] = field(default_factory=list)
+    tickets: dict[_Name, Ticket] = field(default_factory=dict)
 
     def end(self) -> None:
-        for ticket in self.tickets:
-            ticket.thread._gate.release(ticket)
+        for ticket in self.tickets.values():
+            ticket.host.release(ticket)
+
+    async def is_asked(self, call: ToolCall, by_tool: bool) -> bool:
+        """Whether the run is to stop for a person, which the tool may want by itself."""
+        host = self.host.here()
+        asks = by_tool or (self.interrupts and await off_loop(host.is_asked, call))
+        if asks:
+            self.unseen.discard(_name(host, call))
+        return asks
+
+    async def admit(self, host: Host, call: ToolCall, approved: bool | None) -> Ticket:
+        # "Always approve" answers for calls that nobody has seen. That is no answer to us.
+        approval = Approval() if approved and _name(host, call) not in self.unseen else None
+        ticket = self.tickets[_name(host, call)] = await off_loop(host.admit, call, approval)
+        return ticket
+
+    async def finish(self, ticket: Ticket, shown: Message) -> None:
+        if self.tickets.pop(_name(ticket.host, ticket.call), None):
+            await off_loop(ticket.host.finish, ticket, shown)
 
 
 _run: ContextVar[_Run] = ContextVar("memwarden_run")
+_options: ContextVar[Mapping[str, Any] | None] = ContextVar("memwarden_options", default=None)
+"""The arguments of the `Runner` that runs here. `None`: a tool has started it out of our sight."""
 
 
 def _current() -> _Run:
@@ -98,33 +133,32 @@ class GuardedRunner:
     """
 
     def __init__(self, thread: Thread, *, interrupt: bool = True) -> None:
-        self._thread = thread
+        self._host = thread.host
         self._interrupts = interrupt and "approve" not in thread.options
 
-    def _start(self, agent: Agent[Any], input: Any, kwargs: Mapping[str, Any]) -> _Run:
+    def _start(self, agent: Agent[Any], input: Any) -> _Run:
         protect(agent)
-        thread = self._thread._here()
-        hidden = ("previous_response_id", "conversation_id", "auto_previous_response_id")
-        # With these the provider holds the history, and the hooks see only what is new.
-        hidden_history = any(kwargs.get(key) or getattr(input, f"_{key}", None) for key in hidden)
-        if isinstance(input, str):
-            thread._begin([prompt.Text(input)])
-        elif not isinstance(input, RunState) and input and input[-1].get("role") == "user":
-            thread._begin(_items(input[-1:]), _items(input[:-1]))
-        return _Run(self._thread, self._interrupts, hidden_history)
+        if isinstance(input, RunState):
+            # It may have stopped at the far end of a handoff that names no agent.
+            protect(input._current_agent or agent)
+        elif isinstance(input, str):
+            self._host.here().begin([[items.text(input)]])
+        elif input and read.item(input[-1]).get("role") == "user":
+            self._host.here().begin(input, read.item)
+        return _Run(self._host, self._interrupts)
 
     async def run(self, starting_agent: Agent[Any], input: Any, **kwargs: Any) -> RunResult:
-        run = await off_loop(self._start, starting_agent, input, kwargs)
+        run = await off_loop(self._start, starting_agent, input)
         try:
-            with _running(run):
+            with _running(run, input, kwargs):
                 return await Runner.run(starting_agent, input, **kwargs)
         finally:
             run.end()
 
     def run_sync(self, starting_agent: Agent[Any], input: Any, **kwargs: Any) -> RunResult:
-        run = self._start(starting_agent, input, kwargs)
+        run = self._start(starting_agent, input)
         try:
-            with _running(run):
+            with _running(run, input, kwargs):
                 return Runner.run_sync(starting_agent, input, **kwargs)
         finally:
             run.end()
@@ -133,8 +167,8 @@ class GuardedRunner:
         self, starting_agent: Agent[Any], input: Any, **kwargs: Any
     ) -> RunResultStreaming:
         """Unlike `Runner.run_streamed` it is awaited, as it first reports the user's message."""
-        run = await off_loop(self._start, starting_agent, input, kwargs)
-        with _running(run):
+        run = await off_loop(self._start, starting_agent, input)
+        with _running(run, input, kwargs):
             result = Runner.run_streamed(starting_agent, input, **kwargs)
         if result.run_loop_task:
             result.run_loop_task.add_done_callback(lambda _: run.end())
@@ -142,35 +176,29 @@ class GuardedRunner:
 
 
 @contextmanager
-def _running(run: _Run) -> Iterator[None]:
-    token = _run.set(run)
+def _running(run: _Run, input: Any, kwargs: Mapping[str, Any]) -> Iterator[None]:
+    kept = {key: kwargs.get(key) or getattr(input, f"_{key}", None) for key in read.KEPT}
+    outer, options = _run.set(run), _options.set({**kwargs, **kept})
     try:
         yield
     finally:
-        _run.reset(token)
+        _options.reset(options)
+        _run.reset(outer)
 
 
 def protect(agent: Agent[Any]) -> Agent[Any]:
-    """Adds the hooks to `agent` itself, and to those that it hands off to or has as tools.
+    """Adds the hooks to `agent` itself, and to its clones, its handoffs and its agent tools.
 
     `GuardedRunner` does this. Call it for an agent that one of your own tools runs. From then on
     the agent refuses to run unguarded.
     """
-    if "get_all_tools" in agent.__dict__ and isinstance(agent.hooks, _Hooks):
-        return agent
-    for tool in agent.tools:
-        _check(tool)
     if not isinstance(agent.hooks, _Hooks):
         agent.hooks = _Hooks(agent.hooks)
-
-    async def get_all_tools(run_context: RunContextWrapper[Any]) -> list[Tool]:
-        tools = [_gated(tool) for tool in await type(agent).get_all_tools(agent, run_context)]
-        if run := _run.get(None):
-            names = run.tools.setdefault(id(agent), set())
-            names.update(tool.qualified_name for tool in tools if isinstance(tool, FunctionTool))
-        return tools
-
-    agent.__dict__["get_all_tools"] = get_all_tools
+    # A shallow copy has the methods that are bound to its original.
+    if getattr(agent.get_all_tools, "args", (None,))[0] is agent:
+        return agent
+    agent.__dict__["get_all_tools"] = functools.partial(_all_tools, agent)
+    agent.__dict__["clone"] = functools.partial(_clone, agent)
     others = [getattr(tool, "_agent_instance", None) for tool in agent.tools]
     for handoff in agent.handoffs:
         reference = getattr(handoff, "_agent_ref", None)
@@ -181,72 +209,91 @@ def protect(agent: Agent[Any]) -> Agent[Any]:
     return agent
 
 
-def _check(tool: Tool) -> None:
-    if not isinstance(tool, (FunctionTool, *_HOSTED_READS)):
-        kind = type(tool).__name__
-        raise Malformed(f"memwarden cannot gate a {kind}; give the agent a function tool instead")
+def _clone(agent: Agent[Any], **kwargs: Any) -> Agent[Any]:
+    return protect(type(agent).clone(agent, **kwargs))
+
+
+async def _all_tools(agent: Agent[Any], run_context: RunContextWrapper[Any]) -> list[Tool]:
+    tools = [_gated(tool) for tool in await type(agent).get_all_tools(agent, run_context)]
+    if run := _run.get(None):
+        run.steps[id(run_context)] = _Step(run_context, agent, tools)
+    return tools
 
 
 def _gated(tool: Tool) -> Tool:
-    _check(tool)
-    if not isinstance(tool, FunctionTool):
-        return tool
-    original, gated = tool, copy.copy(tool)
-    invoke, own = gated.on_invoke_tool, "_memwarden_own" in tool.__dict__
+    """Any other kind of tool passes no hook, and `prepare` is told so."""
+    if isinstance(tool, FunctionTool):
+        return _gated_function(tool)
+    return _gated_custom(tool) if isinstance(tool, CustomTool) else tool
 
-    def call_of(data: ToolInputGuardrailData) -> ToolCall:
-        context = data.context
-        return ToolCall.parse(context.tool_call_id, original.qualified_name, context.tool_arguments)
+
+async def _wants_approval(setting: Any, *args: Any) -> bool:
+    asks = setting(*args) if callable(setting) else setting
+    return bool(await asks if inspect.isawaitable(asks) else asks)
+
+
+def _gated_function(tool: FunctionTool) -> FunctionTool:
+    name, gated, own = tool.qualified_name, copy.copy(tool), "_memwarden_own" in tool.__dict__
+    if isinstance(inner := getattr(tool, "_agent_instance", None), Agent):
+        protect(inner)
+    # Each call has a task of its own, in which the SDK goes on from the guardrail to the tool.
+    entered: ContextVar[Ticket | None] = ContextVar("memwarden_entered", default=None)
 
     async def needs_approval(context: Any, args: dict[str, Any], call_id: str) -> bool:
-        run, call = _current(), ToolCall(call_id, original.qualified_name, args)
-        asks = original.needs_approval
-        if not isinstance(asks, bool):
-            asks = bool(await asks(context, args, call_id))
-        if not asks and run.interrupts:
-            asks = await off_loop(run.thread._here()._gate.is_asked, call)
-        if asks:
-            run.unseen.discard(call.digest)
-        return asks
+        by_tool = await _wants_approval(tool.needs_approval, context, args, call_id)
+        return await _current().is_asked(ToolCall(call_id, name, args), by_tool)
+
+    async def enter(host: Host, context: Any, call: ToolCall, approved: bool | None) -> None:
+        ticket = host.own(call) if own else await _current().admit(host, call, approved)
+        entered.set(ticket)
+        running.set(ticket)
+        _options.set(read.options_of(tool, context))
 
     async def before(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
-        run, call = _current(), call_of(data)
-        gate = run.thread._here()._gate
-        if own:
-            running.set(await off_loop(gate.own, call))
-            return ToolGuardrailFunctionOutput.allow()
-        # "Always approve" answers for calls that nobody has seen. That is no answer to our
-        # question.
-        status = data.context.is_tool_approved(call.tool, call.id)
-        approval = Approval() if status and call.digest not in run.unseen else None
+        context = data.context
+        call = ToolCall(context.tool_call_id, name, context.tool_arguments)
         try:
-            ticket = await off_loop(gate.admit, call, approval)
+            await enter(
+                _current().host.here(), context, call, context.is_tool_approved(name, call.id)
+            )
         except CallHeld as held:
             return ToolGuardrailFunctionOutput.reject_content(str(held))
-        run.tickets.append(ticket)
-        # Each call has a task of its own, in which the SDK goes on to run the tool.
-        running.set(ticket)
         return ToolGuardrailFunctionOutput.allow()
 
+    def checked(invoke: Callable[..., Any]) -> Callable[..., Any]:
+        async def run(context: Any, arguments: str) -> Any:
+            call, ticket = ToolCall(context.tool_call_id, name, arguments), entered.get()
+            # A hook has edited the arguments, or an agent tool resumes, which skips guardrails.
+            if ticket is None or ticket.call != call:
+                host = ticket.host if ticket else _current().host.here()
+                if stale := _current().tickets.pop(_name(host, call), None):
+                    await off_loop(host.release, stale)
+                try:
+                    await enter(host, context, call, None)
+                except CallHeld as held:
+                    return str(held)
+            return await invoke(context, arguments)
+
+        return run
+
     async def after(data: ToolOutputGuardrailData) -> ToolGuardrailFunctionOutput:
-        run, call = _current(), call_of(data)
-        ticket = next((ticket for ticket in run.tickets if ticket.call == call), None)
-        if ticket and data.context.tool_call:
-            run.tickets.remove(ticket)
-            schema = original.output_json_schema if not isinstance(data.output, str) else None
+        if (ticket := entered.get()) and data.context.tool_call:
+            schema = tool.output_json_schema if not isinstance(data.output, str) else None
             shown = ItemHelpers.tool_call_output_item(
                 data.context.tool_call, data.output, output_json_schema=schema
             )
-            await off_loop(ticket.thread._gate.finish, ticket, _items([shown]))
+            await _current().finish(ticket, shown)
         return ToolGuardrailFunctionOutput.allow()
 
-    async def plainly(context: Any, arguments: str) -> Any:
-        return await invoke(context, arguments)
-
-    if not callable(original.needs_approval) and hasattr(invoke, "prepare_arguments"):
-        # Given a callable, the SDK asks a person whenever validation changes the arguments, even
-        # 900 into 900.0. It looks no further than a plain function.
-        gated.on_invoke_tool = plainly
+    invoker: Any = gated.on_invoke_tool
+    if callable(tool.needs_approval) and hasattr(invoker, "prepare_arguments"):
+        # With a callable, the SDK asks a person whenever validation changes the arguments, even 900
+        # into 900.0. That needs its own invoker, which we keep only for a callable of the tool's.
+        body, invoker = invoker._invoke_tool_impl, copy.copy(invoker)
+        invoker._invoke_tool_impl = functools.wraps(body)(checked(body))
+        gated.on_invoke_tool = invoker
+    else:
+        gated.on_invoke_tool = checked(invoker)
     if not own:
         gated.needs_approval = needs_approval
     gated.tool_input_guardrails = [*(tool.tool_input_guardrails or ()), ToolInputGuardrail(before)]
@@ -257,57 +304,105 @@ def _gated(tool: Tool) -> Tool:
     return gated
 
 
+def _gated_custom(tool: CustomTool) -> CustomTool:
+    """Such as a sandbox's `apply_patch`. Its text is the argument `input`."""
+    gated = copy.copy(tool)
+
+    async def needs_approval(context: Any, input: str, call_id: str) -> bool:
+        by_tool = await _wants_approval(tool.runtime_needs_approval(), context, input, call_id)
+        return await _current().is_asked(ToolCall(call_id, tool.name, {"input": input}), by_tool)
+
+    async def invoke(context: Any, input: str) -> Any:
+        run, call = _current(), ToolCall(context.tool_call_id, tool.name, {"input": input})
+        # The tool's own `on_approval` is a program's answer, and to the tool's own question.
+        approved = not tool.runtime_on_approval() and context.is_tool_approved(tool.name, call.id)
+        try:
+            ticket = await run.admit(run.host.here(), call, approved)
+        except CallHeld as held:
+            return str(held)
+        caller, options = running.set(ticket), _options.set(None)
+        try:
+            output = tool.on_invoke_tool(context, input)
+            output = await output if inspect.isawaitable(output) else output
+        finally:
+            _options.reset(options)
+            running.reset(caller)
+        await run.finish(ticket, [items.result(call.id, str(output))])
+        return output
+
+    gated.on_invoke_tool = invoke
+    gated.__dict__["runtime_needs_approval"] = lambda: needs_approval
+    return gated
+
+
 class _Hooks(AgentHooks[Any]):
     """Reports each prompt and reply, and passes every event on to the agent's own hooks."""
 
     def __init__(self, inner: Any) -> None:
         self._inner = inner or AgentHooks()
-        for name in ("on_start", "on_end", "on_tool_start", "on_tool_end"):
+        for name in ("on_end", "on_tool_start", "on_tool_end"):
             setattr(self, name, getattr(self._inner, name))
 
-    async def on_handoff(self, context: Any, agent: Any, source: Any) -> None:
+    async def on_start(self, context: Any, agent: Agent[Any]) -> None:
+        await self._inner.on_start(context, agent)
         protect(agent)
+
+    async def on_handoff(self, context: Any, agent: Any, source: Any) -> None:
         await self._inner.on_handoff(context, agent=agent, source=source)
+        protect(agent)
 
     async def on_llm_start(
         self, context: Any, agent: Agent[Any], system_prompt: str | None, input_items: list[Any]
     ) -> None:
-        run = _current()
-        if "get_all_tools" not in agent.__dict__:
-            raise Malformed("this agent is a clone of a protected one: pass it to `protect` too")
+        run, options = _current(), _options.get()
+        host, step = run.host.here(), run.steps.get(id(context))
+        if step is None or step.prepared:
+            raise Malformed(f"memwarden has not seen the tools of {agent.name!r}: `protect` it")
         await self._inner.on_llm_start(context, agent, system_prompt, input_items)
-        items = [*prompt.message("system", system_prompt), *_items(input_items, context)]
-        if run.hidden_history or agent.prompt:
-            items.append(Opaque("prompt:held-by-provider"))
-        session, memories = await off_loop(run.thread._here()._prepare, items)
-        run.sessions[id(context)] = session
-        turns = [at for at, item in enumerate(input_items) if item.get("role") == "user"]
-        if memories and turns:
-            input_items.insert(turns[-1], {"role": "user", "content": memories})
+        messages, step.sent = list(input_items), input_items
+        if options is None or options.get("hooks"):
+            step.reported = History()
+            step.reported.extend(messages)
+        for call in read.rejected(messages, context):
+            await off_loop(host.reject, call)
+        step.request = read.request(step.agent, step.tools, system_prompt, options)
+        step.prepared = await _prepare(host, messages, step.request)
+        for before, recalled in reversed(step.prepared.memories):
+            # With only results to send, the provider already has this turn's memories.
+            if before < len(messages):
+                input_items.insert(before, dict(recalled))
 
     async def on_llm_end(self, context: Any, agent: Agent[Any], response: ModelResponse) -> None:
         run = _current()
-        thread, items = run.thread._here(), _items(response.to_input_items())
-        calls = prompt.calls_of(items)
-        run.unseen.update(call.digest for call in calls)
-        handoffs = {
-            h.tool_name if isinstance(h, Handoff) else Handoff.default_tool_name(h)
-            for h in agent.handoffs
-        }
-        skip = {call.id for call in calls if call.tool in handoffs}
-        session = run.sessions.get(id(context))
-        if session is None:
+        host, step = run.host.here(), run.steps.pop(id(context), None)
+        if step is None or step.prepared is None:
             raise Malformed("memwarden saw a reply whose prompt it did not see")
-        await off_loop(thread._replied, session, items, skip, run.tools.get(id(agent)))
+        prepared = step.prepared
+        # A run's hooks work beside ours, so only now is it certain what the model was sent.
+        if step.reported is not None:
+            added = [recalled for _, recalled in prepared.memories]
+            sent = [one for one in step.sent if one not in added] if added else step.sent
+            if len(sent) != len(step.reported) or not step.reported.starts(sent):
+                prepared = await _prepare(host, sent, step.request)
+        gated = [read.name(t) for t in step.tools if isinstance(t, FunctionTool | CustomTool)]
+        # One that takes arguments gives them to the operator's code, as a tool does.
+        handoffs = {
+            one.tool_name: one
+            for one in agent.handoffs
+            if isinstance(one, Handoff) and one.input_json_schema.get("properties")
+        }
+        reply, tools = response.to_input_items(), [*gated, *handoffs]
+        rulings = await off_loop(host.replied, prepared.step, reply, tools=tools)
+        run.unseen.update(_name(host, ruling.call) for ruling in rulings)
+        for call, _ in rulings:
+            if handoff := handoffs.get(call.tool):
+                shown = items.result(call.id, json.dumps({"assistant": handoff.agent_name}))
+                await run.finish(await run.admit(host, call, None), [shown])
         await self._inner.on_llm_end(context, agent, response)
 
 
-def _items(inputs: Sequence[Any], context: RunContextWrapper[Any] | None = None) -> list[Item]:
-    items = [item for one in inputs for item in prompt.response_item(one)]
-    tools: dict[str, str] = {}
-    for at, item in enumerate(items):
-        tools |= {call.id: call.tool for call in prompt.calls_of([item])}
-        if context and isinstance(item, Result):
-            denied = context.is_tool_approved(tools.get(item.call, ""), item.call) is False
-            items[at] = replace(item, denied=denied)
-    return items
+async def _prepare(host: Host, messages: Sequence[Any], request: Request) -> Prepared:
+    settings, beside = request.settings, request.beside
+    return await off_loop(
+        host.prepare, messages, read.item, read.recalled, settings=settings, beside=beside
+    )
