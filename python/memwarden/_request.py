@@ -6,10 +6,11 @@ from typing import Any
 
 from . import _items as items
 from ._items import Item
+from ._models import loose
 
 # An SDK lays its extra body over the request, so these take the place of the prompt that we saw.
 _PROMPT = frozenset(("input", "messages", "contents", "instructions", "system"))
-_UNSENT = frozenset(("extra_headers", "api_key", "authorization", "headers"))
+_UNSENT = frozenset(("extra_headers", "api_key"))
 
 
 class Request:
@@ -33,23 +34,12 @@ class Request:
             elif key in _PROMPT:
                 self.beside.append(items.opaque("prompt:extra-body"))
             elif key == "tools":
-                listed = _plain(value)
+                listed = loose(value)
                 self.settings["tools"] += listed if isinstance(listed, list) else [listed]
             elif not self.settings.get(key):
-                self.settings[key] = _plain(value)
+                self.settings[key] = loose(value)
 
     def describe(self, tool: str, *definition: object) -> None:
         """A third party wrote this tool's name, description and schemas."""
         text = json.dumps([tool, *definition], ensure_ascii=False, default=str)
         self.beside.append(items.described(tool, text))
-
-
-def _plain(value: Any) -> Any:
-    """Settings also hold objects with no form in JSON, such as a timeout or a model class."""
-    if hasattr(value, "model_dump") and not isinstance(value, type):
-        value = value.model_dump(exclude_none=True)
-    if isinstance(value, Mapping):
-        return {str(key): _plain(inner) for key, inner in value.items() if key not in _UNSENT}
-    if isinstance(value, list | tuple):
-        return [_plain(inner) for inner in value]
-    return value if value is None or isinstance(value, str | int) else type(value).__name__

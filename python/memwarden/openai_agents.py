@@ -37,7 +37,7 @@ from agents.items import ItemHelpers
 
 from . import _items as items
 from . import _memory as memory
-from . import _openai_agents as read
+from . import _prompt_openai_agents as read
 from ._gate import Host, Ticket, running
 from ._items import Message, ToolCall
 from ._native import History
@@ -195,7 +195,8 @@ def protect(agent: Agent[Any]) -> Agent[Any]:
     if not isinstance(agent.hooks, _Hooks):
         agent.hooks = _Hooks(agent.hooks)
     # A shallow copy has the methods that are bound to its original.
-    if getattr(agent.get_all_tools, "args", (None,))[0] is agent:
+    bound = agent.__dict__.get("get_all_tools")
+    if isinstance(bound, functools.partial) and id(bound.args[0]) == id(agent):
         return agent
     agent.__dict__["get_all_tools"] = functools.partial(_all_tools, agent)
     agent.__dict__["clone"] = functools.partial(_clone, agent)

@@ -29,7 +29,7 @@ from pydantic_ai.toolsets.function import FunctionToolsetTool
 
 from . import _items as items
 from . import _memory as memory
-from . import _pydantic_ai as read
+from . import _prompt_pydantic_ai as read
 from ._gate import Host, Ticket, running
 from ._items import ToolCall
 from ._steps import Options
@@ -340,7 +340,7 @@ class Firewall(AbstractCapability[Any]):
     async def before_output_process(
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any
     ) -> Any:
-        if output_context.has_function and (execution := _execution.get()):
+        if read.runs_code(output_context) and (execution := _execution.get()):
             call = read.output_call(ctx, output_context, output)
             execution.start(await off_loop(self._run.host.admit, call))
         return output
@@ -348,7 +348,7 @@ class Firewall(AbstractCapability[Any]):
     async def wrap_output_process(
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any, handler: Any
     ) -> Any:
-        if not output_context.has_function:
+        if not read.runs_code(output_context):
             return await handler(output)
         if ctx.partial_output:
             # A stream passes over a piece that raises this.

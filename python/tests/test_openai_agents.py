@@ -176,7 +176,7 @@ def test_the_tools_of_an_mcp_server_are_gated(world, warden, tmp_path):
 
 def test_what_cannot_be_gated_is_refused(world, warden):
     driver = Agents(world, warden)
-    with pytest.raises(Malformed, match="shell.* cannot be gated"):
+    with pytest.raises(Malformed, match=r"shell.* cannot be gated"):
         start(driver, driver.agent(tools=[ShellTool(executor=lambda request: "")]), "Hello.")
 
 

@@ -9,7 +9,7 @@ from pydantic_ai import RunContext
 from pydantic_ai import messages as parts
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.native_tools import MCPServerTool
-from pydantic_ai.output import OutputContext
+from pydantic_ai.output import OutputContext, _ChoicesActions
 from pydantic_ai.tools import ToolDefinition
 from pydantic_core import to_jsonable_python
 
@@ -171,14 +171,24 @@ def edited(raw: Any, valid: dict[str, Any] | None, final: dict[str, Any]) -> Any
     return final
 
 
+def runs_code(context: OutputContext) -> bool:
+    """Whether the output goes to a function, or picks one from `Choices`."""
+    with_actions = [kind.keys_type for kind in _ChoicesActions.__subclasses__()]
+    return context.has_function or context.output_type in with_actions
+
+
 def output_call(ctx: RunContext[Any], context: OutputContext, output: Any) -> ToolCall:
-    """The call of an output function, by the function's own name."""
+    """The call of an output function, by the function's own name or that of its `Choices`."""
+    written = context.tool_call
+    id = f"{ctx.run_id}:{ctx.run_step}:{written.tool_call_id if written else ''}"
+    if context.output_type and not context.has_function:
+        return ToolCall(id, context.output_type.__name__, {"choice": snapshot(output)})
     if context.function_name is None:
         raise Malformed(
             "memwarden cannot tell which output function of a `NativeOutput` or `PromptedOutput` "
             "will run; give it only one, or list the functions in `output_type` itself"
         )
-    args, written = snapshot(output), context.tool_call
+    args = snapshot(output)
     schema = context.object_def.json_schema if context.object_def else {"properties": {"text": {}}}
     fields = schema.get("properties", {})
     # A hook is given the value of a function's only parameter by itself.
@@ -193,5 +203,4 @@ def output_call(ctx: RunContext[Any], context: OutputContext, output: Any) -> To
             if (isinstance(raw, dict) and key in raw)
             or fields.get(key, {}).get("default", ...) != value
         }
-    id = f"{ctx.run_id}:{ctx.run_step}:{written.tool_call_id if written else ''}"
     return ToolCall(id, context.function_name, args)

@@ -69,7 +69,7 @@ def options_of(tool: FunctionTool, context: Any) -> Mapping[str, Any] | None:
     body = getattr(tool.on_invoke_tool, "_invoke_tool_impl", None)
     if not (tool._is_agent_tool and inspect.isfunction(body)):
         return None
-    given = inspect.getclosurevars(body).nonlocals
+    given = inspect.getclosurevars(inspect.unwrap(body)).nonlocals
     if not given.keys() >= {
         "previous_response_id",
         "conversation_id",
