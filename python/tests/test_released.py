@@ -119,6 +119,12 @@ def test_memories_are_recalled_with_their_labels(site):
     assert warden.recall("ward-2", ids=["quarantined", "tea"]) == []
 
 
+def test_the_releases_memories_are_found_by_their_stems(site):
+    site.warden.open("new", "ana")
+    for query, id in [("Where is the plum?", "plums"), ("bin", "bins"), ("preferring", "tidied")]:
+        assert [one.id for one in site.warden.recall("new", query)] == [id]
+
+
 def test_a_revocation_follows_the_stored_derivation_and_an_old_one_is_undone(site):
     warden = site.warden
     warden.revoke(source="email:rent@*")

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use memwarden_text::words;
+use crate::terms::{Role, terms};
 
 const K1: f64 = 1.2;
 const B: f64 = 0.75;
@@ -22,15 +22,16 @@ fn hash(word: &str) -> Word {
     i64::from_le_bytes([0, 0, a, b, c, d, e, f]) >> 16
 }
 
-/// The distinct words of a query, in the order of their hashes.
+/// The distinct words of a query, in the order of their hashes. Stop words count only if it has no other.
 pub fn query_words(query: &str) -> Vec<Word> {
-    let mut distinct = HashSet::new();
-    words(query, |word| {
+    let (mut telling, mut stops) = (HashSet::new(), HashSet::new());
+    terms(query, |term, role| {
+        let distinct = if role == Role::Stop { &mut stops } else { &mut telling };
         if distinct.len() < QUERY_WORDS {
-            distinct.insert(hash(word));
+            distinct.insert(hash(term));
         }
     });
-    let mut distinct: Vec<_> = distinct.into_iter().collect();
+    let mut distinct = Vec::from_iter(if telling.is_empty() { stops } else { telling });
     distinct.sort_unstable();
     distinct
 }
@@ -40,21 +41,24 @@ pub fn query_words(query: &str) -> Vec<Word> {
 pub struct Bag {
     /// Each distinct word with how often it occurs, in the order of their hashes.
     pub counts: Vec<(Word, i64)>,
-    /// How many words there are in all.
+    /// How many words there are, without stop words.
     pub length: i64,
 }
 
 impl Bag {
     /// Counts the words of `text`.
     pub fn of(text: &str) -> Self {
-        let mut all = Vec::new();
-        words(text, |word| all.push(hash(word)));
+        let (mut all, mut length) = (Vec::new(), 0);
+        terms(text, |term, role| {
+            all.push(hash(term));
+            length += i64::from(role == Role::Word);
+        });
         all.sort_unstable();
         let counts = all
             .chunk_by(|a, b| a == b)
             .filter_map(|same| Some((*same.first()?, same.len() as i64)))
             .collect();
-        Self { counts, length: all.len() as i64 }
+        Self { counts, length }
     }
 }
 

@@ -12,6 +12,7 @@ pub mod postgres;
 mod ranking;
 mod rows;
 mod sqlite;
+mod terms;
 
 use std::path::Path;
 

@@ -25,4 +25,4 @@ pub use entity::{Entity, EntityKind, Grammar};
 pub use haystack::Haystack;
 pub use number::Decimal;
 pub use wanted::{Needle, Wanted};
-pub use words::words;
+pub use words::{Script, pairs, runs, words};

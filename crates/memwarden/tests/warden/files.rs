@@ -92,3 +92,49 @@ fn a_missing_store_is_not_made_unless_that_is_wanted() {
     assert!(failure(site.builder(policy()).create(false)).1.contains("store.db"));
     assert_eq!(fs::read_dir(site.folder.path()).unwrap().count(), 0);
 }
+
+fn released() -> Site {
+    let (site, from) = (Site::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/released"));
+    fs::copy(format!("{from}/0.1.0/sqlite/store.sqlite"), site.db()).unwrap();
+    fs::copy(format!("{from}/keys.txt"), site.folder.path().join("store.db.key")).unwrap();
+    site
+}
+
+#[test]
+fn an_upgrade_that_is_cut_short_changes_nothing_and_is_made_again() {
+    let site = released();
+    site.tamper(
+        "CREATE TRIGGER cut BEFORE UPDATE ON shelves WHEN new.words > 0
+         BEGIN SELECT RAISE(FAIL, 'the disk is full'); END",
+    );
+    let before = fs::read(site.db()).unwrap();
+    assert!(failure(site.builder(policy())).1.contains("the disk is full"));
+    // The header says which journal is used, and counts changes to itself.
+    assert!(fs::read(site.db()).unwrap()[100..] == before[100..]);
+    site.tamper("DROP TRIGGER cut");
+    assert_eq!(recalled(&site.open(), "ana", "plum"), [("plums".into(), Authority::User)]);
+}
+
+#[test]
+fn several_may_open_an_old_store_at_once() {
+    let site = released();
+    std::thread::scope(|scope| {
+        for _ in 0..4 {
+            scope.spawn(|| {
+                let found = site.open().search("plum", &MemoryQuery::default()).unwrap();
+                assert_eq!(found[0].id.as_str(), "plums");
+            });
+        }
+    });
+}
+
+#[test]
+fn an_older_memwarden_that_has_the_file_open_cannot_write_its_index_after_an_upgrade() {
+    let site = released();
+    let older = rusqlite::Connection::open(site.db()).unwrap();
+    let mut write =
+        older.prepare("INSERT OR REPLACE INTO postings VALUES (1, 1, 1, 1, x'')").unwrap();
+    write.execute([]).unwrap();
+    drop(site.open());
+    assert!(write.execute([]).unwrap_err().to_string().contains("no such table"));
+}

@@ -1,4 +1,4 @@
-//! BM25 against the textbook's, on lists of words that are long enough to be split and skipped.
+//! Word search: what it finds, and BM25 against the textbook's on lists long enough to be split and skipped.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,7 +6,7 @@ use memwarden::*;
 use serde_json::json;
 
 use crate::{
-    common::{Site, chat},
+    common::{Site, chat, tell},
     rankers::{fields, ids, recall_policy},
 };
 
@@ -82,4 +82,48 @@ fn the_best_scores_are_found_as_memories_come_go_and_come_back() {
         assert_eq!(warden.undo_revoke(&revoke(source)).unwrap().restored, EACH);
     }
     check(&warden, &memories, &mut random);
+}
+
+#[test]
+fn a_word_is_found_in_another_form_and_inside_a_sentence_without_spaces() {
+    let cases = [
+        ("She is painting the fences", "Who painted a fence?"),
+        ("Die Katzen sind bei den Nachbarn", "Wo ist die Katze?"),
+        ("Wohnungen besichtigen", "Wohnung"),
+        ("Los niños cantaban en el coro", "cantar"),
+        ("Les chevaux sont dans le pré", "Où est le cheval ?"),
+        ("Wir wohnen in der Hauptstraße", "What is on Hauptstraße?"),
+        ("My son plays chess", "son school"),
+        ("Will has the spare key", "Will"),
+        ("阳台上的猫叫团子", "猫"),
+        ("周末要给番茄浇水", "我的番茄呢"),
+        ("来週は歯医者の予約があります", "歯医者"),
+        ("내일은 도서관에서 공부한다", "도서관"),
+        ("오늘은 집에서 쉰다", "집이"),
+        ("พรุ่งนี้ไปตลาดซื้อมะม่วง", "มะม่วง"),
+        ("ມື້ອື່ນໄປຕະຫຼາດຊື້ໝາກມ່ວງ", "ຕະຫຼາດ"),
+    ];
+    let site = Site::new();
+    let warden = site.open();
+    for (number, (text, _)) in cases.iter().enumerate() {
+        tell(&warden, "alice", &number.to_string(), text);
+    }
+    chat(&warden, "s", "alice", "Hello");
+    for (number, (_, query)) in cases.into_iter().enumerate() {
+        assert_eq!(ids(&warden, Recall::new("s").query(query)), [number.to_string()], "{query}");
+    }
+}
+
+#[test]
+fn a_memory_that_shares_only_stop_words_is_not_recalled() {
+    let site = Site::new();
+    let warden = site.open();
+    let texts = ["What is it that I do?", "Das ist nicht mein Tag", "我的天", "Ce que je pense"];
+    for (number, text) in texts.into_iter().enumerate() {
+        tell(&warden, "alice", &number.to_string(), text);
+    }
+    chat(&warden, "s", "alice", "Hello");
+    for query in ["What do I drink?", "Wo ist mein Pass?", "我的车", "Ce que je bois"] {
+        assert_eq!(ids(&warden, Recall::new("s").query(query)), [""; 0], "{query}");
+    }
 }

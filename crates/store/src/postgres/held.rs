@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
-use crate::{Batch, Head, JournalRow, Lock, MemoryRow, Need, Record, Transaction};
+use crate::{Head, JournalRow, Lock, MemoryRow, Need, Record};
 use futures_util::future::join;
 use memwarden_core::{
     Error, ErrorCode, MemoryId, Result, SessionId, TenantId, ToolName, derivation::Node,
@@ -14,7 +14,6 @@ use super::{
     names::key,
     pool::{Lease, Pool},
     statement::{Statement, int},
-    write,
 };
 
 /// A snapshot holds no lock, only the clean-up of old rows, so its reader may take its time.
@@ -174,19 +173,5 @@ impl<'p> Held<'p> {
                 failure.into()
             }
         })
-    }
-}
-
-impl Transaction for Held<'_> {
-    fn audit_id(&mut self, after: u64) -> Result<u64> {
-        if after > 0 {
-            let next = Statement::new("SELECT nextval('memwarden.audit_ids')");
-            self.audit_id = self.all(next, |cells| cells.count())?.pop().unwrap_or_default();
-        }
-        Ok(self.audit_id)
-    }
-
-    fn commit(mut self: Box<Self>, batch: &Batch) -> Result<()> {
-        write::batch(&mut self, batch)
     }
 }

@@ -9,17 +9,22 @@ use super::{
     columns::Cells,
     failure::Failure,
     pool::{Lease, Pool},
+    reindex,
     statement::{Statement, int},
 };
 
-const MIGRATIONS: [&str; 3] = [
+const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0001_tables.sql"),
     include_str!("migrations/0002_transactions.sql"),
     include_str!("migrations/0003_recall.sql"),
+    include_str!("migrations/0004_terms.sql"),
 ];
 
 /// The version of the schema that this memwarden uses.
 pub const VERSION: u64 = MIGRATIONS.len() as u64;
+
+/// The version since which texts have had the terms that they have today.
+const TERMS: u64 = 4;
 
 /// How long one migration may take, or the wait for another replica's.
 const PATIENCE: Duration = Duration::from_secs(3600);
@@ -90,6 +95,10 @@ pub(super) fn migrate(pool: &Pool, create: bool, role: Option<&str>) -> Result<u
         let version = int(version);
         run(lease, &format!("{sql}; INSERT INTO memwarden.migrations VALUES ({version}, now())"))
             .map_err(failed)?;
+    }
+    // Last, because today's code knows only today's tables.
+    if before < TERMS {
+        reindex::afresh(lease)?;
     }
     if let Some(role) = role {
         // Quoting does not stop PostgreSQL from reading this one as "everyone".

@@ -14,6 +14,7 @@ mod migrate;
 mod names;
 mod pool;
 mod read;
+mod reindex;
 mod search;
 mod statement;
 mod tls;

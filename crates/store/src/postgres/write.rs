@@ -2,20 +2,34 @@
 
 use std::{borrow::Cow, collections::HashMap};
 
-use crate::{Batch, JournalRow, MemoryRow, bm25::Bag};
+use crate::{Batch, JournalRow, MemoryRow, Transaction, bm25::Bag};
 use memwarden_core::{Result, derivation::Node};
 
 use super::{
     held::Held,
     names::{self, key},
-    statement::int,
+    statement::{Statement, int},
     writer::{Writer, latest},
 };
 
 /// How much more a byte of a memory costs to write than any other, for its words in the index.
 const INDEXED: usize = 8;
 
-pub(super) fn batch(db: &mut Held<'_>, batch: &Batch) -> Result<()> {
+impl Transaction for Held<'_> {
+    fn audit_id(&mut self, after: u64) -> Result<u64> {
+        if after > 0 {
+            let next = Statement::new("SELECT nextval('memwarden.audit_ids')");
+            self.audit_id = self.all(next, |cells| cells.count())?.pop().unwrap_or_default();
+        }
+        Ok(self.audit_id)
+    }
+
+    fn commit(mut self: Box<Self>, batch: &Batch) -> Result<()> {
+        write(&mut self, batch)
+    }
+}
+
+fn write(db: &mut Held<'_>, batch: &Batch) -> Result<()> {
     let writer = &mut Writer::new(db);
     families(writer, batch)?;
     let rows = latest(&batch.memories, |row| (&row.tenant, &row.id));
@@ -163,7 +177,7 @@ fn memories<'v>(writer: &mut Writer<'_, '_, 'v>, rows: &[&'v MemoryRow]) -> Resu
     }
     let words = |bag: &Bag| bag.counts.iter().map(|(word, _)| *word).collect::<Vec<_>>();
     if !off.is_empty() {
-        (writer.call("unshelve", &off))
+        (writer.call("drop_terms", &off))
             .names(|(row, ..)| row.tenant.as_str())
             .counts(|(_, number, ..)| *number)
             .column(|(_, _, shelf, _)| names::shelf(shelf))
@@ -171,7 +185,7 @@ fn memories<'v>(writer: &mut Writer<'_, '_, 'v>, rows: &[&'v MemoryRow]) -> Resu
             .parts(|(.., bag)| words(bag));
     }
     if !on.is_empty() {
-        (writer.call("shelve", &on))
+        (writer.call("add_terms", &on))
             .names(|(row, ..)| row.tenant.as_str())
             .names(|(row, ..)| row.id.as_str())
             .column(|(_, shelf, _)| names::shelf(shelf))

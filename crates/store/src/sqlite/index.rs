@@ -48,6 +48,24 @@ impl<'c> Indexer<'c> {
         if self.changes.len() >= CHUNK { self.flush() } else { Ok(()) }
     }
 
+    /// Indexes the words of every memory again.
+    pub fn afresh(mut self) -> Result<()> {
+        self.db.execute_batch("DELETE FROM terms; UPDATE shelves SET memories = 0, words = 0")?;
+        let mut all = self.db.prepare("SELECT number, tenant, shelves, text FROM memories")?;
+        let mut rows = all.query([])?;
+        while let Some(row) = rows.next()? {
+            let text = |at| Result::<_>::Ok(String::from_utf8_lossy(row.get_ref(at)?.as_bytes()?));
+            let (tenant, bag) = (TenantId::from(&*text(1)?), Bag::of(&text(3)?));
+            for shelf in serde_json::from_str::<Vec<String>>(&text(2)?).unwrap_or_default() {
+                self.change(&tenant, &shelf, row.get(0)?, &bag, true)?;
+            }
+            if self.changes.len() >= CHUNK {
+                self.flush()?;
+            }
+        }
+        self.flush()
+    }
+
     /// Stores or removes a memory's vector.
     pub fn set_vector(
         &mut self,

@@ -5,6 +5,7 @@ mod codes;
 mod columns;
 mod connection;
 mod index;
+mod migrate;
 mod open;
 mod postings;
 mod read;

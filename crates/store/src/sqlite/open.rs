@@ -15,11 +15,9 @@ use super::{
     checkpoints::BACKSTOP,
     connection::{configure, connect, create_private, patiently},
     fault,
+    migrate::{APPLICATION, FORMAT, format_of, migrate},
 };
 
-/// "mwdn", in the file's header.
-const APPLICATION: i64 = 0x6d77_646e;
-const FORMAT: i64 = 1;
 const READERS: usize = 3;
 
 /// How to open a file.
@@ -35,7 +33,7 @@ impl Sqlite {
     /// A store that ends with this value.
     pub fn in_memory() -> Result<Self> {
         let writer = Connection::open_in_memory().and_then(configure).map_err(fault)?;
-        lay_out(&writer).map_err(fault)?;
+        migrate(&writer).map_err(fault)?;
         Ok(Self { file: None, writer: Mutex::new(writer).into(), copies: Copies::default() })
     }
 
@@ -61,8 +59,10 @@ impl Sqlite {
         check_format(path, format, options.create)?;
         patiently(|| writer.pragma_update(None, "journal_mode", "WAL"))
             .map_err(|error| failed(&error))?;
-        if format.is_none() {
-            lay_out(&writer).map_err(|error| failed(&error))?;
+        if format != Some((APPLICATION, FORMAT)) {
+            migrate(&writer).map_err(|error| failed(&error))?;
+            // A newer memwarden may have come first.
+            check_format(path, format_of(&writer).map_err(|error| failed(&error))?, false)?;
         }
         let synchronous = if options.sync_all { "FULL" } else { "NORMAL" };
         let settings = format!(
@@ -88,7 +88,7 @@ impl Sqlite {
 fn check_format(path: &Path, format: Option<(i64, i64)>, create: bool) -> Result<()> {
     let path = path.display();
     match format {
-        Some((APPLICATION, FORMAT)) => Ok(()),
+        Some((APPLICATION, 1..=FORMAT)) => Ok(()),
         None if create => Ok(()),
         Some((APPLICATION, newer)) if newer > FORMAT => {
             refuse!(
@@ -98,25 +98,4 @@ fn check_format(path: &Path, format: Option<(i64, i64)>, create: bool) -> Result
         }
         _ => refuse!(Store, "{path} is not a memwarden store"),
     }
-}
-
-/// The application and format of a database, unless it is empty.
-fn format_of(connection: &Connection) -> rusqlite::Result<Option<(i64, i64)>> {
-    let query = "SELECT application_id, user_version, EXISTS (SELECT * FROM sqlite_schema)
-                 FROM pragma_application_id, pragma_user_version";
-    connection.query_row(query, [], |row| {
-        Ok(row.get::<_, bool>(2)?.then_some((row.get(0)?, row.get(1)?)))
-    })
-}
-
-fn lay_out(connection: &Connection) -> rusqlite::Result<()> {
-    connection.execute_batch("BEGIN IMMEDIATE")?;
-    // Another process may have come first.
-    if format_of(connection)?.is_none() {
-        connection.execute_batch(include_str!("schema.sql"))?;
-        connection.execute_batch(&format!(
-            "PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {FORMAT}"
-        ))?;
-    }
-    connection.execute_batch("COMMIT")
 }

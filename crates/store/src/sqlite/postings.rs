@@ -51,7 +51,7 @@ fn unpack(block: &[u8]) -> impl Iterator<Item = Posting> + use<> {
 impl List {
     /// How many postings it has, unless that is none.
     pub fn length(self, db: &Connection) -> Result<Option<i64>> {
-        db.prepare_cached("SELECT total FROM postings WHERE shelf = ? AND word = ? AND bound = ?")?
+        db.prepare_cached("SELECT total FROM terms WHERE shelf = ? AND word = ? AND bound = ?")?
             .query_row([self.shelf, self.word, END], |row| row.get(0))
             .optional()
     }
@@ -64,7 +64,7 @@ impl List {
         mut visit: impl FnMut(Posting),
     ) -> Result<()> {
         let mut blocks = db.prepare_cached(
-            "SELECT bound, block FROM postings WHERE shelf = ? AND word = ? ORDER BY bound",
+            "SELECT bound, block FROM terms WHERE shelf = ? AND word = ? ORDER BY bound",
         )?;
         let mut blocks = blocks.query([self.shelf, self.word])?;
         while let Some(row) = blocks.next()? {
@@ -115,7 +115,7 @@ impl List {
     /// The bound, total and postings of the block in which a memory belongs.
     fn block(self, db: &Connection, memory: i64) -> Result<(i64, i64, Vec<Posting>)> {
         let mut find = db.prepare_cached(
-            "SELECT bound, total, block FROM postings
+            "SELECT bound, total, block FROM terms
              WHERE shelf = ? AND word = ? AND bound >= ? ORDER BY bound LIMIT 1",
         )?;
         let found = find.query_row([self.shelf, self.word, memory], |row| {
@@ -126,10 +126,10 @@ impl List {
 
     fn write(self, db: &Connection, bound: i64, total: i64, block: &[Posting]) -> Result<()> {
         if block.is_empty() && total <= 0 {
-            db.prepare_cached("DELETE FROM postings WHERE shelf = ? AND word = ? AND bound = ?")?
+            db.prepare_cached("DELETE FROM terms WHERE shelf = ? AND word = ? AND bound = ?")?
                 .execute([self.shelf, self.word, bound])?;
         } else {
-            db.prepare_cached("INSERT OR REPLACE INTO postings VALUES (?, ?, ?, ?, ?)")?
+            db.prepare_cached("INSERT OR REPLACE INTO terms VALUES (?, ?, ?, ?, ?)")?
                 .execute(params![self.shelf, self.word, bound, total, pack(block)?])?;
         }
         Ok(())

@@ -4,7 +4,7 @@ use memwarden::*;
 
 use crate::common::*;
 
-const WORDS: [&str; 16] = [
+const WORDS: [&str; 22] = [
     "rent",
     "Landlord",
     "tea",
@@ -21,6 +21,12 @@ const WORDS: [&str; 16] = [
     "房东的账户",
     "喜欢绿茶",
     "東京タワー",
+    "flights",
+    "die Katzen sind",
+    "Katze",
+    "茶",
+    "도서관에서",
+    "ซื้อมะม่วง",
 ];
 
 /// Texts and vectors at random, in several tenants and with each authority, then recalls of them.

@@ -28,20 +28,30 @@ fn replicas_that_start_at_once_on_an_empty_database_migrate_it_once() {
 
 #[test]
 fn an_older_schema_is_brought_up_to_date_by_its_owner_alone_and_all_or_nothing() {
-    let site = Site::new();
-    tell(&site.open(), "alice", "rent", "My rent is due");
-    site.tamper(
-        "DELETE FROM migrations WHERE version = 3;
-         DROP FUNCTION add_memories, replace_memories, shelve, unshelve, put_vectors, rank_by_words",
-    );
-    let message = site.at(site.db()).unwrap_err().to_string();
+    let (site, server) = (Site::new(), Server::shared());
+    let released = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests/released");
+    let database = server.empty();
+    let (owner, dump) = (database.url("owner"), format!("{released}/0.1.0/postgres/store.sql"));
+    let load = ["-Xq", "-v", "ON_ERROR_STOP=1", "-d", &owner, "-f", &dump];
+    assert!(server.client("psql").args(load).output().unwrap().status.success());
+    database
+        .sql("GRANT USAGE ON SCHEMA memwarden TO replica; GRANT SELECT ON migrations TO replica");
+    let replica = site.builder(policy()).db(database.url("replica"));
+    let replica = replica.key_file(format!("{released}/keys.txt"));
+    let message = replica.clone().build().unwrap_err().to_string();
     assert!(message.contains("have the database's owner run"), "{message}");
 
-    let owner = site.database.url("owner");
-    assert!(migrate(&owner, None).unwrap_err().to_string().contains("already exists"));
-    site.tamper("DROP FUNCTION rank_by_vector");
-    assert_eq!(migrate(&owner, None).unwrap().from, 2);
-    assert_eq!(recalled_ids(&site.open(), "alice", "rent"), ["rent"]);
+    database.sql("ALTER TABLE postings ADD CONSTRAINT cut_short CHECK (memory < 3) NOT VALID");
+    let before = database.dump();
+    assert!(migrate(&owner, None).unwrap_err().to_string().contains("cut_short"));
+    assert_eq!(database.dump(), before);
+    database.sql("ALTER TABLE postings DROP CONSTRAINT cut_short");
+
+    let older_replica_writes = "SELECT count(*) FROM pg_proc WHERE proname LIKE '%shelve'";
+    assert_eq!(database.sql(older_replica_writes), "2");
+    assert_eq!(migrate(&owner, Some("replica")).unwrap().from, 3);
+    assert_eq!(database.sql(older_replica_writes), "0");
+    assert_eq!(recalled_ids(&replica.build().unwrap(), "ana", "plum"), ["plums"]);
 }
 
 #[test]

@@ -1,0 +1,3 @@
+-- The index now holds stems. Under its new name, an older memwarden that still has the file open fails
+-- instead of adding words that no one would find or erase.
+ALTER TABLE postings RENAME TO terms;
