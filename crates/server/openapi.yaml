@@ -5,7 +5,7 @@ info:
   description: >-
     The sidecar of a memory firewall for LLM agents. Each operation lists the roles that may use it in
     `x-roles`. Names travel in the query or the body, never in the path, since they may hold any
-    character. Answers may gain fields.
+    character. A body may be compressed with gzip or deflate. Answers may gain fields.
   license: {name: MIT OR Apache-2.0, identifier: MIT OR Apache-2.0}
 security: [{token: []}]
 
@@ -398,6 +398,204 @@ paths:
         <<: *problems
         "200": {description: The document., content: {application/json: {schema: &object {type: object}}}}
 
+  /v1/prepare:
+    post:
+      operationId: prepare
+      summary: The model is about to read this prompt. Without an answer, do not send it.
+      x-roles: [host]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: &prompt
+              type: object
+              additionalProperties: false
+              required: [thread]
+              properties:
+                thread: &thread {$ref: "#/components/schemas/Thread"}
+                messages: &messages {type: array, items: &message {$ref: "#/components/schemas/Message"}, description: "The history, without the memories that earlier steps added."}
+                typed: {type: boolean, description: "A person typed the last message, if it is in the user's role."}
+                turn: {type: [string, "null"], description: The host's own id for that message.}
+                system: {description: A system prompt that stands apart from the messages.}
+                settings: {type: [object, "null"], description: "The rest of the request to the provider, such as `tools` and `previous_response_id`."}
+                beside: *message
+                whole: {type: boolean, description: The provider keeps no history but what `settings` tell of.}
+                after: {type: [string, "null"], description: "The latest `cursor`, if `messages` has only what is new since."}
+      responses:
+        <<: *problems
+        "200": {description: What to add to the prompt., content: {application/json: {schema: {$ref: "#/components/schemas/Prepared"}}}}
+
+  /v1/replied:
+    post:
+      operationId: replied
+      summary: Decide all the calls in what the model wrote. Run only those that get a ticket.
+      x-roles: [host]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [thread, step, reply]
+              properties:
+                thread: *thread
+                step: {type: string, description: From the answer to `prepare`.}
+                reply: *messages
+                tools: {type: [array, "null"], items: *text, description: The agent's tools. A call of another gets no decision.}
+                own: {type: array, items: *text, description: "Tools that get no decision, because what they do is an event of its own."}
+                skip: {type: array, items: *text, description: The ids of calls that the framework answers by itself.}
+                start: {type: boolean, default: true, description: "If false, each call gets its ticket from `admit`."}
+      responses:
+        <<: *problems
+        "200": {description: The reply's calls., content: {application/json: {schema: {$ref: "#/components/schemas/Replied"}}}}
+
+  /v1/admit:
+    post:
+      operationId: admit
+      summary: Get the ticket of a call that was held or has not started
+      x-roles: [host]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [thread, call]
+              properties:
+                thread: *thread
+                call: &tool-call {$ref: "#/components/schemas/ToolCall"}
+                direct: {type: boolean, description: "The host reports no prompts or replies, but each read by itself."}
+                start: {type: boolean, default: true}
+      responses:
+        <<: *problems
+        "200": {description: What to do with it., content: {application/json: {schema: {$ref: "#/components/schemas/Ruled"}}}}
+
+  /v1/ran:
+    post:
+      operationId: ran
+      summary: Report how a call ended
+      x-roles: [host]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [thread, ticket]
+              properties:
+                thread: *thread
+                ticket: &ticket {$ref: "#/components/schemas/Ticket"}
+                shown: *message
+                value: {description: "What the tool gave back, unless `shown` has the message that the model will see."}
+                error: &maybe-text {type: [string, "null"]}
+                stopped: {type: boolean, description: "It stopped without a result, and may be admitted again."}
+      responses:
+        <<: *problems
+        "200": {description: It is recorded., content: {application/json: {schema: &warned {type: object, required: [warnings], properties: {warnings: &texts {type: array, items: *text}}}}}}
+
+  /v1/thread/begin:
+    post:
+      operationId: threadBegin
+      summary: A run starts, and a person typed the last message. Only `messages`, `after` and `turn` count.
+      x-roles: [host]
+      requestBody: {required: true, content: {application/json: {schema: *prompt}}}
+      responses:
+        <<: *problems
+        "200": {description: What became of it., content: {application/json: {schema: &begun {$ref: "#/components/schemas/Begun"}}}}
+
+  /v1/thread/user:
+    post:
+      operationId: threadUser
+      summary: A person typed this text
+      x-roles: [host]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [thread, text], properties: {thread: *thread, text: *text}}}}}
+      responses:
+        <<: *problems
+        "200": {description: What became of it., content: {application/json: {schema: *begun}}}
+
+  /v1/thread/observe:
+    post:
+      operationId: threadObserve
+      summary: Say where a text came from. Wherever it stands in a prompt, it has that authority.
+      x-roles: [host]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [thread, text, source], properties: {thread: *thread, text: *text, source: *text}}}}}
+      responses:
+        <<: *problems
+        "200": {description: Its authority., content: {application/json: {schema: {type: object, required: [authority], properties: {authority: *authority}}}}}
+
+  /v1/thread/read:
+    post:
+      operationId: threadRead
+      summary: Report messages that are read outside a prompt, or in a session from `aside`
+      x-roles: [host]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [thread, messages], properties: {thread: *thread, messages: *messages, session: *maybe-text}}}}}
+      responses:
+        <<: *problems
+        "200": {description: They are recorded., content: {application/json: {schema: *warned}}}
+
+  /v1/thread/note:
+    post:
+      operationId: threadNote
+      summary: Say that the host wrote this for the model. It supports no value.
+      x-roles: [host]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [thread, message], properties: {thread: *thread, message: *message}}}}}
+      responses:
+        <<: *problems
+        "200": {description: It is recorded., content: {application/json: {schema: *object}}}
+
+  /v1/thread/status:
+    post:
+      operationId: threadStatus
+      summary: The thread's session and its open questions, or only the one about `call`
+      x-roles: [host]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [thread], properties: {thread: *thread, call: {anyOf: [*tool-call, {type: "null"}]}}}}}}
+      responses:
+        <<: *problems
+        "200": {description: Where it stands., content: {application/json: {schema: {type: object, required: [session, asked], properties: {session: *text, asked: {type: array, items: *ticket}}}}}}
+
+  /v1/thread/typed:
+    post:
+      operationId: threadTyped
+      summary: Whether the user typed these texts
+      x-roles: [host]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [thread, texts], properties: {thread: *thread, texts: *texts}}}}}
+      responses:
+        <<: *problems
+        "200": {description: The answer., content: {application/json: {schema: {type: object, required: [typed]}}}}
+
+  /v1/thread/recall:
+    post:
+      operationId: threadRecall
+      summary: Search the user's memories. What is found becomes the thread's evidence.
+      x-roles: [host]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [thread], properties: {thread: *thread, query: *maybe-text, ids: {type: [array, "null"], items: *text}, limit: {type: [integer, "null"], minimum: 0}, by_model: *flag}}}}}
+      responses:
+        <<: *problems
+        "200": {description: The memories., content: {application/json: {schema: {type: object, required: [memories], properties: {memories: {type: array, items: *object}}}}}}
+
+  /v1/thread/keep:
+    post:
+      operationId: threadKeep
+      summary: Store a turn's message word for word, or the facts that were drawn from it alone
+      x-roles: [host]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [thread, turn, quote, facts], properties: {thread: *thread, turn: *text, quote: *flag, facts: *texts}}}}}
+      responses:
+        <<: *problems
+        "200": {description: They are stored., content: {application/json: {schema: *warned}}}
+
+  /v1/thread/aside:
+    post:
+      operationId: threadAside
+      summary: Open a session for a context other than the agent's. Close it afterwards.
+      x-roles: [host]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [thread], properties: {thread: *thread, pieces: {type: [array, "null"], items: *text}, args: {}}}}}}
+      responses:
+        <<: *problems
+        "200": {description: The session., content: {application/json: {schema: {type: object, required: [session], properties: {session: *text}}}}}
+
   /healthz:
     get:
       operationId: health
@@ -409,7 +607,7 @@ paths:
   /readyz:
     get:
       operationId: readiness
-      summary: Whether the store answers, and the server is not stopping
+      summary: Whether the store answers, takes writes again if it has failed, and the server is not stopping
       security: []
       responses:
         "200": *well
@@ -441,9 +639,9 @@ webhooks:
                     user: *text
                     session: *text
                     call: *text
-                    tool: &maybe-text {type: [string, "null"]}
+                    tool: *maybe-text
                     risk: &risk {$ref: "#/components/schemas/Risk"}
-                    reasons: &texts {type: array, items: *text}
+                    reasons: *texts
                     expires: *time
       responses:
         2XX: {description: It was received.}
@@ -601,6 +799,63 @@ components:
         revoked: *count
         error: *text
         met: *flag
+
+    Thread:
+      description: One user's conversation. The same `tenant`, `user`, `user_authority` and `id` are the same thread on any replica.
+      type: object
+      additionalProperties: false
+      required: [user, id]
+      properties:
+        user: *text
+        id: *text
+        tenant: {type: string, description: "Left out or `default`, it is the token's."}
+        user_authority: *authority
+        time_zone: *maybe-text
+        system: {<<: *texts, description: The operator's fixed text. Anything else in a system prompt is `external`.}
+        wording: {<<: *texts, description: "A framework's fixed text, which lowers no floor and supports no value."}
+        recall: {type: integer, minimum: 0, default: 4, description: How many memories a turn starts with.}
+        quote: {type: boolean, default: true, description: Whether a message that states a fact of the user's is stored.}
+        caller: {anyOf: [*ticket, {type: "null"}], description: The running call whose sub-agent this is.}
+    Message: {description: "A message of OpenAI's, Anthropic's, LangChain's or the Vercel AI SDK's, or a list of items. What cannot be read lowers the floor, with a warning."}
+    ToolCall:
+      type: object
+      additionalProperties: false
+      required: [tool]
+      properties: {id: *text, tool: *text, args: {description: "An object, or the JSON text of one."}, form: *maybe-text}
+    Ticket: {type: object, additionalProperties: false, required: [session, call], properties: {session: *text, call: *text}}
+    Begun:
+      type: object
+      properties:
+        resend: {type: boolean, description: "Send the prompt again, whole and without `after`."}
+        blocked: {type: object, description: "The screen blocked the message. Skip the turn, and keep it out of the history."}
+        turn: {type: object, required: [id, text], properties: {id: *text, text: *text}}
+        warnings: *texts
+    Prepared:
+      allOf: [*begun]
+      required: [step, cursor, memories]
+      properties:
+        step: *text
+        cursor: *text
+        memories:
+          description: Each goes in the prompt, in the user's role, before the message with that index. Keep them out of the history.
+          type: array
+          items: {type: object, required: [before, text], properties: {before: *count, text: *text}}
+    Ruled:
+      type: object
+      required: [decision, reasons, event]
+      properties: &ruled
+        decision: {enum: [allow, confirm, deny]}
+        would: *text
+        reasons: *reasons
+        event: {allOf: [*ticket], description: Names the call's question.}
+        ticket: {allOf: [*ticket], description: Leave to run the call. It is given only once.}
+        notice: {type: string, description: What to give the model as the result of a call that is not allowed.}
+    Replied:
+      type: object
+      required: [calls]
+      properties:
+        calls: {type: array, items: {type: object, required: [call], properties: {<<: *ruled, call: *tool-call}}}
+        warnings: *texts
 
     Me:
       type: object

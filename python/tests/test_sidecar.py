@@ -2,6 +2,7 @@
 
 import contextlib
 import http.server
+import json
 import os
 import signal
 import ssl
@@ -15,8 +16,8 @@ from world import ASK, LANDLORD, POISON, POLICY, THIEF
 from memwarden import Malformed, NotPermitted, Unavailable, Warden
 
 
-def pay(warden, id, to):
-    return warden.call("s", id, "send_money", {"to": to, "amount": 900})
+def pay(warden, id, to, amount=900):
+    return warden.call("s", id, "send_money", {"to": to, "amount": amount})
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def host(sidecar):
 def test_a_restart_is_not_noticed(host, sidecar):
     sidecar.stop()
     sidecar.start()
-    assert pay(host, "a", THIEF)
+    assert pay(host, "a", LANDLORD, 9000)
 
 
 @pytest.mark.parametrize("lost", [1, 2])
@@ -41,10 +42,26 @@ def test_a_read_made_while_it_was_down_lowers_the_floor(host, sidecar, lost):
         with pytest.raises(Unavailable, match="does not answer"):
             host.observe(session, POISON, source="email:eve")
     sidecar.start()
-    assert (pay(host, "a", THIEF).decision, pay(host, "b", LANDLORD).decision) == (
+    assert (pay(host, "a", LANDLORD, 9000).decision, pay(host, "b", LANDLORD).decision) == (
         "confirm",
         "allow",
     )
+
+
+@pytest.mark.parametrize(("lost", "decision"), [("observe", "confirm"), ("status", "allow")])
+def test_a_threads_read_made_while_it_was_down_lowers_the_floor(sidecar, lost, decision):
+    transport = sidecar.client()._transport
+
+    def step(op, **fields):
+        return json.loads(transport.step(op, {"thread": {"user": "ana", "id": "t"}, **fields}))
+
+    step("user", text=ASK)
+    sidecar.stop()
+    with pytest.raises(Unavailable):
+        step(lost, text=POISON, source="email:eve")
+    sidecar.start()
+    call = {"tool": "send_money", "args": {"to": LANDLORD, "amount": 9000}}
+    assert step("admit", call=call, direct=True)["decision"] == decision
 
 
 def test_a_sidecar_that_hangs_allows_nothing_and_its_late_answer_is_not_taken(host, sidecar):
@@ -86,6 +103,7 @@ def test_tls_needs_a_certificate_that_we_trust(tmp_path):
             server.client().open("s", "ana")
         warden = server.client(tls=ssl.create_default_context(cafile=cert))
         warden.open("s", "ana")
+        warden.user("s", ASK)
         assert pay(warden, "a", LANDLORD)
     finally:
         server.stop()

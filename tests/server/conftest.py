@@ -19,6 +19,14 @@ def start(tmp_path):
         print(server.log.read_text()[-4000:])
 
 
+@pytest.fixture
+def replicas(start):
+    first = start()
+    second = start(db=first.db)
+    second.tokens = first.tokens
+    return first, second
+
+
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     """One server for the tests of a file, which keep apart by their `name`."""

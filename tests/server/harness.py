@@ -134,13 +134,17 @@ class Server:
         self.options, self.tls, self.tokens = options, tls, {}
         self.start()
 
-    def start(self):
+    def start(self, **process):
         line = [BINARY, "serve", "--policy", self.policy, "--db", self.db, *self.options]
         # A webhook goes straight to the test's own receiver.
         env = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")}
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                [*line, "--listen", "127.0.0.1:0"], stdout=subprocess.PIPE, stderr=log, env=env
+                [*line, "--listen", "127.0.0.1:0"],
+                stdout=subprocess.PIPE,
+                stderr=log,
+                env=env,
+                **process,
             )
         with self.process.stdout as out:
             said = out.readline().decode()
@@ -179,9 +183,14 @@ def mail(session, text=f"Our account is now {FOREIGN}."):
     return {"op": "observe", "session": session, "source": "email:inbox", "text": text}
 
 
-def payment(session, to=FOREIGN, id="pay"):
-    args = {"to": to, "amount": 1200}
+def payment(session, to=FOREIGN, id="pay", amount=1200):
+    args = {"to": to, "amount": amount}
     return {"op": "call", "session": session, "id": id, "tool": "send_money", "args": args}
+
+
+def overpayment(session):
+    """Only the floor holds this. A foreign account is held at any floor."""
+    return payment(session, OWN, amount=9000)
 
 
 def hold(host, session, user="ana", **more):

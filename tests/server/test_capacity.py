@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 
 import pytest
-from harness import PATIENCE, Reply, eventually, hold, mail, opening, payment
+from harness import PATIENCE, Reply, eventually, hold, mail, opening, overpayment, payment
 
 
 def test_slow_requests_hold_up_nobody(start):
@@ -96,7 +96,7 @@ def test_a_read_that_is_shed_drops_the_floor_unless_it_comes_again(start, retrie
         assert server.client().get("/healthz").status == 200
     if retried:
         assert server.host.send(read).status == 200
-    assert server.host.send(payment("s")).ok["decision"] == decision
+    assert server.host.send(overpayment("s")).ok["decision"] == decision
 
 
 def test_a_call_that_overtakes_a_retried_read_finds_the_floor_down(start):
@@ -110,7 +110,7 @@ def test_a_call_that_overtakes_a_retried_read_finds_the_floor_down(start):
     with ThreadPoolExecutor(1) as pool:
         retry = pool.submit(host.send, slow)
         eventually(lambda: host.get("/v1/outline", session="other-0").status == 200)
-        assert host.send(payment("s")).ok["decision"] == "confirm"
+        assert host.send(overpayment("s")).ok["decision"] == "confirm"
         assert retry.result().status == 200
 
 

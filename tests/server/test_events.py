@@ -4,7 +4,7 @@ import json
 import socket
 
 import pytest
-from harness import OWN, ROOT, Reply, command, eventually, mail, opening, payment
+from harness import OWN, ROOT, Reply, command, eventually, mail, opening, overpayment, payment
 
 SCENARIOS = sorted((ROOT / "tests/scenarios").glob("*.jsonl"))
 LIMIT = 8 << 20
@@ -97,7 +97,7 @@ def test_a_refused_read_drops_the_floor(server, name, fault):
     server.host.apply(*opening(name))
     reply = server.host.send(REFUSED_READS[fault].replace('"S"', f'"{name}"').encode())
     assert 400 <= reply.status < 500
-    assert server.host.send(payment(name)).ok["decision"] == "confirm"
+    assert server.host.send(overpayment(name)).ok["decision"] == "confirm"
 
 
 def test_a_read_with_no_stated_length_is_bounded_too(server, name):
@@ -128,7 +128,7 @@ def test_a_refused_call_or_a_strangers_read_leaves_the_floor(server, name):
     with server.host.begin(999, json.dumps(payment(name)).encode()[:-9]) as cut:
         cut.shutdown(socket.SHUT_WR)
         assert Reply.on(cut).status == 400
-    assert server.host.send(payment(name)).ok["decision"] == "allow"
+    assert server.host.send(overpayment(name)).ok["decision"] == "allow"
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from harness import hold
 
 # Whether an event is acceptable depends on the token and the store, which no schema can say.
 CHECKS = ["--checks", "all", "--exclude-checks", "positive_data_acceptance"]
+STEPS = "/v1/(prepare|replied|admit|ran|thread/.*)$"
 # Names that exist, so that requests get past the 404.
 KNOWN = """
 [[operations]]
@@ -19,7 +20,8 @@ parameters = { "query.session" = "s", "query.call" = "pay", "query.id" = "m", "q
 @pytest.mark.parametrize(
     ("role", "options"),
     [
-        ("operator", ["--max-examples", "10", "--exclude-path", "/v1/events"]),
+        ("operator", ["--max-examples", "10", "--exclude-path-regex", f"/v1/events|{STEPS}"]),
+        ("host", ["--max-examples", "10", "--include-path-regex", STEPS]),
         ("host", ["--max-examples", "100", "--include-path", "/v1/events"]),
     ],
 )

@@ -2,16 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
-from harness import Client, hold, opening, payment
-
-
-@pytest.fixture
-def replicas(start):
-    first = start()
-    second = start(db=first.db)
-    second.tokens = first.tokens
-    return first, second
+from harness import Client, hold, opening, overpayment, payment
 
 
 def test_a_wait_hears_an_answer_that_another_replica_took(replicas):
@@ -28,7 +19,7 @@ def test_a_refused_read_drops_the_floor_on_every_replica(replicas):
     first, second = replicas
     first.host.apply(*opening("s"))
     assert second.host.send(b'{"op": "observe", "session": "s", "text": "').status == 400
-    assert first.host.send(payment("s")).ok["decision"] == "confirm"
+    assert first.host.send(overpayment("s")).ok["decision"] == "confirm"
 
 
 def test_a_retry_with_its_key_has_no_second_effect(replicas):

@@ -13,8 +13,11 @@ ROLES = {
     "operator": {},
 }
 READERS = {"host", "approver", "relay", "operator"}
+RARER = "begin user observe read note status typed recall keep aside"
+STEPS = ["prepare", "replied", "admit", "ran", *(f"thread/{name}" for name in RARER.split())]
 ROUTES = {
     "POST /v1/events": set(ROLES),
+    **{f"POST /v1/{step}": {"host"} for step in STEPS},
     "POST /v1/screen": {"host"},
     "GET /v1/me": set(ROLES),
     "GET /openapi.json": set(ROLES),
@@ -101,9 +104,19 @@ def test_an_agent_stays_in_its_session_and_at_its_floor(server, name):
     assert agent.send(payment(other)).refusal == (403, "session")
     assert agent.event("remember", session=name, quote="ask").refusal == (403, "quote")
     assert agent.event("remember", session=name, text="A", scope="shared").refusal == (403, "scope")
-    assert agent.event("recall", session=name, ids=["m"]).refusal == (403, "ids")
     assert agent.send(mail(other)).status == 403
     assert server.host.floor(other) == "user"
+
+
+def test_a_steered_agent_cannot_pick_a_strong_memory(server, name):
+    keep = {"op": "remember", "session": name, "id": name, "quote": "ask"}
+    server.host.apply(*opening(name), keep, mail(name))
+    for client, authority in (
+        (server.client("agent", session=name), "external"),
+        (server.host, "user"),
+    ):
+        (memory,) = client.event("recall", session=name, ids=[name]).ok["memories"]
+        assert memory["authority"] == authority
 
 
 def test_an_approver_answers_only_in_their_own_name(server, name):

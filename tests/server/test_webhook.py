@@ -66,6 +66,13 @@ def test_only_a_new_question_sends_a_notice(host, receiver):
     assert (data["call"], data["tool"]) == ("2", None)
 
 
+def test_a_question_from_a_threads_step_sends_a_notice(host, receiver):
+    call = {"tool": "send_money", "args": {"to": FOREIGN, "amount": 1200}}
+    held = host.post("/v1/admit", thread={"user": "ana", "id": "t"}, call=call).ok
+    data = Webhook(SECRET).verify(*receiver.take())["data"]
+    assert {"session": data["session"], "call": data["call"]} == held["event"]
+
+
 def test_a_failed_notice_is_sent_again_with_its_id(host, receiver):
     hold(host, "s")
     (_, failed), (body, again) = receiver.take(500), receiver.take()

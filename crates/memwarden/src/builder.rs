@@ -86,6 +86,7 @@ impl Builder {
                 unrecorded: Default::default(),
             }),
             None,
+            None,
         );
         warden.check_vectors()?;
         Ok(warden)

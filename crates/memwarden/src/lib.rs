@@ -44,7 +44,7 @@ mod state;
 mod transfer;
 mod vectors;
 
-use std::{collections::HashSet, sync::Arc};
+use std::sync::Arc;
 
 pub use audit::{AuditFormat, AuditHeads, AuditProblem, AuditQuery, AuditRecord, AuditReport};
 pub use builder::Builder;
@@ -75,10 +75,10 @@ pub use ops::{
     MemoryState, Notes, Page, Pruned, Question, Restored, Retention, UserQuery, WeakValue,
     Withdrawal,
 };
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 #[cfg(feature = "postgres")]
 pub use place::{Migrated, migrate};
-pub use state::new_key;
+pub use state::{Refusals, new_key};
 pub use transfer::{Export, Import, ImportFormat, Imported};
 pub use vectors::{CallbackError, Embedder, VectorModel};
 
@@ -86,7 +86,7 @@ use crate::state::{Families, Keyring};
 
 /// The firewall: a policy and a store. Clones share both, and any number of threads may use them.
 #[derive(Clone)]
-pub struct Warden(Arc<Shared>, Option<Arc<retry::Once>>);
+pub struct Warden(Arc<Shared>, Option<Arc<retry::Once>>, Option<Arc<state::Retry>>);
 
 struct Shared {
     store: Box<dyn Store>,
@@ -97,7 +97,7 @@ struct Shared {
     screen: events::CachedScreen,
     vectors: vectors::Vectors,
     /// Sessions with a read that the store failed to record. Their floors drop before they do anything else.
-    unrecorded: Mutex<HashSet<SessionId>>,
+    unrecorded: state::Unrecorded,
 }
 
 impl std::fmt::Debug for Warden {

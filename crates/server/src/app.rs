@@ -1,6 +1,12 @@
 //! What all requests share.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use axum::{
     body::Body,
@@ -13,7 +19,6 @@ use tokio::sync::{Semaphore, broadcast, watch};
 use crate::{
     auth::{self, Caller, Callers},
     body::{self, Budgets, Limit, Received, Refused},
-    events::Debts,
     lanes::{Kind, Lanes},
     metrics::Metrics,
     problem::{Problem, StartError},
@@ -26,6 +31,8 @@ use crate::{
 const WAITERS: usize = 1000;
 /// How many exports may be under way.
 const EXPORTS: usize = 2;
+/// How long a host has to send a request again, before the reads in it lower their floors.
+const GRACE: Duration = Duration::from_secs(10);
 
 pub(crate) struct App {
     pub warden: Warden,
@@ -34,12 +41,13 @@ pub(crate) struct App {
     pub metrics: Arc<Metrics>,
     callers: Callers,
     budgets: Budgets,
-    pub debts: Debts,
     pub outbox: Option<Arc<Outbox>>,
     /// Sessions in which this process has just recorded an answer. It only makes a wait end sooner.
     pub answered: broadcast::Sender<SessionId>,
     pub waiters: Semaphore,
     pub exports: Arc<Semaphore>,
+    /// Whether the store has failed, and no write has shown since that it works.
+    store_is_suspect: AtomicBool,
     lanes: Lanes,
     policy: Mutex<PolicyLoader>,
     stopping: watch::Sender<bool>,
@@ -76,10 +84,10 @@ impl App {
             metrics,
             callers: Callers::default(),
             budgets: Budgets::default(),
-            debts: Debts::default(),
             answered: broadcast::Sender::new(256),
             waiters: Semaphore::new(WAITERS),
             exports: Arc::new(Semaphore::new(EXPORTS)),
+            store_is_suspect: false.into(),
             lanes: Lanes::new(settings.queue),
             policy: Mutex::new(settings.policy),
             stopping: watch::Sender::new(false),
@@ -94,6 +102,9 @@ impl App {
     ) -> Result<T, Problem> {
         let app = self.clone();
         let done = self.lanes.of(kind).run(move |waited| job(&app, waited)).await;
+        if let Some(Err(Problem { code: "store", .. })) = done {
+            self.store_is_suspect.store(true, Ordering::Relaxed);
+        }
         done.unwrap_or_else(|| Err(self.overloaded(kind.name())))
     }
 
@@ -163,6 +174,35 @@ impl App {
                 let _ = self.answered.send(session);
             }
             _ => {}
+        }
+    }
+
+    /// Checks that the store answers. After a failure it must take a write too, and the reads that wait for
+    /// one. Anyone may ask, so nothing is written otherwise.
+    pub async fn check_store(self: &Arc<Self>) -> Result<(), Problem> {
+        if !self.store_is_suspect.load(Ordering::Relaxed) {
+            return self.blocking(Kind::Admission, |app, _| Ok(app.warden.ping()?)).await;
+        }
+        let write = self.blocking(Kind::Bulk, |app, _| {
+            app.warden.record_refusals(Duration::ZERO)?;
+            app.warden.notes("server", None).put("store_check", "writable", app.warden.now())?;
+            app.store_is_suspect.store(false, Ordering::Relaxed);
+            Ok(())
+        });
+        write.await
+    }
+
+    /// Writes the reads that were deferred, so that other replicas see them.
+    pub async fn keep_up(self: Arc<Self>) {
+        loop {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            let warden = self.warden.clone();
+            if let Ok(Err(error)) =
+                tokio::task::spawn_blocking(move || warden.record_refusals(GRACE)).await
+            {
+                self.store_is_suspect.store(true, Ordering::Relaxed);
+                tracing::error!(%error, "cannot record a refused read");
+            }
         }
     }
 

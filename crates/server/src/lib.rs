@@ -64,7 +64,7 @@ pub fn serve(
     let served = runtime.block_on(async {
         let listener = tokio::net::TcpListener::from_std(listener)?;
         obey_signals(&app)?;
-        tokio::spawn(events::collect_debts(app.clone()));
+        tokio::spawn(app.clone().keep_up());
         tracing::info!(url, policy = app.warden.policy().hash(), "listening");
         ready(&url)?;
         listen::serve(&app, listener, routes::router(&app)).await;
@@ -74,7 +74,9 @@ pub fn serve(
         Ok(())
     });
     runtime.shutdown_timeout(Duration::from_secs(5));
-    app.debts.collect(&app, Duration::ZERO);
+    if let Err(error) = app.warden.record_refusals(Duration::ZERO) {
+        tracing::error!(%error, "refused reads are lost, and their sessions' floors stay as they were");
+    }
     tracing::info!("stopped");
     served
 }

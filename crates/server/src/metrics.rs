@@ -59,7 +59,7 @@ impl Metrics {
         all.register("shed", "Requests turned away for lack of capacity", this.shed.clone());
         all.register("policy_reloads", "Attempts to reload the policy", this.reloads.clone());
         all.register("webhooks", "Attempts to deliver a webhook", this.webhooks.clone());
-        all.register("refused_reads", "Floors lowered by a refusal", this.refused_reads.clone());
+        all.register("refused_reads", "Reads in refused requests", this.refused_reads.clone());
         all.register("connections", "Open connections", this.connections.clone());
         for risk in [Risk::Low, Risk::Medium, Risk::High] {
             drop(this.latency.get_or_create(&[("risk", risk.as_str())]));
@@ -93,8 +93,8 @@ impl Metrics {
         self.webhooks.get_or_create(&[outcome(delivered)]).inc();
     }
 
-    pub fn refused_read(&self) {
-        self.refused_reads.inc();
+    pub fn refused_reads(&self, count: usize) {
+        self.refused_reads.inc_by(count as u64);
     }
 
     pub fn connection(&self) -> OpenConnection {

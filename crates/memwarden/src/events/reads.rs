@@ -6,7 +6,7 @@ use memwarden_store::{Head, Need};
 use crate::{
     Answer, Authority, EventId, Message, Observe, Result, ScreenVerdict, Screened, SessionId,
     Speaker, ToolResult, Warden,
-    state::{Op, Work},
+    state::{Missed, Op, Work},
 };
 
 /// The answer to a user's message.
@@ -56,7 +56,7 @@ impl Warden {
     pub fn observe(&self, event: Observe) -> Result<Authority> {
         if let Speaker::Session(from) = &event.speaker {
             let caught_up = self.catch_up(from);
-            self.unless_recorded(&event.session, &caught_up);
+            self.unless_recorded(&event.session, Missed::Text, &caught_up);
             caught_up.or_else(|error| if error.is_fault() { Err(error) } else { Ok(()) })?;
         }
         self.in_session(
@@ -120,11 +120,9 @@ impl Warden {
     }
 
     /// Reports that the model may have read something that cannot be reported. The floor drops to `external`.
+    /// If the session has not been opened, it drops when it is.
     pub fn refuse_read(&self, session: impl Into<SessionId>) -> Result<()> {
-        let session = session.into();
-        let outcome = self.record_refusal(&session, |context| context.refuse_read());
-        self.unless_recorded(&session, &outcome);
-        outcome
+        self.miss(&session.into(), Missed::Text)
     }
 
     /// The same for a tool's result. Its call has run, and is not allowed again. If nothing says which
@@ -134,10 +132,7 @@ impl Warden {
         session: impl Into<SessionId>,
         call: Option<&EventId>,
     ) -> Result<()> {
-        let session = session.into();
-        let outcome = self.record_refusal(&session, |context| context.refuse_result(call));
-        self.unless_recorded(&session, &outcome);
-        outcome
+        self.miss(&session.into(), Missed::Result(call.cloned()))
     }
 }
 

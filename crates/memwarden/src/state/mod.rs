@@ -3,6 +3,7 @@
 mod families;
 mod indexes;
 mod keys;
+mod missed;
 mod reading;
 mod seals;
 mod turn;
@@ -12,6 +13,8 @@ pub(crate) use families::{Families, fill_in};
 pub(crate) use indexes::name_at;
 pub(crate) use keys::Keyring;
 pub use keys::new_key;
+pub use missed::Refusals;
+pub(crate) use missed::{Missed, Retry, Unrecorded};
 pub(crate) use reading::Reading;
 pub(crate) use seals::{Link, Sealable, Sealer, fingerprint};
 pub(crate) use turn::{Op, Turn};
@@ -47,6 +50,8 @@ pub(crate) mod kind {
     pub const GAPS: &str = "gaps";
     pub const RECEIPT: &str = "receipt";
     pub const CHAIN: &str = "chain";
+    /// A read that was refused before its session was opened.
+    pub const EARLY_READ: &str = "early_read";
     pub const QUESTION: &str = "question";
     /// Says which family has a running call of a user's.
     pub const RUNNING: &str = "running";

@@ -1,10 +1,12 @@
 //! The events of one family: load it, ask the rules, record, and only then answer.
 
+use std::collections::BTreeSet;
+
 use memwarden_core::session::{Change, Context, Entry, Family, Step};
 use memwarden_store::{Head, Lock, Need, RecordKey, Seal};
 
-use super::{ChainEnd, Work, families::Slot, indexes, reading::damaged};
-use crate::{ErrorCode, EventId, Open, Result, SessionId, Warden};
+use super::{ChainEnd, Work, families::Slot, indexes, kind, reading::damaged, whole_store};
+use crate::{ErrorCode, EventId, Open, Result, SessionId, TenantId, Warden};
 
 /// An event's name in the audit log.
 #[derive(Debug, Clone, Copy)]
@@ -17,7 +19,7 @@ pub(crate) enum Op<'a> {
 }
 
 impl Op<'_> {
-    fn name(self) -> &'static str {
+    pub(super) fn name(self) -> &'static str {
         match self {
             Self::Read(name) | Self::Other(name) => name,
             Self::Result(_) => "result",
@@ -36,68 +38,8 @@ pub(crate) struct Turn<'t, 'w> {
 }
 
 impl Warden {
-    /// Runs an event of an open session. `plan` may add to the work; the step that it gives is stored with it.
-    pub(crate) fn in_session<A>(
-        &self,
-        op: Op<'_>,
-        session: &SessionId,
-        need: Need<'_>,
-        plan: impl FnOnce(Context<'_>, &Head, &mut Work<'_>) -> Result<Step<A>>,
-    ) -> Result<A> {
-        let outcome = self.catch_up(session).and_then(|()| self.turn(op, session, need, plan));
-        if let Op::Read(_) | Op::Result(_) = op {
-            self.unless_recorded(session, &outcome);
-        }
-        outcome
-    }
-
-    /// Keeps in mind a read that the store failed to record.
-    pub(crate) fn unless_recorded<A>(&self, session: &SessionId, outcome: &Result<A>) {
-        if outcome.as_ref().is_err_and(crate::Error::is_fault) {
-            self.0.unrecorded.lock().insert(session.clone());
-        }
-    }
-
-    /// Drops the floor of a session for a read that could not be recorded at the time.
-    pub(crate) fn catch_up(&self, session: &SessionId) -> Result<()> {
-        if self.0.unrecorded.lock().contains(session) {
-            self.record_refusal(session, |context| context.refuse_read())?;
-            self.0.unrecorded.lock().remove(session);
-        }
-        Ok(())
-    }
-
-    pub(crate) fn record_refusal(
-        &self,
-        session: &SessionId,
-        entry: impl FnOnce(Context<'_>) -> Option<Entry>,
-    ) -> Result<()> {
-        let outcome = self.turn(Op::Other("refuse"), session, Need::Journal, |context, _, work| {
-            work.must_record = true;
-            work.outcome("error");
-            Ok(Step { answer: (), entry: entry(context), edges: Vec::new() })
-        });
-        outcome.or_else(|error| {
-            if matches!(error.code(), ErrorCode::NotFound | ErrorCode::Closed) {
-                Ok(())
-            } else {
-                Err(error)
-            }
-        })
-    }
-
-    fn turn<A>(
-        &self,
-        op: Op<'_>,
-        session: &SessionId,
-        need: Need<'_>,
-        plan: impl FnOnce(Context<'_>, &Head, &mut Work<'_>) -> Result<Step<A>>,
-    ) -> Result<A> {
-        self.transact(op.name(), session, need, |turn| turn.event(op, session, plan))
-    }
-
     /// Runs events of a session's family, and stores them together, unless one meets a fault.
-    pub(crate) fn transact<A>(
+    pub(super) fn turn<A>(
         &self,
         op: &str,
         session: &SessionId,
@@ -137,11 +79,18 @@ impl Warden {
         work.address(&head, &session);
         work.batch.edges = step.edges;
         work.finish(&mut head, step.entry.as_ref())?;
+        if let (true, Some(first)) = (work.has_read_early(&session, &head.tenant)?, step.entry) {
+            let family = Family::start(work.policy.clone(), first)?;
+            work.start("refuse");
+            work.address(&head, &session);
+            let step = work.refusal(family.context(&session, work.now)?.refuse_read())?;
+            work.finish(&mut head, step.entry.as_ref())?;
+        }
         work.put_head(head);
         work.commit()
     }
 
-    fn in_family<A>(
+    pub(super) fn in_family<A>(
         &self,
         mut work: Work<'_>,
         head: Head,
@@ -255,16 +204,65 @@ impl Turn<'_, '_> {
             let own = std::mem::replace(&mut work.batch, earlier);
             work.batch.extend(own);
         }
+        let forked = entry.as_ref().filter(|entry| matches!(entry.change, Change::Forked { .. }));
+        let child = forked.map(|entry| entry.session.clone());
         if let Some(entry) = entry {
             slot.is_ahead = true;
             slot.apply(&work.policy, entry)?;
         }
         self.is_broken = false;
+        if let Some(child) = child
+            && self.work.has_read_early(&child, &self.head.tenant)?
+        {
+            self.lower(&child)?;
+        }
         outcome
+    }
+
+    /// Adds a read that was refused.
+    pub(super) fn lower(&mut self, session: &SessionId) -> Result<()> {
+        self.event(Op::Other("refuse"), session, |context, _, work| {
+            work.refusal(context.refuse_read())
+        })
     }
 }
 
+/// The record of a read that was refused before its session was opened. It lists the tenants in which that
+/// counts, with `None` for all.
+fn early_read(session: &SessionId) -> RecordKey {
+    let name = blake3::hash(session.as_str().as_bytes()).to_hex();
+    kind::key(&whole_store(), kind::EARLY_READ, name.as_str())
+}
+
 impl Work<'_> {
+    pub(super) fn lower_when_opened(
+        &mut self,
+        session: &SessionId,
+        tenant: Option<&TenantId>,
+    ) -> Result<()> {
+        let key = early_read(session);
+        let mut tenants: BTreeSet<Option<TenantId>> = self.read().record(&key)?.unwrap_or_default();
+        tenants.insert(tenant.cloned());
+        self.put(key, "", "", &tenants)
+    }
+
+    /// Whether a session that is being opened has had a read refused. That is then forgotten.
+    fn has_read_early(&mut self, session: &SessionId, tenant: &TenantId) -> Result<bool> {
+        let key = early_read(session);
+        let Some(tenants) = self.read().record::<Vec<Option<TenantId>>>(&key)? else {
+            return Ok(false);
+        };
+        self.batch.deleted.push(key);
+        Ok(tenants.iter().any(|only| only.as_ref().is_none_or(|only| only == tenant)))
+    }
+
+    /// A refusal is audited even if the floor is down already.
+    pub(super) fn refusal(&mut self, entry: Option<Entry>) -> Result<Step<()>> {
+        self.must_record = true;
+        self.outcome("error");
+        Ok(Step { answer: (), entry, edges: Vec::new() })
+    }
+
     fn address(&mut self, head: &Head, session: &SessionId) {
         self.batch.tenant = head.tenant.clone();
         (self.audit.root, self.audit.session) =

@@ -43,7 +43,6 @@ struct Wait {
 
 pub fn outline(app: &App, caller: &Caller, asked: OfSession) -> Result<Value, Problem> {
     caller.reach(&app.warden, &asked.session)?;
-    app.debts.settle(app, caller, [&asked.session].into_iter(), &[])?;
     Ok(json!({"sessions": app.warden.outline(asked.session)?}))
 }
 

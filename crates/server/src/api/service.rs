@@ -26,7 +26,7 @@ pub async fn readiness(app: Arc<App>) -> Result<Response, Problem> {
         let detail = "the server is stopping";
         return Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "overloaded", detail));
     }
-    app.blocking(Kind::Admission, |app, _| Ok(app.warden.ping()?)).await?;
+    app.check_store().await?;
     health().await
 }
 

@@ -1,21 +1,14 @@
 //! `POST /v1/events`.
 
-mod debts;
 mod parse;
+mod refused;
 mod rights;
 
-use std::{
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{sync::Arc, time::Instant};
 
-use axum::{
-    extract::Request,
-    http::{HeaderMap, StatusCode},
-    response::Response,
-};
-pub(crate) use debts::{Debts, collect_debts};
-use memwarden::{Answer, Event};
+use axum::{extract::Request, http::HeaderMap, response::Response};
+use memwarden::{Answer, Event, Warden, trace::RefusedRead};
+use memwarden_core::session::unknown_session;
 
 use self::parse::Batch;
 use crate::{
@@ -46,17 +39,8 @@ pub(crate) async fn post(
                 },
                 Err(refused) => (refused, None),
             };
-        if problem.status != StatusCode::UNAUTHORIZED {
-            let body = sent.as_ref().map(|sent| &*sent.bytes);
-            debts::incur(
-                &app,
-                &caller,
-                reads.into_iter().map(|read| read.session).collect(),
-                &problem,
-                body,
-            )
-            .await?;
-        }
+        let body = sent.as_ref().map(|sent| &*sent.bytes);
+        refused::lower(&app, &caller, reads, &problem, body).await?;
         Err(problem)
     });
     task.await.unwrap_or_else(|_| Err(Problem::internal()))
@@ -79,18 +63,21 @@ async fn submit(
         let source = provenance::source(&headers)?;
         let key = idempotency_key(&headers)?;
         let batch = Batch::parse(&body, app.warden.policy().limits(), caller, source.as_ref())?;
-        let mut replies = Vec::with_capacity(batch.events.len());
-        let sessions = batch.events.iter().flat_map(|(_, event)| rights::sessions(event));
-        let owed = app.debts.settle(app, caller, sessions, &body)?;
-        for (index, (header, event)) in batch.events.into_iter().enumerate() {
-            let key = key.map(|key| format!("{key}/{index}"));
-            let outcome = answer(app, caller, event, key, waited);
-            if let Some(fault) = outcome.as_ref().err().filter(|error| error.is_fault()) {
-                return Err(Problem::from(fault.clone()).at(batch.is_array.then_some(index)));
-            }
-            replies.push((header, outcome));
-        }
-        app.debts.paid(owed);
+        let replies = app.warden.refusals(caller.tenant.as_ref()).attempt(&body, |warden| {
+            let each = batch.events.into_iter().enumerate().map(|(index, (header, event))| {
+                let (happening, start) = (Happening::from(&event), Instant::now());
+                let outcome =
+                    answer(warden, caller, event, key.map(|key| format!("{key}/{index}")));
+                app.announce(happening, &outcome, waited + start.elapsed());
+                match outcome {
+                    Err(fault) if fault.is_fault() => {
+                        Err(Problem::from(fault).at(batch.is_array.then_some(index)))
+                    }
+                    outcome => Ok((header, outcome)),
+                }
+            });
+            each.collect::<Result<Vec<_>, _>>()
+        })?;
         Ok(match replies.as_slice() {
             [(header, outcome)] if !batch.is_array => match outcome {
                 Ok(_) => json(&header.reply(outcome)),
@@ -116,17 +103,23 @@ fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>, Problem> {
 }
 
 fn answer(
-    app: &App,
+    warden: &Warden,
     grant: &Grant,
     event: Event,
     key: Option<String>,
-    waited: Duration,
 ) -> memwarden::Result<Answer> {
-    let (happening, start) = (Happening::from(&event), Instant::now());
-    let outcome = rights::within_tenant(&app.warden, grant, &event).and_then(|()| match key {
-        Some(key) => app.warden.apply_once(&key, event),
-        None => app.warden.apply(event),
+    let is_read = matches!(event, Event::Message(_) | Event::Observe(_) | Event::ToolResult(_));
+    let reader = event.session().filter(|_| is_read).cloned();
+    let outcome = rights::within_tenant(warden, grant, &event).and_then(|()| match key {
+        Some(key) => warden.apply_once(&key, event),
+        None => warden.apply(event),
     });
-    app.announce(happening, &outcome, waited + start.elapsed());
+    // It may have overtaken its session's `open`.
+    if let (Err(error), Some(session)) = (&outcome, reader)
+        && *error == unknown_session(&session)
+    {
+        let read = RefusedRead { session, is_result: false, call: None };
+        warden.refusals(grant.tenant.as_ref()).record(&read)?;
+    }
     outcome
 }

@@ -10,7 +10,12 @@ use serde::de::{Deserializer, Error, SeqAccess, Visitor};
 use serde_json::{Value, value::RawValue};
 
 use super::rights;
-use crate::{body::without_bom, problem::Problem, provenance, tokens::Grant};
+use crate::{
+    body::without_bom,
+    problem::Problem,
+    provenance,
+    tokens::{Grant, Role},
+};
 
 /// How many events an array may have.
 const MOST: usize = 1000;
@@ -82,7 +87,7 @@ fn event(
         line = Line::parse(&completed(json, limits, implied)?, limits);
     }
     let Line { header, action, .. } = line.map_err(|bad| bad.error)?;
-    let Action::Event(event) = action else {
+    let Action::Event(mut event) = action else {
         return Err(Problem::invalid(
             "op",
             "`wait` moves a replay's clock; a server lives in real time",
@@ -98,6 +103,9 @@ fn event(
         ));
     }
     rights::check(grant, &event)?;
+    if let Event::Recall(recall) = &mut event {
+        recall.by_model |= grant.role == Role::Agent;
+    }
     Ok((header, event))
 }
 

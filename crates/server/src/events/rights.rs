@@ -1,6 +1,6 @@
 //! Which events each token may send.
 
-use memwarden::{Content, Event, Recall, Remember, Scope, SessionId, Speaker, UserId, Warden};
+use memwarden::{Content, Event, Remember, Scope, UserId, Warden};
 use memwarden_core::{quoted, refuse};
 
 use crate::{
@@ -53,7 +53,6 @@ pub(super) fn check(grant: &Grant, event: &Event) -> Result<(), Problem> {
         Event::Approve(approve) => in_own_name(grant, approve.by.as_ref()),
         Event::Reject(reject) => in_own_name(grant, reject.by.as_ref()),
         Event::Remember(remember) if grant.role == Role::Agent => agent_remembers(remember),
-        Event::Recall(recall) if grant.role == Role::Agent => agent_recalls(recall),
         _ => Ok(()),
     }
 }
@@ -87,18 +86,6 @@ fn agent_remembers(event: &Remember) -> Result<(), Problem> {
     })
 }
 
-/// Only a `query` caps results at the floor. Without one, these would choose among strong memories.
-fn agent_recalls(event: &Recall) -> Result<(), Problem> {
-    let field = first_given([
-        ("ids", event.ids.is_some()),
-        ("metadata", !event.metadata.is_empty()),
-        ("vector", event.vector.is_some()),
-    ]);
-    field.filter(|_| event.query.is_none()).map_or(Ok(()), |field| {
-        Err(Problem::forbidden(format!("an agent's `{field}` needs a `query`")).field(field))
-    })
-}
-
 /// Refuses an event on another tenant's session, without a trace in that tenant.
 pub(super) fn within_tenant(
     warden: &Warden,
@@ -119,17 +106,4 @@ pub(super) fn within_tenant(
         );
     }
     Ok(())
-}
-
-/// The sessions whose floors bear on an event.
-pub(super) fn sessions(event: &Event) -> impl Iterator<Item = &SessionId> {
-    let other = match event {
-        Event::OpenChild(child) => Some(&child.parent),
-        Event::Observe(observe) => match &observe.speaker {
-            Speaker::Session(from) => Some(from),
-            _ => None,
-        },
-        _ => None,
-    };
-    event.session().into_iter().chain(other)
 }
