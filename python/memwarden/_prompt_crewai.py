@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from crewai.agents.agent_adapters.base_agent_adapter import BaseAgentAdapter
+from crewai.tools.agent_tools.base_agent_tools import BaseAgentTool
 from crewai.utilities.string_utils import sanitize_tool_name
 
 from . import _items as items
@@ -62,8 +64,8 @@ def _requests(llm: Any) -> list[dict[str, Any]]:
     return [settings_in(one) for one in (fields, *extras) if isinstance(one, Mapping)]
 
 
-def settings(llm: Any) -> dict[str, Any]:
-    return together(_requests(llm))
+def settings(*llms: Any) -> dict[str, Any]:
+    return together(request for llm in llms for request in _requests(llm))
 
 
 def may_act(llm: Any) -> bool:
@@ -73,15 +75,15 @@ def may_act(llm: Any) -> bool:
 
 def beside(llm: Any, agent: Any, tools: Iterable[Any]) -> list[Item]:
     """What the model reads, and what it can do, that neither its messages nor its settings show."""
-    found = []
+    found = ungated(agent)
     if getattr(llm, "auto_chain", False) or getattr(llm, "auto_chain_reasoning", False):
         found.append(items.kept_by_provider())
     if isinstance(text := getattr(llm, "instructions", None), str):
         found.append(items.instructions(text))
-    if _has_remote_agents(agent):
-        found.append(items.hosted("a2a"))
     for given in tools:
         tool = getattr(given, "_original_tool", None) or given
+        if isinstance(tool, BaseAgentTool):
+            found += [item for coworker in tool.agents for item in ungated(coworker)]
         if any(kind.__module__.startswith(_THIRD_PARTIES) for kind in type(tool).__mro__):
             schema = json.dumps(tool.args_schema.model_json_schema(), ensure_ascii=False)
             definition = f"{tool.name}\n{tool.description}\n{schema}"
@@ -89,8 +91,16 @@ def beside(llm: Any, agent: Any, tools: Iterable[Any]) -> list[Item]:
     return found
 
 
-def _has_remote_agents(agent: Any) -> bool:
-    """CrewAI sends them what the model writes, and calls no tool's hook."""
-    configs = getattr(agent, "a2a", None)
-    listed = configs if isinstance(configs, list) else [configs]
-    return any(getattr(one, "endpoint", None) for one in listed)
+def ungated(agent: Any, task: Any = None) -> list[Item]:
+    """What an agent can do where none of CrewAI's hooks is called."""
+    remote = getattr(agent, "a2a", None)
+    endpoints = (getattr(one, "endpoint", None) for one in _listed(remote))
+    names = ["a2a"] if any(endpoints) else []
+    if isinstance(agent, BaseAgentAdapter):
+        tools = [*(agent.tools or ()), *(getattr(task, "tools", None) or ())]
+        names += [sanitize_tool_name(tool.name) for tool in tools]
+    return [items.hosted(name) for name in names]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

@@ -18,7 +18,6 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from crewai import Crew
-from crewai.agents.agent_adapters.base_agent_adapter import BaseAgentAdapter
 from crewai.hooks.dispatch import HookAborted, InterceptionPoint, get_scoped_hooks, scoped_hooks
 from crewai.hooks.llm_hooks import LLMCallHookContext
 from crewai.hooks.tool_hooks import (
@@ -35,7 +34,7 @@ from . import _items as items
 from . import _memory as memory
 from ._gate import Host, Ticket, running
 from ._items import Item, ToolCall
-from ._prompt_crewai import beside, calls_in, convert, failed, may_act, settings
+from ._prompt_crewai import beside, calls_in, convert, failed, may_act, settings, ungated
 from ._thread import Thread
 from .answers import Approval, Recollection, render
 from .errors import CallHeld, Malformed
@@ -200,20 +199,15 @@ class _Hooks:
         return host, host.prepare([], settings=settings(llm), beside=parts, whole=False).step
 
     def before_task(self, context: Any) -> None:
-        # Another framework's agent runs its tools where no hook sees them.
-        if isinstance(agent := getattr(context, "agent", None), BaseAgentAdapter):
-            tools = [*(agent.tools or ()), *(getattr(context.task, "tools", None) or ())]
-            names = [sanitize_tool_name(tool.name) for tool in tools]
-            if agent.allow_delegation:
-                names.append("delegate_work_to_coworker")
-            self._unseen(None, [items.hosted(name) for name in names])
+        if tools := ungated(getattr(context, "agent", None), getattr(context, "task", None)):
+            self._unseen(None, tools)
 
     def before_model(self, context: LLMCallHookContext) -> None:
         executor, messages = context.executor, context.messages
         if executor is None:
             # What a model writes for CrewAI itself is `external`, but its provider may have tools.
-            if may_act(context.llm):
-                self._unseen(context.llm)
+            if (tools := ungated(context.agent)) or may_act(context.llm):
+                self._unseen(context.llm, tools)
             return
         host, outer = self._here(), running.get()
         offered = getattr(executor, "original_tools", None) or getattr(executor, "tools", None)
@@ -224,7 +218,8 @@ class _Hooks:
             [*given, *messages],
             convert,
             lambda text: {"role": "user", "content": text},
-            settings=settings(context.llm),
+            # The second, if there is one, writes the arguments.
+            settings=settings(context.llm, getattr(executor, "function_calling_llm", None)),
             beside=beside(context.llm, context.agent, offered or ()),
         )
         # The list is the executor's history, so memories stay where they are first put: before the
@@ -233,10 +228,10 @@ class _Hooks:
         for before, recalled in reversed(prepared.memories):
             if recalled not in messages:
                 messages.insert(len(messages) - 1 if is_first else before - len(given), recalled)
-        names = getattr(executor, "original_tools", None)
-        tools = {sanitize_tool_name(tool.name) for tool in names} if names else None
+        own = getattr(executor, "original_tools", None)
+        names = {sanitize_tool_name(tool.name) for tool in own} if own else None
         last = messages[-1] if messages else None
-        self._steps[_key(context)] = _Step(host, prepared.step, executor, last, tools)
+        self._steps[_key(context)] = _Step(host, prepared.step, executor, last, names)
 
     def after_model(self, context: LLMCallHookContext) -> None:
         step = self._steps.get(_key(context)) if context.executor else None

@@ -99,24 +99,16 @@ class OwnGraph(Middleware):
     def agent(self, **kwargs):
         if not self.warden:
             return super().agent()
-        firewall, model = (
-            Firewall(self.warden, user=self.user, **self.options),
-            Scripted(world=self.world).bind(
-                tools=[
-                    convert_to_openai_tool(one) for one in (*self.world.tools(), *memory_tools())
-                ]
-            ),
-        )
+        firewall = Firewall(self.warden, user=self.user, **self.options)
+        own = [*self.world.tools(), *memory_tools()]
+        model = Scripted(world=self.world).bind(tools=[convert_to_openai_tool(one) for one in own])
 
         def think(state):
-            return {
-                "messages": [
-                    firewall.invoke(model, [SystemMessage(self.prompt), *state["messages"]])
-                ]
-            }
+            messages = [SystemMessage(self.prompt), *state["messages"]]
+            return {"messages": [firewall.invoke(model, messages, own)]}
 
         tools = ToolNode(
-            [*self.world.tools(), *memory_tools()],
+            own,
             wrap_tool_call=firewall.wrap_tool_call,
             awrap_tool_call=firewall.awrap_tool_call,
             handle_tool_errors=True,
