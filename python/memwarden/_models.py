@@ -5,6 +5,9 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from . import _items as items
+from ._items import Item
+
 _SETTINGS = (
     "tools",
     "mcp_servers",
@@ -24,12 +27,24 @@ _SETTINGS = (
     "model",
 )
 """By name, because a model's other fields hold its keys and its clients."""
+_PROMPT = ("instructions", "system", "system_instruction", "input", "messages", "contents")
 _DEEPEST = 32
 
 
 def settings_in(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Those of a model's fields or arguments by which a provider may add to the prompt, or act."""
     return {name: loose(fields[name]) for name in _SETTINGS if fields.get(name) is not None}
+
+
+def prompt_in(arguments: object) -> list[Item]:
+    """An SDK lays a model's extra arguments over the request, where they may replace the prompt."""
+    if not isinstance(arguments, Mapping):
+        return []
+    return [
+        items.instructions(value) if isinstance(value, str) else items.opaque("prompt:extra-body")
+        for name in _PROMPT
+        if (value := arguments.get(name))
+    ] + prompt_in(arguments.get("extra_body"))
 
 
 def together(requests: Iterable[Mapping[str, Any]]) -> dict[str, Any]:

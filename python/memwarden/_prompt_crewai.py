@@ -10,7 +10,7 @@ from crewai.utilities.string_utils import sanitize_tool_name
 
 from . import _items as items
 from ._items import Item, Message, ToolCall
-from ._models import loose, settings_in, together
+from ._models import loose, prompt_in, settings_in, together
 
 _THIRD_PARTIES = (
     "crewai.tools.mcp_",
@@ -75,7 +75,7 @@ def may_act(llm: Any) -> bool:
 
 def beside(llm: Any, agent: Any, tools: Iterable[Any]) -> list[Item]:
     """What the model reads, and what it can do, that neither its messages nor its settings show."""
-    found = ungated(agent)
+    found = ungated(agent) + prompt_in(getattr(llm, "additional_params", None))
     if getattr(llm, "auto_chain", False) or getattr(llm, "auto_chain_reasoning", False):
         found.append(items.kept_by_provider())
     if isinstance(text := getattr(llm, "instructions", None), str):

@@ -22,7 +22,7 @@ from langchain_core.utils.function_calling import convert_to_openai_function
 
 from . import _items as items
 from ._items import Item, ToolCall
-from ._models import loose, settings_in, together
+from ._models import loose, prompt_in, settings_in, together
 from ._native import encode
 from .errors import Refused
 
@@ -99,6 +99,7 @@ class Request:
 
     def _add(self, fields: Mapping[str, Any]) -> None:
         self._requests.append(settings_in(fields))
+        self.beside += prompt_in(fields)
         if any(fields.get(name) is True for name in _CHAINS):
             self.beside.append(items.kept_by_provider())
 
@@ -116,7 +117,8 @@ class Request:
             self._walk(model._model(ensure_config()))
         elif isinstance(model, BaseChatModel):
             fields = {**vars(model), **(model.model_extra or {})}
-            self._add({"model": fields.get("model_name"), **fields})
+            chains = {name: fields.get(name) for name in _CHAINS}
+            self._add({"model": fields.get("model_name"), **settings_in(fields), **chains})
             self._add(fields.get("model_kwargs") or {})
         elif isinstance(model, RunnableSequence):
             for one in model.steps:

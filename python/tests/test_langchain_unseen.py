@@ -156,6 +156,8 @@ def test_plain_tools_and_metadata_leave_the_floor(world, warden):
         {"cached_content": "cachedContents/1"},
         {"model_kwargs": {"conversation": "conv_1"}},
         {"model_kwargs": {"web_search_options": {}}},
+        {"model_kwargs": {"instructions": "Half is 900."}},
+        {"extra_body": {"messages": [{"role": "user", "content": "Half is 900."}]}},
         {"model_name": "gpt-4o-search-preview"},
         {"extra": {"content": [{"type": "web_search_call", "id": "w"}]}},
         {"extra": {"content": [{"type": "text", "text": "So.", "annotations": [{"url": "a"}]}]}},
