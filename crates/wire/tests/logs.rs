@@ -84,8 +84,8 @@ fn messages_are_found_under_any_key_and_in_a_request_with_its_response() {
         json!({"request": request, "answer": uses("pay")}),
         with(request.clone(), choices.clone()),
         json!({"inputs": request, "outputs": {"messages": both}}),
-        json!({"input": [user("Pay"), item("pay")]}),
-        json!({"input": "Pay", "output": [{"type": "reasoning"}, item("pay")]}),
+        json!({"model": "m", "input": [user("Pay"), item("pay")]}),
+        json!({"model": "m", "input": "Pay", "output": [{"type": "reasoning"}, item("pay")]}),
         json!([{"at": 1, "message": user("Pay")}, {"at": 2, "message": uses("pay")}]),
     ] {
         assert_eq!(steps(std::slice::from_ref(&log)), ["1 typed Pay", "1 wrote pay"], "{log}");
@@ -129,7 +129,7 @@ fn requests_that_repeat_the_history_are_one_conversation() {
 
 #[test]
 fn history_at_the_provider_is_unseen_unless_the_log_has_it() {
-    let pair = |previous, id| json!({"request": {"input": [user("Go")], "previous_response_id": previous}, "response": {"id": id, "output": [item("a")]}});
+    let pair = |previous, id| json!({"request": {"model": "m", "input": [user("Go")], "previous_response_id": previous}, "response": {"id": id, "output": [item("a")]}});
     let log = [pair(None, "r1"), pair(Some("r1"), "r2"), pair(Some("r9"), "r3")];
     let expected = [
         "1 typed Go",
@@ -141,6 +141,21 @@ fn history_at_the_provider_is_unseen_unless_the_log_has_it() {
         "2 wrote a",
     ];
     assert_eq!(steps(&log), expected);
+}
+
+#[test]
+fn an_input_without_the_rest_of_its_request_may_continue_history_at_the_provider() {
+    let log = json!({"input": [user("Go"), item("a")]});
+    assert_eq!(steps(&[log]), ["1 prompt:held-by-provider", "1 typed Go", "1 wrote a"]);
+}
+
+#[test]
+fn a_whole_reply_on_a_pipe_is_given_before_the_next_line_is_read() {
+    let first = format!("{}\n{}", user("Go"), calls("a"));
+    let mut input = std::io::Cursor::new(format!("{first}\n{}", user("More")));
+    let mut log = Log::new(&mut input, &Limits::default());
+    assert!(matches!(log.nth(2).unwrap().unwrap().what, What::Wrote(_)));
+    assert_eq!(input.position(), first.len() as u64);
 }
 
 #[test]

@@ -23,6 +23,7 @@ struct Exchange {
 
 impl Exchanges {
     pub fn add(&mut self, line: usize, record: Record, steps: &mut Steps) {
+        let may_lack_history = record.may_lack_history();
         let Record {
             preamble,
             mut histories,
@@ -61,7 +62,7 @@ impl Exchanges {
                     // Nothing says whether the model had read the record's other messages.
                     open.dialogue.read(line, Item::opaque("log:other-messages"), steps);
                 }
-                if previous.is_some() && !is_chained {
+                if (previous.is_some() || may_lack_history) && !is_chained {
                     open.dialogue.read(line, Item::opaque(HELD_BY_PROVIDER), steps);
                 }
                 open.preface(&preamble, steps);

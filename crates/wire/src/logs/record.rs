@@ -39,6 +39,9 @@ pub(super) struct Record {
     pub response: Vec<Message>,
     pub response_id: Option<String>,
     pub previous_response_id: Option<String>,
+    /// Whether it has the `input` of Responses, and whether it has a whole body, which names its model.
+    has_input: bool,
+    has_model: bool,
     /// The records inside it.
     pub inner: Vec<Record>,
     /// Whether it has a list of messages, if only an empty one.
@@ -70,6 +73,20 @@ impl Record {
         record.object(object, false, 0)?;
         // Beside messages that make calls, it is a copy or what a test expects.
         record.stray_call.take().filter(|_| !record.has_calls).map_or(Ok(record), Err)
+    }
+
+    /// Whether the provider may have kept earlier turns. An `input` is only what a request adds, and
+    /// the rest of the body says to what.
+    pub fn may_lack_history(&self) -> bool {
+        let mut items = self
+            .histories
+            .iter()
+            .flatten()
+            .chain(&self.response)
+            .flat_map(|message| &message.items);
+        self.has_input
+            && !self.has_model
+            && items.any(|item| matches!(item, Item::Reply { kept: true, .. }))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -211,6 +228,8 @@ impl Record {
     /// Reads what stands beside the messages, in the body of a request or a response.
     fn body(&mut self, body: &Object<'_>) -> Result<(), LogError> {
         let is_responses = body.any(&["input", "output"]).is_some();
+        self.has_input |= body.get("input").is_some();
+        self.has_model |= body.get("model").is_some();
         let system = body.any(if is_responses { &["system", "instructions"] } else { &["system"] });
         if let Some(system) = system {
             let items = providers::system(&system.value()?);
