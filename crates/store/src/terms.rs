@@ -19,6 +19,10 @@ const LANGUAGES: [(Languages, &str, Algorithm); 4] = [
     (8, "fr", Algorithm::French),
 ];
 const ENGLISH: Languages = 1;
+const ALL: Languages = 15;
+
+/// Where nothing tells the language, a shorter stem joins strangers: in German, "Peter" is a "pet".
+const SHORTEST_BLIND: usize = 4;
 
 /// In bytes. What is longer is no word of these languages, and a stemmer's time is not linear.
 const LONGEST_STEMMED: usize = 64;
@@ -102,7 +106,8 @@ impl Guess {
         for (language, _, algorithm) in LANGUAGES {
             if language & self.likely & !ENGLISH != 0 {
                 let stem = Stemmer::create(algorithm).stem(word);
-                if stem != english && !others.contains(&stem) {
+                let is_safe = self.likely != ALL || stem.chars().count() >= SHORTEST_BLIND;
+                if is_safe && stem != english && !others.contains(&stem) {
                     found(&stem, Role::Variant);
                     others.push(stem);
                 }
@@ -154,6 +159,7 @@ mod tests {
         };
         assert_eq!(of("Ana's flights, and IBAN-2"), "ana -s flight -and iban 2");
         assert_eq!(of("Die Katzen sind im Haus"), "-die katzen +katz -sind -im haus");
+        assert_eq!(of("Peter Wohnungen"), "peter wohnungen +wohnung");
         assert_eq!(of("我的猫 집에서"), "-我的 的猫 -我 -的 +猫 집에 에서 +집");
         assert_eq!(of("ซื้อยา"), "ซื้อ อย ยา");
         assert_eq!(LANGUAGES.map(|(_, code, _)| stop_words::get(code).len()), [198, 232, 313, 157]);

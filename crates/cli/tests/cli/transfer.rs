@@ -69,7 +69,7 @@ fn a_bad_line_is_named_and_nothing_is_stored() {
 fn search_ranks_as_the_policy_says() {
     let folder = Folder::with_notes();
     folder.write("policy.toml", "recall.ranker = 'levenshtein'");
-    let search = "search Alise lykes taa --db a.db --json --as alice --limit 1";
+    let search = "search Alise lykes tee --db a.db --json --as alice --limit 1";
     assert_eq!(folder.run(search).stdout, "");
     assert_eq!(folder.run(&format!("{search} --policy policy.toml")).json()[0]["id"], "tea");
     assert!(folder.run("embed --db a.db").stderr.contains("there is no embedder"));
