@@ -35,6 +35,9 @@ keywords! {
 
 const BUILTIN_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 
+/// What `model = "multilingual"` stands for.
+const MULTILINGUAL_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+
 /// The `[recall]` table.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RecallSettings {
@@ -61,11 +64,20 @@ impl RecallSettings {
             _ if !builtin => item.bad(r#"a folder needs `embedder = "builtin"`"#),
             folder => Some(PathBuf::from(folder)),
         };
+        let folder = table.read("folder", folder);
+        let model = match table.read("model", name) {
+            None if builtin => Some(BUILTIN_MODEL.into()),
+            // With a folder, a store may already know its vectors by this very name.
+            Some(name) if builtin && folder.is_none() && name == "multilingual" => {
+                Some(MULTILINGUAL_MODEL.into())
+            }
+            model => model,
+        };
         Self {
             ranker: table.read("ranker", Item::keyword),
             strong_places: table.read("strong_places", Item::boolean).unwrap_or(true),
-            model: table.read("model", name).or_else(|| builtin.then(|| BUILTIN_MODEL.into())),
-            folder: table.read("folder", folder),
+            model,
+            folder,
             builtin,
         }
     }

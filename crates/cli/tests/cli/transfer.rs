@@ -75,6 +75,28 @@ fn search_ranks_as_the_policy_says() {
     assert!(folder.run("embed --db a.db").stderr.contains("there is no embedder"));
 }
 
+#[cfg(feature = "embeddings")]
+#[test]
+fn the_model_is_fetched_on_first_use_and_a_failure_says_how_to_give_a_folder() {
+    let (folder, hub) = (Folder::with_notes(), tiny_http::Server::http("127.0.0.1:0").unwrap());
+    folder.write("policy.toml", "recall.embedder = 'builtin'");
+    let run = |words: &[&str]| {
+        let mut command =
+            command(&[&["memory", "--db", "a.db", "--policy", "policy.toml"], words].concat());
+        command.env("HF_ENDPOINT", format!("http://{}", hub.server_addr())).env("NO_PROXY", "*");
+        Run::of(command.env("XDG_CACHE_HOME", folder.0.path()).current_dir(folder.0.path()), "")
+    };
+    let (listed, searched) = std::thread::scope(|scope| {
+        // A request that is dropped gets the status 500.
+        scope.spawn(|| hub.incoming_requests().for_each(drop));
+        let runs = (run(&["list"]), run(&["search", "tea"]));
+        hub.unblock();
+        runs
+    });
+    assert_eq!(listed.status, 0, "{listed:?}");
+    assert!(searched.stderr.contains(r#"set `folder = "PATH"` under [recall]"#), "{searched:?}");
+}
+
 #[test]
 fn consolidate_keeps_the_memories_until_the_endpoint_gives_a_summary() {
     let folder = Folder::with_notes();

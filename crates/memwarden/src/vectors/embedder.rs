@@ -41,11 +41,8 @@ impl Embedder {
 
     #[cfg(feature = "embeddings")]
     pub(super) fn builtin(settings: &RecallSettings) -> Result<Self> {
-        use super::{builtin, hub};
-
         let name = settings.model.as_deref().unwrap_or_default();
-        let folder = settings.folder.clone().map_or_else(|| hub::fetch(name, &builtin::FILES), Ok);
-        match folder.and_then(|folder| builtin::Bert::load(&folder)) {
+        match super::builtin::Bert::load(name, settings.folder.as_deref()) {
             Ok(bert) => Ok(Self::new(name, move |texts| {
                 texts.iter().map(|text| bert.embed(text)).collect()
             })),

@@ -4,8 +4,6 @@ mod backfill;
 #[cfg(feature = "embeddings")]
 mod builtin;
 mod embedder;
-#[cfg(feature = "embeddings")]
-mod hub;
 
 use std::sync::OnceLock;
 
@@ -172,7 +170,7 @@ impl Warden {
         self.reading(|read| Ok(self.0.vectors.recorded(read)?.cloned()))
     }
 
-    /// Refuses, as the store is opened, a model that is another's or cannot be loaded.
+    /// Refuses, as the store is opened, a model that is not its own. None is loaded until it is needed.
     pub(crate) fn check_vectors(&self) -> Result<()> {
         let (policy, vectors) = (self.policy(), &self.0.vectors);
         if let Some(name) = vectors.named(&policy)?
@@ -180,7 +178,7 @@ impl Warden {
         {
             recorded.admits_name(name)?;
         }
-        if vectors.has_embedder(&policy) { vectors.embedder(&policy).map(drop) } else { Ok(()) }
+        Ok(())
     }
 
     /// Makes this the store's model, unless it has one. It takes a transaction of its own.

@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use indicatif::{ProgressBar, ProgressStyle};
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::CallbackError;
@@ -37,13 +38,16 @@ pub(super) fn fetch(model: &str, files: &[&str]) -> Result<PathBuf, CallbackErro
     for file in files.iter().filter(|file| !folder.join(file).exists()) {
         let url = format!("{}/{model}/resolve/main/{file}", hub.trim_end_matches('/'));
         download(&url, &folder.join(file)).map_err(|error| {
-            format!("cannot fetch {file} ({error}); without a network, set `folder`")
+            format!(
+                "cannot fetch {file} ({error}). Without a network, copy the model's config.json, \
+                 tokenizer.json and model.safetensors into a folder, and set `folder = \"PATH\"` under [recall]"
+            )
         })?;
     }
     Ok(folder)
 }
 
-/// Writes the file whole or not at all.
+/// Writes the file whole or not at all. Its progress shows if standard error is a terminal.
 fn download(url: &str, to: &Path) -> Result<(), CallbackError> {
     let tls = TlsConfig::builder()
         .unversioned_rustls_crypto_provider(rustls::crypto::aws_lc_rs::default_provider().into())
@@ -56,7 +60,12 @@ fn download(url: &str, to: &Path) -> Result<(), CallbackError> {
     let folder = to.parent().unwrap_or(to);
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    io::copy(&mut response.body_mut().as_reader(), &mut file)?;
+    let style = "Fetching the embedding model's {msg} {wide_bar} {bytes}/{total_bytes}";
+    let bar = (response.body().content_length())
+        .map_or_else(ProgressBar::no_length, ProgressBar::new)
+        .with_style(ProgressStyle::with_template(style)?)
+        .with_message(to.file_name().unwrap_or_default().display().to_string());
+    io::copy(&mut bar.wrap_read(response.body_mut().as_reader()), &mut file)?;
     file.as_file().sync_all()?;
     Ok(file.persist(to).map(drop)?)
 }
