@@ -51,11 +51,12 @@ impl Address {
         for option in query.split('&').filter(|option| !option.is_empty()) {
             let (name, value) = option.split_once('=').unwrap_or((option, ""));
             let value = percent_encoding::percent_decode_str(value).decode_utf8_lossy();
+            let path = || (!value.is_empty()).then(|| PathBuf::from(&*value));
             match name {
                 "sslmode" => mode = Some(value.to_ascii_lowercase()),
-                "sslrootcert" => address.tls.roots = Some(PathBuf::from(&*value)),
-                "sslcert" => address.tls.certificate = Some(PathBuf::from(&*value)),
-                "sslkey" => address.tls.key = Some(PathBuf::from(&*value)),
+                "sslrootcert" => address.tls.roots = path(),
+                "sslcert" => address.tls.certificate = path(),
+                "sslkey" => address.tls.key = path(),
                 "pool_size" => address.pool_size = number(name, &value, 1000)? as usize,
                 "statement_timeout" => {
                     let millis = number(name, &value, 86_400_000)?;
@@ -81,10 +82,22 @@ impl Address {
         if self.config.get_hosts().is_empty() && self.config.get_hostaddrs().is_empty() {
             return Err(bad("it names no host"));
         }
+        // Anyone can have a public authority sign a certificate, so its name must be checked too.
+        let is_system = self.tls.roots.take_if(|roots| roots.as_os_str() == "system").is_some();
         let unchecked = if self.tls.roots.is_some() { Verify::Issuer } else { Verify::Nothing };
         let (mode, verify) = match mode {
-            None if self.is_local() && self.tls.roots.is_none() => (SslMode::Prefer, unchecked),
+            None if self.is_local() && self.tls.roots.is_none() && !is_system => {
+                (SslMode::Prefer, unchecked)
+            }
             None | Some("verify-full") => (SslMode::Require, Verify::IssuerAndHost),
+            Some(_) if is_system => {
+                return Err(bad("`sslrootcert=system` needs `sslmode=verify-full`"));
+            }
+            Some("verify-ca") if self.tls.roots.is_none() => {
+                return Err(bad(
+                    "`sslmode=verify-ca` needs `sslrootcert=FILE`; for the system's authorities, use `verify-full`",
+                ));
+            }
             Some("verify-ca") => (SslMode::Require, Verify::Issuer),
             Some("require") => (SslMode::Require, unchecked),
             Some("prefer" | "allow") => (SslMode::Prefer, unchecked),
@@ -94,6 +107,17 @@ impl Address {
                 "the database URL is not valid: `sslmode` must be disable, prefer, require, verify-ca or verify-full"
             ),
         };
+        // The driver starts no TLS without a host's name.
+        if self.config.get_hosts().is_empty() {
+            for address in self.config.get_hostaddrs().to_vec() {
+                self.config.host(address.to_string());
+            }
+        }
+        // PostgreSQL speaks no TLS on a socket file, so libpq asks for none.
+        let is_by_file = self.config.get_hostaddrs().is_empty()
+            && !self.config.get_hosts().iter().any(|host| matches!(host, Host::Tcp(_)));
+        let (mode, verify) =
+            if is_by_file { (SslMode::Disable, Verify::Nothing) } else { (mode, verify) };
         self.tls.verify = verify;
         let config = self.config.ssl_mode(mode);
         if let (None, Ok(password)) = (config.get_password(), env::var("PGPASSWORD")) {
@@ -131,7 +155,7 @@ impl fmt::Display for Address {
             Some(Host::Tcp(name)) => name.clone(),
             #[cfg(unix)]
             Some(Host::Unix(folder)) => folder.display().to_string(),
-            None => config.get_hostaddrs().first().map(ToString::to_string).unwrap_or_default(),
+            None => String::new(),
         };
         let place = format!("{host}:{}", config.get_ports().first().unwrap_or(&5432));
         let name = config.get_dbname().or(config.get_user()).unwrap_or_default();

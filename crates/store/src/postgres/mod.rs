@@ -5,6 +5,7 @@
 //! transaction-mode pooler may stand between.
 
 mod address;
+mod certificate;
 mod columns;
 mod edges;
 mod failure;

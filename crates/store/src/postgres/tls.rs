@@ -1,22 +1,26 @@
 //! TLS, with the meanings that libpq gives to `sslmode`.
 
 use std::{
+    fs,
     path::{Path, PathBuf},
     sync::Arc,
 };
 
 use memwarden_core::{Error, ErrorCode, Result, refuse};
 use rustls::{
-    ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
+    CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme,
     client::{
         danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier},
         verify_server_cert_signed_by_trust_anchor, verify_server_name,
     },
-    crypto::{self, WebPkiSupportedAlgorithms},
+    crypto::{self, CryptoProvider, WebPkiSupportedAlgorithms},
     pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime, pem::PemObject},
     server::ParsedCertificate,
+    sign::{CertifiedKey, SingleCertAndKey},
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::certificate::Certificate;
 
 /// What is checked of the server's certificate.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +34,7 @@ pub(super) enum Verify {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Tls {
     pub verify: Verify,
+    /// The authorities, if they are not the system's.
     pub roots: Option<PathBuf>,
     pub certificate: Option<PathBuf>,
     pub key: Option<PathBuf>,
@@ -39,25 +44,48 @@ fn unusable(option: &str, cause: impl std::fmt::Display) -> Error {
     Error::new(ErrorCode::Store, format!("cannot use the file that `{option}` names: {cause}"))
 }
 
+fn read(option: &str, path: &Path) -> Result<Vec<u8>> {
+    let bytes = fs::read(path).map_err(|error| unusable(option, error))?;
+    Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).into())
+}
+
 fn certificates(option: &str, path: &Path) -> Result<Vec<CertificateDer<'static>>> {
-    let all: Vec<_> = CertificateDer::pem_file_iter(path)
-        .and_then(Iterator::collect)
+    let all: Vec<_> = (CertificateDer::pem_slice_iter(&read(option, path)?))
+        .collect::<Result<_, _>>()
         .map_err(|error| unusable(option, error))?;
     if all.is_empty() { Err(unusable(option, "it has no certificate in PEM")) } else { Ok(all) }
+}
+
+/// rustls's own way to pair these refuses a certificate of version 1.
+fn identity(certificate: &Path, key: &Path, provider: &CryptoProvider) -> Result<SingleCertAndKey> {
+    let chain = certificates("sslcert", certificate)?;
+    let key = PrivateKeyDer::from_pem_slice(&read("sslkey", key)?)
+        .map_err(|_| unusable("sslkey", "it has no key in PEM without a password"))?;
+    let key =
+        provider.key_provider.load_private_key(key).map_err(|error| unusable("sslkey", error))?;
+    let certified = chain.first().and_then(|own| Certificate::parse(own).ok()?.public_key().ok());
+    if certified.zip(key.public_key()).is_some_and(|(certified, own)| *certified != *own) {
+        return Err(unusable("sslkey", "it is not the key of `sslcert`"));
+    }
+    Ok(CertifiedKey::new(chain, key).into())
 }
 
 impl Tls {
     pub fn connector(&self) -> Result<MakeRustlsConnect> {
         let provider = Arc::new(crypto::aws_lc_rs::default_provider());
-        let mut roots = RootCertStore::empty();
-        roots.add_parsable_certificates(match &self.roots {
+        let roots = match &self.roots {
             _ if self.verify == Verify::Nothing => Vec::new(),
-            Some(path) if path != Path::new("system") => certificates("sslrootcert", path)?,
-            _ => rustls_native_certs::load_native_certs().certs,
-        });
+            Some(path) => certificates("sslrootcert", path)?,
+            None => rustls_native_certs::load_native_certs().certs,
+        };
         let algorithms = provider.signature_verification_algorithms;
-        let verifier = Arc::new(Verifier { verify: self.verify, roots, algorithms });
-        let config = ClientConfig::builder_with_provider(provider)
+        let verifier = Arc::new(Verifier {
+            verify: self.verify,
+            roots,
+            are_own: self.roots.is_some(),
+            algorithms,
+        });
+        let config = ClientConfig::builder_with_provider(provider.clone())
             .with_safe_default_protocol_versions()
             .map_err(|error| Error::new(ErrorCode::Store, format!("cannot set up TLS: {error}")))?
             .dangerous()
@@ -65,11 +93,7 @@ impl Tls {
         let mut config = match (&self.certificate, &self.key) {
             (None, None) => config.with_no_client_auth(),
             (Some(certificate), Some(key)) => {
-                let key =
-                    PrivateKeyDer::from_pem_file(key).map_err(|error| unusable("sslkey", error))?;
-                config
-                    .with_client_auth_cert(certificates("sslcert", certificate)?, key)
-                    .map_err(|error| unusable("sslkey", error))?
+                config.with_client_cert_resolver(Arc::new(identity(certificate, key, &provider)?))
             }
             _ => {
                 refuse!(Store, "the database URL must have both `sslcert` and `sslkey`, or neither")
@@ -84,8 +108,36 @@ impl Tls {
 #[derive(Debug)]
 struct Verifier {
     verify: Verify,
-    roots: RootCertStore,
+    roots: Vec<CertificateDer<'static>>,
+    /// Whether the user named the roots.
+    are_own: bool,
     algorithms: WebPkiSupportedAlgorithms,
+}
+
+impl Verifier {
+    fn by_the_web_s_rules(
+        &self,
+        certificate: &CertificateDer<'_>,
+        chain: &[CertificateDer<'_>],
+        host: &ServerName<'_>,
+        now: UnixTime,
+    ) -> Result<(), rustls::Error> {
+        // rustls takes any root on trust, and libpq does not.
+        let is_unfit = |root: Certificate| {
+            root.check_dates(now).is_err() || root.is_authority() == Some(false)
+        };
+        let fit = (self.roots.iter())
+            .filter(|root| !(self.are_own && Certificate::parse(root).is_ok_and(is_unfit)));
+        let mut roots = RootCertStore::empty();
+        roots.add_parsable_certificates(fit.map(|root| CertificateDer::from(&**root)));
+        let (parsed, all) = (ParsedCertificate::try_from(certificate)?, self.algorithms.all);
+        verify_server_cert_signed_by_trust_anchor(&parsed, &roots, chain, now, all)?;
+        if self.verify == Verify::IssuerAndHost {
+            verify_server_name(&parsed, host)
+        } else {
+            Ok(())
+        }
+    }
 }
 
 impl ServerCertVerifier for Verifier {
@@ -97,11 +149,15 @@ impl ServerCertVerifier for Verifier {
         _: &[u8],
         now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        if self.verify >= Verify::Issuer {
-            let (parsed, all) = (ParsedCertificate::try_from(certificate)?, self.algorithms.all);
-            verify_server_cert_signed_by_trust_anchor(&parsed, &self.roots, chain, now, all)?;
+        if self.verify >= Verify::Issuer
+            && let Err(refusal) = self.by_the_web_s_rules(certificate, chain, host, now)
+        {
+            let homemade = (Certificate::parse(certificate).ok())
+                .filter(|certificate| self.are_own && certificate.is_homemade(host))
+                .ok_or(refusal)?;
+            homemade.check_issuer(chain, &self.roots, now, self.algorithms.all)?;
             if self.verify == Verify::IssuerAndHost {
-                verify_server_name(&parsed, host)?;
+                homemade.check_name(host)?;
             }
         }
         Ok(ServerCertVerified::assertion())
@@ -113,7 +169,22 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls12_signature(message, certificate, signature, &self.algorithms)
+        if ParsedCertificate::try_from(certificate).is_ok() {
+            return crypto::verify_tls12_signature(
+                message,
+                certificate,
+                signature,
+                &self.algorithms,
+            );
+        }
+        let certificate = Certificate::parse(certificate)?;
+        let is_signed = self.algorithms.mapping.iter().any(|(scheme, algorithms)| {
+            *scheme == signature.scheme
+                && certificate.has_signed(message, signature.signature(), algorithms)
+        });
+        is_signed
+            .then(HandshakeSignatureValid::assertion)
+            .ok_or(CertificateError::BadSignature.into())
     }
 
     fn verify_tls13_signature(
@@ -122,7 +193,11 @@ impl ServerCertVerifier for Verifier {
         certificate: &CertificateDer<'_>,
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
-        crypto::verify_tls13_signature(message, certificate, signature, &self.algorithms)
+        let key = match ParsedCertificate::try_from(certificate) {
+            Ok(parsed) => parsed.subject_public_key_info(),
+            Err(_) => Certificate::parse(certificate)?.public_key()?.into(),
+        };
+        crypto::verify_tls13_signature_with_raw_key(message, &key, signature, &self.algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

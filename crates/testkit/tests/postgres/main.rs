@@ -10,6 +10,7 @@ mod copying;
 mod fleet;
 mod history;
 mod keys;
+mod libpq;
 mod manual;
 mod proxy;
 mod ranking;
