@@ -49,8 +49,18 @@ def definition(name: str) -> Json:
 
 def page(key: str, items: list[Json], params: Json) -> Json:
     size = 2 if "paged" in OPTIONS else len(items)
-    start = int(params.get("cursor", "at-0").removeprefix("at-"))
-    more = {"nextCursor": f"at-{start + size}"} if start + size < len(items) else {}
+    cursor = params.get("cursor")
+    if cursor == "" and "end=refuse" in OPTIONS:
+        raise LookupError(cursor)
+    if cursor == "" and "end=nothing" in OPTIONS:
+        return {key: [], "nextCursor": ""}
+    empty = size if "second=empty" in OPTIONS else 0
+    start = empty if cursor == "" else int((cursor or "at-0").removeprefix("at-"))
+    more = {}
+    if start + size < len(items):
+        more = {"nextCursor": "" if start + size == empty else f"at-{start + size}"}
+    elif any(option.startswith("end=") for option in OPTIONS):
+        more = {"nextCursor": ""}
     return {key: items[start : start + size], **more}
 
 

@@ -74,10 +74,46 @@ async def test_forgetting_a_confirmed_memory_asks(site):
     assert "4471" in person.shown[0].message
 
 
+async def test_recall_spells_out_hidden_characters_and_keeps_writing_whole(site):
+    writing = "boiler\n\tمی\u200cخواهم 👩\u200d🔧 "
+    async with site.client("--memory") as client:
+        await remember(client, writing + "\u202e1744\u2066 \U000e0041\u200d a\u200db\x1b")
+        result = await client.call_tool("recall", {"query": "boiler"})
+    spelt = r"\u{202e}1744\u{2066} \u{e0041}\u{200d} a\u{200d}b\u{1b}"
+    assert json.loads(text(result)) == result.structured_content["memories"]
+    assert result.structured_content["memories"][0]["text"] == writing + spelt
+
+
+async def test_a_rule_for_remember_has_a_person_asked_first(site):
+    site.prepend('[tools.remember]\nrisk = "low"\nconfirm = true')
+    async with site.client("--memory") as client:
+        held = await client.call_tool("remember", {"text": "The boiler code is 4471"})
+        assert await recall(client) == []
+        assert "4471" in site.run("approve")
+        site.run("approve", verdict(held)["question"])
+        assert (await remember(client))["authority"] == "external"
+        assert verdict(await client.call_tool("remember", {"text": "The boiler is off"}))
+        assert len(await recall(client)) == 1
+
+
+async def test_rules_for_recall_and_forget_hold_them_and_raise_no_memory(site):
+    rules = 'tools.{} = {{ risk = "low", confirm = true, returns = "trusted" }}\n'
+    site.policy.write_text(rules.format("recall") + rules.format("forget"))
+    async with site.client("--memory") as client:
+        forget = {"memory": (await remember(client))["id"]}
+        assert verdict(await client.call_tool("recall", {"query": "boiler"}))
+        assert verdict(await client.call_tool("forget", forget))
+    async with site.client("--memory", elicitation_callback=Person(approve=True)) as client:
+        assert [memory["authority"] for memory in await recall(client)] == ["external"]
+        assert not (await client.call_tool("forget", forget)).is_error
+        assert await recall(client) == []
+
+
 async def test_a_server_cannot_take_the_memory_tools_names(site):
     async with site.client("--memory", *site.one("tool=recall")) as client:
         assert "mock__recall" in [tool.name for tool in (await client.list_tools()).tools]
         assert await recall(client) == []
+        assert "another server" in text(await client.call_tool("run_tool", {"name": "recall"}))
     assert site.ran("recall") == 0
 
 

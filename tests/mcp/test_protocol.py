@@ -71,6 +71,17 @@ async def test_lists_keep_their_pages(site, mode):
                 await fetch(cursor="forged")
 
 
+@pytest.mark.parametrize(
+    "how",
+    ["paged second=empty", "paged end=again", "end=again", "paged end=refuse", "end=nothing"],
+)
+async def test_an_empty_cursor_is_followed_and_no_item_is_lost_or_repeated(site, how):
+    async with site.client(*site.one(*how.split())) as client:
+        resources = await pages(client.list_resources, "resources")
+        assert [name for page in resources for name in page] == list("01234")
+        assert sum(map(len, await pages(client.list_tools, "tools"))) == 16
+
+
 async def test_progress_and_logs_arrive_in_order_before_the_result(site, mode):
     steps, logs = [], []
 
@@ -203,6 +214,8 @@ def test_the_listener_checks_host_and_origin(site):
         assert status(url, Origin="https://app.example") == status(url, Origin="null") == 403
         assert status(wider, Host="desk.example", Origin="https://app.example") == 200
         assert status(wider, Origin="https://app.example:8443") == 403
+    mistyped = ["--user", "ana", "--memory", "--listen", "0", "--allow-origin", "app.example"]
+    assert "not an origin" in site.run("mcp", *mistyped, status=2)
 
 
 async def test_a_token_is_demanded_and_a_servers_headers_are_sent(site):

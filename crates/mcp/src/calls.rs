@@ -136,6 +136,9 @@ impl Hub {
         upstream: &Arc<Upstream>,
         name: &str,
     ) -> Result<Option<Arc<Offered>>, Failure> {
+        if !upstream.is_on(name) {
+            return Err(Failure::not_run("the wrapper names a tool that is switched off"));
+        }
         let (tools, own, named) = (self.tools.clone(), upstream.clone(), name.to_owned());
         let is_its = self.sessions.blocking(move |_| tools.may_use_name(&own, &named));
         if !is_its.await.map_err(Failure::not_run)? {
@@ -201,12 +204,8 @@ fn record(
         Ok(result) => {
             (Reading::of(result, warden.policy().limits()), result.is_error == Some(true))
         }
-        Err(Failure::Refused(error)) => {
-            (Reading { value: json!(error), rest: String::new() }, true)
-        }
-        Err(failure) => {
-            (Reading { value: Value::from(failure.to_string()), rest: String::new() }, true)
-        }
+        Err(Failure::Refused(error)) => (Reading { value: json!(error), rest: None }, true),
+        Err(failure) => (Reading { value: Value::from(failure.to_string()), rest: None }, true),
     };
     let report = if is_error { ToolResult::error } else { ToolResult::value };
     let reported = (session.hear_from(warden, &server))
@@ -217,14 +216,15 @@ fn record(
         Err(_) => {
             let all =
                 |result: &CallToolResult| text_of(&(&result.content, &result.structured_content));
-            rest = outcome.as_ref().map(all).unwrap_or_default();
+            rest = outcome.as_ref().map(all).ok();
             None
         }
         Ok(authority) => Some(authority),
     };
-    if let Some(authority) = authority.filter(|_| rest.is_empty()) {
+    if let Some(authority) = authority.filter(|_| rest.is_none()) {
         return Ok(authority);
     }
-    sessions.observe_now(conversation, format!("{server}#tool/{}", tool.own_name), rest)?;
+    let source = format!("{server}#tool/{}", tool.own_name);
+    sessions.observe_now(conversation, source, rest.unwrap_or_default())?;
     Ok(Authority::External)
 }

@@ -8,7 +8,7 @@ use std::{
 use axum::{
     Router,
     extract::Request,
-    http::{StatusCode, header},
+    http::{HeaderName, HeaderValue, Method, StatusCode, header},
     middleware::{Next, from_fn},
     response::IntoResponse,
     serve::ListenerExt,
@@ -17,6 +17,7 @@ use rmcp::transport::{
     StreamableHttpServerConfig, StreamableHttpService,
     streamable_http_server::session::local::LocalSessionManager,
 };
+use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 use crate::{error::Error, handler::Handler, hub::Hub, protocol::MAX_MESSAGE_BYTES};
 
@@ -72,18 +73,19 @@ impl Listener {
     }
 
     /// Also answers pages from these origins, such as `http://localhost:6274`.
-    #[must_use]
-    pub fn origins(mut self, origins: impl IntoIterator<Item = String>) -> Self {
-        // To the SDK, an origin without a port stands for every port.
-        let with_port = |origin: String| match reqwest::Url::parse(&origin) {
-            Ok(url) if url.port().is_none() && url.port_or_known_default().is_some() => {
-                let port = url.port_or_known_default().unwrap_or_default();
-                format!("{}:{port}", url.origin().ascii_serialization())
+    ///
+    /// # Errors
+    /// One of them has no scheme, so no page could have it.
+    pub fn origins(mut self, origins: impl IntoIterator<Item = String>) -> Result<Self, Error> {
+        for origin in origins {
+            if !origin.contains("://") && origin != "null" {
+                let origin = memwarden_core::quoted(origin);
+                let message = format!("{origin} is not an origin, such as http://localhost:6274");
+                return Err(Error::input(message));
             }
-            _ => origin,
-        };
-        self.origins.extend(origins.into_iter().map(with_port));
-        self
+            self.origins.push(with_port(&origin));
+        }
+        Ok(self)
     }
 
     /// The address to give to clients.
@@ -92,6 +94,7 @@ impl Listener {
     }
 
     pub(crate) async fn serve(self, hub: Arc<Hub>) -> Result<(), Error> {
+        let cors = cors(self.origins.clone());
         let config = StreamableHttpServerConfig::default()
             .with_allowed_hosts(self.hosts)
             .with_allowed_origins(self.origins)
@@ -110,11 +113,38 @@ impl Listener {
                 .into_response()
         };
         let router = Router::new().route_service("/mcp", service).layer(from_fn(guard));
+        // Outside the guard, since a browser sends no token with its preflight.
+        let router = router.layer(cors);
         let socket = tokio::net::TcpListener::from_std(self.socket)?;
         // An answer is several small writes, and the second must not wait for an acknowledgement.
         let socket = socket.tap_io(|stream| drop(stream.set_nodelay(true)));
         Ok(axum::serve(socket, router).await?)
     }
+}
+
+/// To the SDK, an origin without a port stands for every port.
+fn with_port(origin: &str) -> String {
+    let url = reqwest::Url::parse(origin).ok();
+    let whole = url.and_then(|url| {
+        Some(format!("{}://{}:{}", url.scheme(), url.host_str()?, url.port_or_known_default()?))
+    });
+    whole.unwrap_or_else(|| origin.trim().trim_end_matches('/').to_lowercase())
+}
+
+/// Tells a browser that pages from these origins may send requests and read the answers.
+fn cors(origins: Vec<String>) -> CorsLayer {
+    let is_allowed = move |origin: &HeaderValue, _: &_| {
+        let origin = with_port(origin.to_str().unwrap_or_default());
+        let any_port = origin.rsplit_once(':').map(|(rest, _)| format!("{rest}:*"));
+        origins.contains(&origin) || any_port.is_some_and(|any| origins.contains(&any))
+    };
+    CorsLayer::new()
+        .allow_origin(AllowOrigin::predicate(is_allowed))
+        .allow_methods([Method::GET, Method::POST, Method::DELETE])
+        // A tool's arguments may be repeated in headers that are named after them.
+        .allow_headers(AllowHeaders::mirror_request())
+        .allow_private_network(true)
+        .expose_headers([HeaderName::from_static("mcp-session-id"), header::WWW_AUTHENTICATE])
 }
 
 fn bearer(request: &Request) -> Option<blake3::Hash> {

@@ -26,6 +26,7 @@ mod resources;
 mod servers;
 mod sessions;
 mod stdio;
+mod switches;
 mod tools;
 mod upstream;
 mod wording;

@@ -1,6 +1,6 @@
 //! Listing what the servers offer, page by page, and naming what two of them offer.
 
-use std::{ops::Deref, sync::Arc, time::Duration};
+use std::{collections::BTreeSet, ops::Deref, sync::Arc, time::Duration};
 
 use rmcp::{
     ErrorData,
@@ -10,6 +10,7 @@ use rmcp::{
         ResourceTemplate, ServerCapabilities, ServerResult, Tool,
     },
 };
+use serde::{Deserialize, Serialize};
 
 use crate::{
     process,
@@ -22,17 +23,39 @@ const MOST_PAGES: usize = 1000;
 const MOST_ITEMS: usize = 100_000;
 
 /// Some items, and the cursor for more.
-pub type Page<T> = (Vec<T>, Option<String>);
+pub type Page<T, Cursor = String> = (Vec<T>, Option<Cursor>);
+
+/// Where a server's list goes on.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Place {
+    cursor: String,
+    /// What its first page held.
+    first: String,
+}
+
+/// The same for the same items, in any order.
+fn digest<T: Listed>(items: &[T]) -> String {
+    let keys: BTreeSet<_> = items.iter().map(T::key).collect();
+    format!(
+        "{:.16}",
+        blake3::hash(serde_json::json!(keys).to_string().as_bytes()).to_hex().as_str()
+    )
+}
 
 pub trait Listed: Sized {
+    fn key(&self) -> &str;
     fn is_offered(by: &ServerCapabilities) -> bool;
     fn request(params: PaginatedRequestParams) -> ClientRequest;
     fn page(result: ServerResult) -> Option<Page<Self>>;
 }
 
 macro_rules! listed {
-    ($($item:ident: $capability:ident, $request:ident, $result:ident.$field:ident;)*) => {$(
+    ($($item:ident.$key:ident: $capability:ident, $request:ident, $result:ident.$field:ident;)*) => {$(
         impl Listed for $item {
+            fn key(&self) -> &str {
+                &self.$key
+            }
+
             fn is_offered(by: &ServerCapabilities) -> bool {
                 by.$capability.is_some()
             }
@@ -43,17 +66,17 @@ macro_rules! listed {
 
             fn page(result: ServerResult) -> Option<Page<Self>> {
                 let ServerResult::$result(page) = result else { return None };
-                Some((page.$field, page.next_cursor.filter(|cursor| !cursor.is_empty())))
+                Some((page.$field, page.next_cursor))
             }
         }
     )*};
 }
 
 listed! {
-    Tool: tools, ListToolsRequest, ListToolsResult.tools;
-    Prompt: prompts, ListPromptsRequest, ListPromptsResult.prompts;
-    Resource: resources, ListResourcesRequest, ListResourcesResult.resources;
-    ResourceTemplate: resources, ListResourceTemplatesRequest, ListResourceTemplatesResult.resource_templates;
+    Tool.name: tools, ListToolsRequest, ListToolsResult.tools;
+    Prompt.name: prompts, ListPromptsRequest, ListPromptsResult.prompts;
+    Resource.uri: resources, ListResourcesRequest, ListResourcesResult.resources;
+    ResourceTemplate.uri_template: resources, ListResourceTemplatesRequest, ListResourceTemplatesResult.resource_templates;
 }
 
 /// The servers, in the order in which they claim names.
@@ -78,22 +101,35 @@ impl Upstreams {
     pub async fn page<T: Listed>(
         &self,
         upstream: &Arc<Upstream>,
-        cursor: Option<String>,
-    ) -> Result<Page<T>, Failure> {
+        place: Option<Place>,
+    ) -> Result<Page<T, Place>, Failure> {
         let patience = self.patience();
         let link = upstream.link_within(patience).await.inspect_err(|_| upstream.miss())?;
         if !T::is_offered(link.can()) {
             return Ok(Page::default());
         }
+        // An empty cursor is a cursor. But some servers mean the end by it, and when they are sent it
+        // they refuse it, start again, or give nothing for ever.
+        let may_be_past = place.as_ref().is_some_and(|place| place.cursor.is_empty());
+        let (cursor, first) = place.map(|place| (place.cursor, place.first)).unzip();
         let request = T::request(PaginatedRequestParams::default().with_cursor(cursor));
-        match upstream.request_within(&link, request, None, patience).await {
+        let (items, next) = match upstream.request_within(&link, request, None, patience).await {
             Ok(result) => T::page(result).ok_or_else(|| link.unexpected()),
-            Err(Failure::Refused(error)) if error.code == ErrorCode::METHOD_NOT_FOUND => {
+            Err(Failure::Refused(error))
+                if may_be_past || error.code == ErrorCode::METHOD_NOT_FOUND =>
+            {
                 Ok(Page::default())
             }
             Err(failure) => Err(failure),
         }
-        .inspect_err(|failure| process::log(format_args!("a list is incomplete: {failure}")))
+        .inspect_err(|failure| process::log(format_args!("a list is incomplete: {failure}")))?;
+        let is_stuck = items.is_empty() && next.as_deref() == Some("");
+        if may_be_past && (is_stuck || first == Some(digest(&items))) {
+            return Ok(Page::default());
+        }
+        let next =
+            next.map(|cursor| Place { cursor, first: first.unwrap_or_else(|| digest(&items)) });
+        Ok((items, next))
     }
 
     /// The whole of one server's list, each item with the number of its page.

@@ -1,6 +1,6 @@
 //! The tools `remember`, `recall` and `forget`. The model gives text, a query or an id, and no label.
 
-use memwarden::{Authority, Recall, Remember};
+use memwarden::{Authority, Call, Recall, Remember, visible};
 use memwarden_core::session::Request;
 use rmcp::model::{CallToolRequestParams, CallToolResult, ContentBlock, Tool};
 use serde_json::{Value, json};
@@ -49,18 +49,27 @@ pub async fn call(
     params: CallToolRequestParams,
     caller: &Caller,
 ) -> Result<CallToolResult, Failure> {
-    let (name, mut args) = (params.name, params.arguments.unwrap_or_default());
+    let (name, args) = (params.name, params.arguments.unwrap_or_default());
     let mut pairs = NAMES.into_iter().zip(ARGUMENTS);
     let argument = pairs.find_map(|(tool, argument)| (tool == name).then_some(argument));
     let argument = argument.unwrap_or_default();
-    let given = match args.remove(argument) {
-        Some(Value::String(given)) if args.is_empty() && !given.trim().is_empty() => given,
+    let given = match args.get(argument) {
+        Some(Value::String(given)) if args.len() == 1 && !given.trim().is_empty() => given.clone(),
         _ => {
             return Err(Failure::not_run(format!(
                 "`{name}` takes some text in `{argument}`, and nothing else"
             )));
         }
     };
+    // They need no rules, but obey any that the policy gives them.
+    if asker.sessions.warden.policy().tools().any(|tool| tool.as_str() == name) {
+        let call = Call::new("", "", &*name).args(args);
+        let ruling = asker.gate(Request::Call(call.tool, call.args), caller).await;
+        let ruling = ruling.map_err(Failure::not_run)?;
+        if ruling.verdict.permit().is_none() {
+            return Ok(asker.held(&ruling));
+        }
+    }
     let conversation = caller.conversation.clone();
     match &*name {
         "remember" => {
@@ -81,9 +90,10 @@ pub async fn call(
             // A host's metadata is not evidence, so the model must not read it.
             memories.iter_mut().for_each(|memory| memory.metadata.clear());
             let weakest = memories.iter().map(|memory| memory.authority).min();
-            let text = json!(memories).to_string();
+            let mut memories = json!(memories);
+            spell_out(&mut memories);
             Ok(labelled(
-                text,
+                memories.to_string(),
                 json!({ "memories": memories }),
                 weakest.unwrap_or(Authority::External),
             ))
@@ -97,6 +107,32 @@ pub async fn call(
             let forgotten = json!({ "forgotten": given });
             Ok(labelled(forgotten.to_string(), forgotten, Authority::External))
         }
+    }
+}
+
+/// A model reads tag characters that a person cannot see, and direction marks reorder what a person
+/// does see. An escape of JSON's would not do, since the client undoes it.
+fn spell_out(value: &mut Value) {
+    match value {
+        Value::String(text) => {
+            let (mut spelt, mut may_join) = (String::with_capacity(text.len()), false);
+            for c in text.chars() {
+                let mut bytes = [0; 4];
+                let shown = visible(c.encode_utf8(&mut bytes));
+                // Persian, Indic scripts and emoji are written with joiners.
+                let is_joiner = may_join && matches!(c, '\u{200c}' | '\u{200d}');
+                if is_joiner || matches!(c, '\n' | '\r' | '\t') {
+                    spelt.push(c);
+                } else {
+                    spelt.push_str(&shown);
+                }
+                may_join = !shown.is_ascii();
+            }
+            *text = spelt;
+        }
+        Value::Array(items) => items.iter_mut().for_each(spell_out),
+        Value::Object(fields) => fields.values_mut().for_each(spell_out),
+        _ => {}
     }
 }
 

@@ -47,8 +47,8 @@ pub struct Reading {
     /// The structured content. Failing that the text, as JSON if it is that; a list, if there are
     /// several blocks. `trusted_fields` select in this.
     pub value: Value,
-    /// What else the model reads, which is never trusted.
-    pub rest: String,
+    /// What else the model reads, which is never trusted. An image or a sound is there, with no text.
+    pub rest: Option<String>,
 }
 
 impl Reading {
@@ -61,7 +61,7 @@ impl Reading {
             [text] => json_or_text(text, limits),
             texts => texts.iter().map(|text| json_or_text(text, limits)).collect(),
         };
-        let mut rest = text_of(&others);
+        let mut rest = (!others.is_empty()).then(|| text_of(&others));
         let Some(value) = result.structured_content.clone() else {
             return Self { value: as_json(), rest };
         };
@@ -71,7 +71,7 @@ impl Reading {
         if !is_verbatim && !texts.is_empty() {
             let json = as_json();
             if wholes().all(|whole| *whole != json && whole.get(0) != Some(&json)) {
-                rest.extend(texts.iter().flat_map(|text| ["\n", text]));
+                rest.get_or_insert_default().extend(texts.iter().flat_map(|text| ["\n", text]));
             }
         }
         Self { value, rest }

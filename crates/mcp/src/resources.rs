@@ -18,7 +18,7 @@ use rmcp::{
 
 use crate::{
     exchange::Caller,
-    lists::{Listed, Page, Upstreams, bad_cursor, unless_all_failed},
+    lists::{Listed, Page, Place, Upstreams, bad_cursor, unless_all_failed},
     protocol,
     reading::Provenance,
     sessions::Sessions,
@@ -69,7 +69,7 @@ impl Resources {
 
     /// The next page of each server that has one. The proxy's cursor is theirs, by name, as JSON.
     pub async fn merged<T: Listed>(&self, cursor: Option<&str>) -> Result<Page<T>, ErrorData> {
-        let cursors: Option<BTreeMap<String, String>> =
+        let cursors: Option<BTreeMap<String, Place>> =
             cursor.map(serde_json::from_str).transpose().map_err(|_| bad_cursor())?;
         let going_on = self.upstreams.iter().filter_map(|upstream| match &cursors {
             Some(cursors) => Some((upstream, Some(cursors.get(upstream.name())?.clone()))),

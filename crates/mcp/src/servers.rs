@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, fmt, path::Path};
 
+use jsonc_parser::ParseOptions;
 use memwarden_core::quoted;
 use reqwest::{
     Url,
@@ -12,13 +13,14 @@ use serde::{
     de::{self, MapAccess, Visitor},
 };
 
-use crate::error::Error;
+use crate::{error::Error, switches::Switches};
 
 /// An MCP server behind the proxy.
 #[derive(Clone)]
 pub struct Server {
     pub(crate) name: String,
     pub(crate) address: Address,
+    pub(crate) switches: Switches,
 }
 
 #[derive(Clone)]
@@ -46,11 +48,15 @@ impl Server {
     /// The largest `mcpServers` file that is read.
     pub const MAX_FILE_BYTES: usize = 16 << 20;
 
+    fn new(name: String, address: Address) -> Self {
+        Self { name, address, switches: Switches::default() }
+    }
+
     /// A server that this command starts and that speaks over stdio. It is named after its package,
     /// script or program.
     pub fn command(program: &str, args: &[String]) -> Self {
         let launch = Launch { program: program.into(), args: args.into(), ..Launch::default() };
-        Self { name: name_of_command(program, args), address: Address::Stdio(launch) }
+        Self::new(name_of_command(program, args), Address::Stdio(launch))
     }
 
     /// A Streamable HTTP server, with the headers to send it. It is named after its host.
@@ -72,7 +78,7 @@ impl Server {
         };
         let headers = headers.into_iter().map(header).collect::<Result<_, Error>>()?;
         let name = plain_name(url.host_str().unwrap_or_default());
-        Ok(Self { name, address: Address::Http(url, headers) })
+        Ok(Self::new(name, Address::Http(url, headers)))
     }
 
     /// Gives the server another name. Anything in it but ASCII letters, digits and single
@@ -87,8 +93,8 @@ impl Server {
         &self.name
     }
 
-    /// The servers of an `mcpServers` file, in its order, less those that are `disabled`.
-    /// `variable` gives the value of each `${NAME}`.
+    /// The servers of an `mcpServers` file, in its order, less what it switches off. It may have
+    /// comments and trailing commas. `variable` gives the value of each `${NAME}`.
     ///
     /// # Errors
     /// The cause, with its line or the server's name.
@@ -100,13 +106,27 @@ impl Server {
             let limit = Self::MAX_FILE_BYTES;
             return Err(Error::input(format!("the file is past the limit of {limit} bytes")));
         }
-        let file: File = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        let as_editors_write = ParseOptions {
+            allow_loose_object_property_names: false,
+            allow_missing_commas: false,
+            allow_single_quoted_strings: false,
+            ..ParseOptions::default()
+        };
+        let text = text.trim_start_matches('\u{feff}');
+        let file: File = jsonc_parser::parse_to_serde_value(text, &as_editors_write)
             .map_err(|error| Error::input(format!("not an mcpServers file: {error}")))?;
-        let mut servers = Vec::new();
-        for (name, entry) in file.servers.into_iter().filter(|(_, entry)| !entry.disabled) {
-            let server = (entry.server(&variable))
-                .map_err(|error| Error::input(format!("the server {}: {error}", quoted(&name))))?;
-            servers.push(server.named(&name));
+        let (Chosen { allowed, excluded }, mut servers) = (file.mcp, Vec::new());
+        for (name, entry) in file.servers {
+            if excluded.contains(&name) || allowed.as_ref().is_some_and(|all| !all.contains(&name))
+            {
+                continue;
+            }
+            let placed = |error| Error::input(format!("the server {}: {error}", quoted(&name)));
+            let switches = Switches::of(&entry.others).map_err(placed)?;
+            if !switches.is_off {
+                let server = entry.server(&variable).map_err(placed)?;
+                servers.push(Self { switches, ..server.named(&name) });
+            }
         }
         Ok(servers)
     }
@@ -141,9 +161,18 @@ fn name_of_command(program: &str, args: &[String]) -> String {
 struct File {
     #[serde(rename = "mcpServers", alias = "servers", deserialize_with = "in_order")]
     servers: Vec<(String, Entry)>,
+    #[serde(default)]
+    mcp: Chosen,
 }
 
-/// Clients add keys of their own, so unknown ones are ignored.
+/// Gemini CLI's lists of servers.
+#[derive(Deserialize, Default)]
+#[serde(default)]
+struct Chosen {
+    allowed: Option<Vec<String>>,
+    excluded: Vec<String>,
+}
+
 #[derive(Deserialize, Default)]
 #[serde(default, expecting = "a server, with `command` or `url`")]
 struct Entry {
@@ -156,7 +185,8 @@ struct Entry {
     #[serde(alias = "serverUrl", alias = "httpUrl")]
     url: Option<String>,
     headers: BTreeMap<String, String>,
-    disabled: bool,
+    #[serde(flatten)]
+    others: serde_json::Map<String, serde_json::Value>,
 }
 
 impl Entry {
@@ -182,7 +212,7 @@ impl Entry {
                     env: pairs(&self.env)?,
                     cwd: self.cwd.as_ref().map(expand).transpose()?,
                 };
-                Ok(Server { name: String::new(), address: Address::Stdio(launch) })
+                Ok(Server::new(String::new(), Address::Stdio(launch)))
             }
             (None, Some(url)) => Server::url(&expand(url)?, pairs(&self.headers)?),
             _ => Err(Error::input("give either `command` or `url`")),

@@ -121,6 +121,9 @@ impl Tools {
 
     /// Whether no other server, up or down, has a tool under this name.
     pub fn may_use_name(&self, upstream: &Upstream, name: &str) -> memwarden::Result<bool> {
+        if self.has_memory && memory::NAMES.contains(&name) {
+            return Ok(false);
+        }
         if self.upstreams.len() == 1 {
             return Ok(true);
         }
@@ -145,7 +148,7 @@ impl Tools {
                 && !described.contains(qualified(server, name).as_str())
         };
         let mut seen = HashSet::new();
-        tools.retain(|(_, tool)| seen.insert(tool.name.clone()));
+        tools.retain(|(_, tool)| upstream.is_on(&tool.name) && seen.insert(tool.name.clone()));
         let listed: Vec<_> = tools
             .iter()
             .map(|(_, tool)| (&*tool.name, definition(tool), has_name(&tool.name)))

@@ -143,7 +143,7 @@ impl HttpArgs {
         let token =
             self.token_file.map(|file| input::read_text(&file, "the token", 4096)).transpose()?;
         let listener = Listener::bind(address, token.as_deref().map(str::trim))?;
-        Ok(Some(listener.hosts(self.allow_host).origins(self.allow_origin)))
+        Ok(Some(listener.hosts(self.allow_host).origins(self.allow_origin)?))
     }
 }
 

@@ -73,6 +73,11 @@ impl Upstream {
         &self.server.name
     }
 
+    /// Whether the server's entry leaves one of its tools switched on.
+    pub fn is_on(&self, tool: &str) -> bool {
+        self.server.switches.is_on(self.name(), tool)
+    }
+
     /// The connection, if there is one now.
     pub fn current(&self) -> Option<Arc<Link>> {
         self.attempt.lock().as_ref()?.link.peek()?.clone().ok().filter(|link| link.is_open())
