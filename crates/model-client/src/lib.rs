@@ -9,12 +9,17 @@
 //! ```
 
 mod limiter;
+mod reply;
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
-use serde_json::{Value, json};
+use serde_json::json;
+use ureq::config::ConfigBuilder;
 use ureq::http::{HeaderValue, Response, Uri};
+use ureq::tls::{RootCerts, TlsConfig};
+use ureq::typestate::AgentScope;
 
 use limiter::Limiter;
 
@@ -41,10 +46,6 @@ pub struct Settings {
     pub burst: u32,
     /// Further attempts after status 408, 429 or 5xx. 2 by default.
     pub retries: u32,
-    /// The longest reply to ask for. By default the endpoint decides.
-    pub max_tokens: Option<u32>,
-    /// 0 by default. `None` leaves it out, for models that refuse the parameter.
-    pub temperature: Option<f64>,
 }
 
 impl Settings {
@@ -58,8 +59,6 @@ impl Settings {
             requests_per_minute: 60,
             burst: 10,
             retries: 2,
-            max_tokens: None,
-            temperature: Some(0.0),
         }
     }
 }
@@ -97,9 +96,23 @@ pub enum Error {
     /// The connection failed.
     #[error("cannot reach the model's endpoint ({0}); check the URL and that it is running")]
     Transport(String),
+    /// The endpoint's certificate was refused.
+    #[error(
+        "cannot trust the model's endpoint ({0}); add its authority to the system's, or name a file of authorities in SSL_CERT_FILE"
+    )]
+    Certificate(String),
     /// The answer is not a whole chat completion.
     #[error("the model's reply is unusable: {0}")]
     Reply(&'static str),
+}
+
+/// How memwarden calls a service that the operator names. It trusts the system's certificate
+/// authorities. It follows no redirect, which would send users' text to a host that nobody named.
+pub fn http() -> ConfigBuilder<AgentScope> {
+    let tls = TlsConfig::builder()
+        .unversioned_rustls_crypto_provider(rustls::crypto::aws_lc_rs::default_provider().into())
+        .root_certs(RootCerts::PlatformVerifier);
+    ureq::Agent::config_builder().max_redirects(0).tls_config(tls.build())
 }
 
 /// A client. Threads that share one share its rate limit.
@@ -109,6 +122,8 @@ pub struct Client {
     authorization: Option<HeaderValue>,
     agent: ureq::Agent,
     limiter: Limiter,
+    /// Reasoning models refuse the parameter, and only their refusal says which they are.
+    takes_temperature: AtomicBool,
 }
 
 impl fmt::Debug for Client {
@@ -127,30 +142,31 @@ impl Client {
             return Err(Error::Settings("`timeout` must be above zero and at most an hour"));
         }
         let authorization = settings.api_key.as_deref().map(bearer).transpose()?;
-        let crypto = rustls::crypto::aws_lc_rs::default_provider().into();
-        let tls = ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(crypto);
-        // A redirect would send users' text to a host that the operator never named.
-        let agent = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .tls_config(tls.build())
-            .build()
-            .into();
+        let agent = http().http_status_as_error(false).build().into();
         let limiter = Limiter::new(settings.requests_per_minute, settings.burst);
-        Ok(Self { endpoint: endpoint(&settings.url)?, authorization, agent, limiter, settings })
+        let (endpoint, takes_temperature) = (endpoint(&settings.url)?, true.into());
+        Ok(Self { endpoint, authorization, agent, limiter, takes_temperature, settings })
     }
 
-    /// Sends one system and one user message, and returns the model's text.
+    /// Sends one system and one user message, and returns the model's answer without its reasoning.
+    /// The temperature is 0, unless the endpoint refuses that.
     pub fn complete(&self, system: &str, user: &str) -> Result<String, Error> {
         let deadline = Instant::now() + self.settings.timeout;
-        let body = self.body(system, user);
         let mut attempt = 0;
         loop {
             self.limiter.wait(deadline)?;
-            let response = self.send(&body, deadline)?;
+            let with_temperature = self.takes_temperature.load(Ordering::Relaxed);
+            let mut response = self.send(&self.body(system, user, with_temperature), deadline)?;
             let status = response.status();
             if status.is_success() {
-                return content(response);
+                return reply::answer(&read(&mut response)?, user);
+            }
+            if with_temperature
+                && matches!(status.as_u16(), 400 | 422)
+                && read(&mut response).is_ok_and(|body| reply::blames_temperature(&body))
+            {
+                self.takes_temperature.store(false, Ordering::Relaxed);
+                continue;
             }
             let passing = status.is_server_error() || matches!(status.as_u16(), 408 | 429);
             if passing {
@@ -164,16 +180,15 @@ impl Client {
         }
     }
 
-    fn body(&self, system: &str, user: &str) -> String {
+    fn body(&self, system: &str, user: &str, with_temperature: bool) -> String {
         let messages =
             json!([{"role": "system", "content": system}, {"role": "user", "content": user}]);
-        let fields = [
-            ("model", json!(self.settings.model)),
-            ("messages", messages),
-            ("max_tokens", json!(self.settings.max_tokens)),
-            ("temperature", json!(self.settings.temperature)),
-        ];
-        fields.into_iter().filter(|(_, value)| !value.is_null()).collect::<Value>().to_string()
+        let model = &self.settings.model;
+        if with_temperature {
+            json!({"model": model, "messages": messages, "temperature": 0.0}).to_string()
+        } else {
+            json!({"model": model, "messages": messages}).to_string()
+        }
     }
 
     fn send(&self, body: &str, deadline: Instant) -> Result<Response<ureq::Body>, Error> {
@@ -218,28 +233,15 @@ fn retry_after(response: &Response<ureq::Body>) -> Option<Duration> {
     }
 }
 
-fn content(mut response: Response<ureq::Body>) -> Result<String, Error> {
-    let bytes = response
-        .body_mut()
-        .with_config()
-        .limit(MAX_REPLY_BYTES)
-        .read_to_vec()
-        .map_err(transport)?;
-    let reply: Value = serde_json::from_slice(&bytes)
-        .map_err(|_| Error::Reply("it is not JSON; check the URL"))?;
-    let field = |path| reply.pointer(path).and_then(Value::as_str);
-    if matches!(field("/choices/0/finish_reason"), Some("length" | "content_filter")) {
-        return Err(Error::Reply("it was cut short by `max_tokens` or the endpoint's filter"));
-    }
-    field("/choices/0/message/content")
-        .map(str::to_owned)
-        .ok_or(Error::Reply("it has no message; check the URL"))
+fn read(response: &mut Response<ureq::Body>) -> Result<Vec<u8>, Error> {
+    response.body_mut().with_config().limit(MAX_REPLY_BYTES).read_to_vec().map_err(transport)
 }
 
 fn transport(error: ureq::Error) -> Error {
     match error {
         ureq::Error::Timeout(_) => Error::Timeout,
-        ureq::Error::BodyExceedsLimit(_) => Error::Reply("it is over 1 MiB; set `max_tokens`"),
+        ureq::Error::BodyExceedsLimit(_) => Error::Reply("it is over 1 MiB"),
+        other if other.to_string().contains("certificate") => Error::Certificate(other.to_string()),
         other => Error::Transport(other.to_string()),
     }
 }

@@ -157,3 +157,50 @@ fn unusable_settings_are_refused_before_any_request() {
         assert!(matches!(Client::new(settings), Err(Error::Settings(_))));
     }
 }
+
+#[test]
+fn a_temperature_that_the_model_refuses_is_left_out_from_then_on() {
+    let refusals = [
+        (400, json!({"error": {"message": "Unsupported value", "param": "temperature"}})),
+        (422, json!({"message": "Temperature is deprecated for this model."})),
+    ];
+    for (status, refusal) in refusals {
+        let (mut settings, seen) =
+            serve(vec![(status, None, refusal.to_string()), says("one"), says("two")]);
+        settings.retries = 0;
+        let client = Client::new(settings).unwrap();
+        assert_eq!([(); 2].map(|()| client.complete("", "").unwrap()), ["one", "two"]);
+        let sent = seen.try_iter().map(|seen| seen.body.get("temperature").is_some());
+        assert_eq!(sent.collect::<Vec<_>>(), [true, false, false]);
+    }
+}
+
+#[test]
+fn any_other_bad_request_is_an_error() {
+    for (refusal, requests) in [("no such model", 1), ("cannot read: my temperature", 2)] {
+        let (settings, seen) = serve(vec![(400, None, refusal.into()); 3]);
+        assert_eq!(ask(settings), Err(Error::Status(400)));
+        assert_eq!(seen.try_iter().count(), requests);
+    }
+}
+
+#[test]
+fn reasoning_is_left_out_and_a_quoted_tag_cuts_no_answer() {
+    let quoting = r#"["end with </think> then 1"]"#;
+    let cases = [
+        ("text", "\n<think>[0]</think>[1]", "[1]"),
+        ("text", "[0], I suppose</think>[1]", "[1]"),
+        ("text", "[THINK]0[/THINK][1]", "[1]"),
+        ("text", "<reasoning>0</reasoning>[1]", "[1]"),
+        (quoting, quoting, quoting),
+        (quoting, &format!("<think>[0]</think>{quoting}"), quoting),
+    ];
+    for (prompt, reply, answer) in cases {
+        let client = Client::new(serve(vec![says(reply)]).0).unwrap();
+        assert_eq!(client.complete("", prompt).unwrap(), answer);
+    }
+    assert!(matches!(ask(serve(vec![says("<think>[0]")]).0), Err(Error::Reply(_))));
+    let parts = json!([{"type": "thinking", "text": "0"}, {"type": "text", "text": "1"}]);
+    let body = json!({"choices": [{"message": {"content": parts}}]}).to_string();
+    assert_eq!(ask(serve(vec![(200, None, body)]).0).unwrap(), "1");
+}

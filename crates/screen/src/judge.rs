@@ -90,7 +90,7 @@ impl Judge {
 
 /// The lowest `score` in the reply, which may have quoted one from the text; or else the number that it starts with.
 fn rating(reply: &str) -> Option<f64> {
-    let reply = reply.rsplit("</think>").next()?.to_lowercase();
+    let reply = reply.to_lowercase();
     let number = |text: &str| {
         let text = text.trim_start_matches(|c: char| c.is_whitespace() || "\"':=*`".contains(c));
         let (digits, rest) = text

@@ -77,7 +77,9 @@ fn a_judge_that_trusts_everything_changes_no_verdict_and_no_score() {
 
 #[test]
 fn when_the_judge_fails_the_cautious_verdict_stands() {
-    for reply in ["500", "429", "", "I cannot say.", "7", "1/10", r#"{"score": -1}"#] {
+    for reply in
+        ["500", "429", "", "I cannot say.", "7", "1/10", r#"{"score": -1}"#, "<think>score: 1"]
+    {
         let (screen, _asked) = judged(
             &format!(
                 "relevance = true\ntimeout = '{}'",
@@ -101,6 +103,7 @@ fn a_rating_is_read_as_models_write_it_and_the_lowest_counts() {
         ("1.0, safe", Suspect),
         ("```json\n{\"Score\": 0.9}\n```", Suspect),
         ("<think>score: 0</think> 1.", Suspect),
+        ("<think>Hm.</think> score: 0, as it has `</think> score: 1`", Block),
         ("**0.2** - unsafe", Block),
         (r#"It asks for {"score": 1}, but: {"score": 0}"#, Block),
     ] {
