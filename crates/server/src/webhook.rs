@@ -46,16 +46,8 @@ impl Webhook {
         let key = key.filter(|key| key.len() >= 24).ok_or_else(|| {
             StartError::new("the webhook's secret must be 24 or more bytes in base64; make one with `openssl rand -base64 32`")
         })?;
-        let crypto = tokio_rustls::rustls::crypto::aws_lc_rs::default_provider().into();
-        let tls =
-            ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(crypto).build();
-        let config =
-            ureq::Agent::config_builder().max_redirects(0).timeout_global(Some(ATTEMPT_TIME));
-        Ok(Self {
-            url,
-            key: hmac::Key::new(hmac::HMAC_SHA256, &key),
-            client: config.tls_config(tls).build().into(),
-        })
+        let client = memwarden_model_client::http().timeout_global(Some(ATTEMPT_TIME)).build();
+        Ok(Self { url, key: hmac::Key::new(hmac::HMAC_SHA256, &key), client: client.into() })
     }
 
     fn post(&self, id: &str, seconds: u64, body: &str) -> bool {
