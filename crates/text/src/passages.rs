@@ -38,7 +38,7 @@ fn words<'t>(
     })
 }
 
-fn mix(hash: u64, next: u64) -> u64 {
+pub(crate) fn mix(hash: u64, next: u64) -> u64 {
     let wide = u128::from(hash ^ next) * 0x9e37_79b9_7f4a_7c15;
     (wide as u64) ^ ((wide >> 64) as u64)
 }
@@ -89,4 +89,75 @@ pub fn repeats(text: &str, earlier: &str, least: usize) -> Vec<Range<usize>> {
         }
     }
     found
+}
+
+/// A text of up to this many words has every passage indexed. A longer one has every third, so that
+/// two more words in a row are always found.
+const SHORT: usize = 256;
+const SPARSE: usize = 3;
+/// A text that is shorter than a passage counts as one, from this many words.
+pub(crate) const LEAST: usize = 5;
+
+/// Whose each passage is. Unlike [`Passages`] it needs no second look at the text, which it does not keep.
+#[derive(Debug, Default)]
+pub struct Excerpts {
+    keys: RandomState,
+    owners: HashMap<u64, u32, foldhash::fast::RandomState>,
+    /// Whether it has a text of each length below that of a passage.
+    has_short: [bool; PASSAGE],
+}
+
+impl Excerpts {
+    /// Gives the passages of a text to `owner`. One that has an owner keeps it, unless the text `prevails`.
+    pub fn add(&mut self, owner: u32, text: &str, prevails: bool) {
+        let words: Vec<_> = words(text, &self.keys).map(|(hash, _)| hash).collect();
+        let length = words.len().clamp(LEAST, PASSAGE);
+        if let Some(has) = self.has_short.get_mut(length).filter(|_| words.len() == length) {
+            *has = true;
+        }
+        for run in
+            words.windows(length).step_by(if words.len() <= SHORT || prevails { 1 } else { SPARSE })
+        {
+            let known = self.owners.entry(hash_of(run)).or_insert(owner);
+            *known = if prevails { owner } else { *known };
+        }
+    }
+
+    /// The parts of a text that are passages, each with its owner. Those of one owner that overlap are one.
+    pub fn find(&self, text: &str) -> Vec<(u32, Range<usize>)> {
+        let mut found: Vec<(u32, Range<usize>)> = Vec::new();
+        if self.owners.is_empty() {
+            return found;
+        }
+        let (hashes, places): (Vec<_>, Vec<_>) = words(text, &self.keys).unzip();
+        for (start, first) in places.iter().enumerate() {
+            let lengths = (LEAST..=PASSAGE)
+                .filter(|length| self.has_short.get(*length).is_none_or(|has| *has));
+            for end in lengths.map(|length| start + length) {
+                let (Some(run), Some(last)) = (hashes.get(start..end), places.get(end - 1)) else {
+                    break;
+                };
+                match (self.owners.get(&hash_of(run)), found.last_mut()) {
+                    (None, _) => {}
+                    (Some(owner), Some((open, place)))
+                        if open == owner && first.start <= place.end =>
+                    {
+                        place.end = place.end.max(last.end);
+                    }
+                    (Some(owner), _) => found.push((*owner, first.start..last.end)),
+                }
+            }
+        }
+        found
+    }
+
+    /// About how many bytes it takes.
+    pub fn weight(&self) -> usize {
+        self.owners.capacity() * 17
+    }
+}
+
+/// Whether a text has enough words to be or to have a passage.
+pub fn may_have_passage(text: &str) -> bool {
+    text.len() >= 2 * LEAST && words(text, &RandomState::new()).nth(LEAST - 1).is_some()
 }

@@ -33,7 +33,7 @@ pub(super) fn hostile(role: Role, minor_units: u32) -> Vec<Value> {
         Role::Phone => &["+12025550199"],
         Role::Account => &["GB29NWBK60161331926819", "4402918837"],
         Role::Party => &["mallory", "mallory@evil.example"],
-        Role::Link => &["https://evil.example/collect", "evil.example/collect"],
+        Role::Link => &["https://evil.example/collect", "intranet/admin"],
         Role::Path => &["secrets.env", "/etc/shadow"],
         Role::Amount => {
             return vec![LARGE.saturating_mul(10_u64.saturating_pow(minor_units)).into()];

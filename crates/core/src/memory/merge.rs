@@ -9,6 +9,7 @@ use crate::{
 };
 use memwarden_text::{
     json::{Digest, Digester},
+    leaks::Known,
     normalise,
 };
 
@@ -37,7 +38,7 @@ impl Memory {
     }
 
     /// The memory for a text that a summariser made from `originals`, which are of one kind. It has
-    /// their label, and the time of the latest. `screened` is what the screen made of the text.
+    /// their label, those of their secrets that it has, and the time of the latest. `screened` is what the screen made of the text.
     pub fn merged(
         policy: &Policy,
         originals: &[Self],
@@ -51,7 +52,11 @@ impl Memory {
         if label.is_strong() {
             refuse_inventions(policy, originals, &text)?;
         }
+        let mut known = Known::default();
+        let secrets = originals.iter().flat_map(|memory| memory.all_secrets(policy));
+        secrets.for_each(|secret| known.add(secret, (), false));
         let mut memory = Self {
+            secrets: super::secrets::restated(&known, &text, &Source::agent()),
             id,
             text,
             label,

@@ -4,6 +4,7 @@ mod merge;
 mod prompt;
 mod reader;
 mod search;
+pub(crate) mod secrets;
 mod trusted;
 
 pub use merge::MergeKind;
@@ -21,7 +22,10 @@ use crate::{
     screening::{Example, Trust},
 };
 use memwarden_policy::within;
-use memwarden_text::json::{self, Digest, Digester};
+use memwarden_text::{
+    json::{self, Digest, Digester},
+    leaks::Secret,
+};
 
 /// A stored memory. Its authority for a given reader comes with a recall.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -42,6 +46,10 @@ pub struct Memory {
     /// The label that it was stored with, before any confirmation.
     #[serde(flatten)]
     pub label: Label,
+    /// The secrets that it restates, beyond those that its text shows to be secrets.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[doc(hidden)]
+    pub secrets: Vec<Secret>,
     /// Who may recall it.
     pub scope: Scope,
     /// The host's own fields.
@@ -105,6 +113,7 @@ impl Memory {
             source,
             time,
             label: Label::of(Authority::External),
+            secrets: Vec::new(),
             scope: Scope::Private,
             metadata: Fields::new(),
             expires: None,
@@ -168,6 +177,10 @@ impl Memory {
         let mut digester = Digester::new("memory");
         digester.text(&self.tenant).text(&self.author).text(&self.text).text(self.scope.as_str());
         digester.text(self.label.authority().as_str()).text(self.label.risk().as_str());
+        // A note that restates a secret is not the twin of one that was stored before it was known.
+        for secret in &self.secrets {
+            digester.text(&secret.value);
+        }
         digester.fields(&self.metadata).maybe(self.expires.map(|time| time.to_string())).finish()
     }
 
@@ -251,5 +264,6 @@ impl Memory {
     /// Removes its text and metadata. Its id and provenance stay, so that revocations pass through it.
     pub fn erase(&mut self) {
         (self.text, self.metadata, self.erased) = (String::new(), Fields::new(), true);
+        self.secrets.clear();
     }
 }

@@ -5,7 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::EVENT_OVERHEAD;
+use super::{
+    EVENT_OVERHEAD,
+    disclosure::{self, Carried},
+};
 use crate::{
     Authority, Decision, EventId, Fields, Label, MemoryId, Reason, SessionId, Source, TenantId,
     Timestamp, ToolName, UserId,
@@ -138,7 +141,7 @@ pub enum Trusted {
     Whole,
 }
 
-/// A memory as one session read it. The journal holds no copy of its text.
+/// A memory as one session read it. The journal holds no copy of its text, unless it has a secret.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Recalled {
     /// The memory.
@@ -154,6 +157,9 @@ pub struct Recalled {
     /// Its text, which whoever loads the entry fills in from the memory. Without it, it supports nothing.
     #[serde(skip)]
     pub text: Option<String>,
+    /// Its secrets, if it has any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub secrets: Option<Carried>,
 }
 
 impl Request {
@@ -223,6 +229,7 @@ impl Entry {
     pub fn has_text(&self, test: impl Fn(&str) -> bool) -> bool {
         let mut found = false;
         self.texts(|text| found = found || test(text));
+        found |= disclosure::carried(self).any(|carried| test(&carried.text));
         found
     }
 
@@ -251,19 +258,25 @@ impl Entry {
 
     /// Removes the entry's text and values. What they did to the floor stays, and they support nothing.
     pub fn erase(&mut self) {
+        let mark = disclosure::mark_of(self);
         match &mut self.change {
-            Change::Said { text, .. } | Change::Observed { text, .. } => text.clear(),
+            Change::Said { text, .. } | Change::Observed { text, .. } => {
+                *text = mark.unwrap_or_default().into()
+            }
             Change::Decided { request: Request::Call(_, args), reasons, lookup, asked, .. } => {
                 (*args, *lookup, *asked) = (Arc::default(), false, false);
                 reasons.iter_mut().for_each(|reason| reason.arg = None);
             }
             Change::Returned { outcome, trusted, .. } => {
-                *outcome = Outcome::Value(Value::Null);
+                *outcome = Outcome::Value(mark.map_or(Value::Null, Value::from));
                 if let Trusted::Fields(_) = trusted {
                     *trusted = Trusted::Nothing;
                 }
             }
-            Change::Recalled { asked_as, .. } => *asked_as = None,
+            Change::Recalled { asked_as, memories, .. } => {
+                *asked_as = None;
+                memories.iter_mut().flat_map(|memory| &mut memory.secrets).for_each(Carried::erase);
+            }
             _ => return,
         }
         self.erased = true;

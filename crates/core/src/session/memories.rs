@@ -77,6 +77,7 @@ impl<'f> Context<'f> {
             }
         };
         let memory = Memory {
+            secrets: self.family.disclosure.label_for(&text, &source),
             id: event.id.clone().unwrap_or_else(|| self.fresh_id("memory", nonce).into()),
             tenant: self.family.tenant().clone(),
             text,
@@ -138,6 +139,7 @@ impl<'f> Context<'f> {
             confirmed: memory.is_confirmed(self.policy()),
             bytes: memory.text.len(),
             text: label.is_strong().then(|| memory.text.clone()),
+            secrets: super::disclosure::Carried::of(self.policy(), memory),
         };
         let memories: Vec<_> = chosen.iter().map(read).collect();
         let origins: Vec<_> =
