@@ -1,12 +1,15 @@
 //! Choosing a store, and finding its key.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{io::BufRead, path::PathBuf, sync::Arc};
 
 use memwarden_core::setters;
 use memwarden_store::{Sqlite, SqliteOptions, Store};
 
 use crate::{
-    Clock, Embedder, Policy, Result, Shared, Warden, place::Place, state::Keyring, vectors::Vectors,
+    Clock, Embedder, ErrorCode, Import, Imported, Policy, Result, Shared, Warden,
+    place::{Place, keys_to_be},
+    state::Keyring,
+    vectors::Vectors,
 };
 
 /// Sets up a [`Warden`].
@@ -69,10 +72,34 @@ impl Builder {
                     db,
                     SqliteOptions { create: self.create, sync_all: self.sync_all },
                 )?;
-                let keys = place.unlock(self.key_file)?;
+                let keys = place.unlock(self.key_file.clone())?;
                 (place.store, keys)
             }
         };
+        self.with(store, keys)
+    }
+
+    /// Opens the store and imports into it, as [`Warden::import`] does. A store that is not there is made
+    /// only once the whole file has been found good.
+    pub fn import(self, import: &Import, input: impl BufRead) -> Result<(Warden, Imported)> {
+        let (warden, prepared) = match (self.clone().create(false).build(), &self.db) {
+            (Err(error), Some(db)) if self.create && error.code() == ErrorCode::Store => {
+                let keys = keys_to_be(db, self.key_file.clone())?;
+                let stand_in = self.clone().with(Box::new(Sqlite::in_memory()?), keys)?;
+                let prepared = stand_in.prepare_import(import, input)?;
+                (self.build()?, prepared)
+            }
+            (opened, _) => {
+                let warden = opened?;
+                let prepared = warden.prepare_import(import, input)?;
+                (warden, prepared)
+            }
+        };
+        let imported = warden.store_prepared(import, prepared)?;
+        Ok((warden, imported))
+    }
+
+    fn with(self, store: Box<dyn Store>, keys: Keyring) -> Result<Warden> {
         let (policy, clock) = (self.policy.into(), self.clock);
         let warden = Warden(
             Arc::new(Shared {

@@ -25,14 +25,28 @@ fn url(db: &Path) -> Option<&str> {
     (is_ours || text.contains("://") || text.contains("password=")).then_some(text)
 }
 
+fn key_beside(db: &Path) -> PathBuf {
+    let mut beside = db.as_os_str().to_owned();
+    beside.push(".key");
+    beside.into()
+}
+
+/// The keys that a new store would get, without making a file for them.
+pub(crate) fn keys_to_be(db: &Path, given: Option<PathBuf>) -> Result<Keyring> {
+    let beside = url(db).is_none().then(|| key_beside(db));
+    let is_there = given.as_deref().is_some_and(Path::exists);
+    match Keyring::find(given, beside.as_deref(), false) {
+        Err(error) if is_there => Err(error),
+        found => found.map(|(keys, _)| keys).or_else(|_| Keyring::random()),
+    }
+}
+
 impl Place {
     pub fn open(db: &Path, options: SqliteOptions) -> Result<Self> {
         if let Some(url) = url(db) {
             return Self::connect(url, options.create);
         }
-        let mut beside = db.as_os_str().to_owned();
-        beside.push(".key");
-        Ok(Self { store: Box::new(Sqlite::open(db, options)?), key_file: Some(beside.into()) })
+        Ok(Self { store: Box::new(Sqlite::open(db, options)?), key_file: Some(key_beside(db)) })
     }
 
     #[cfg(not(feature = "postgres"))]

@@ -66,6 +66,16 @@ fn a_bad_line_is_named_and_nothing_is_stored() {
 }
 
 #[test]
+fn markdown_is_known_by_its_name_and_a_page_is_called_one() {
+    let folder = Folder::with_notes();
+    folder.write("MEMORY.MD", "- Likes figs");
+    assert_eq!(folder.run("import MEMORY.MD --db a.db --user bob").stdout, "Imported 1 memory.\n");
+    folder.write("page.json", r#"{"count": 9, "results": [{"memory": "Rows", "userId": "ivo"}]}"#);
+    let run = folder.run("import page.json --db a.db --format mem0");
+    assert!(run.stdout.contains("one page of a longer export, with 1 of its 9"), "{run:?}");
+}
+
+#[test]
 fn search_ranks_as_the_policy_says() {
     let folder = Folder::with_notes();
     folder.write("policy.toml", "recall.ranker = 'levenshtein'");

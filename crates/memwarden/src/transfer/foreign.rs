@@ -1,44 +1,44 @@
-//! Memories from elsewhere: plain JSON Lines, and mem0's lists.
+//! Memories from elsewhere: the plain line, into which every other format is read.
 
-use std::{io::Read, time::Duration};
-
-use memwarden_core::{derivation::Node, quoted, refuse};
+use memwarden_core::{derivation::Node, refuse};
 use serde::{Deserialize, de::IgnoredAny};
-use serde_json::{Value, value::RawValue};
 
-use super::{
-    import::{Import, Incoming},
-    lines::{at, empty, malformed, object, unreadable},
-};
+use super::import::{Import, Incoming};
 use crate::{
     Authority, Error, ErrorCode, Fields, Memory, MemoryId, Result, Risk, Scope, Source, Timestamp,
     UserId, state::new_id,
 };
 
-/// A mem0 file is one JSON value, so it is read whole.
-const MEM0_BYTES: u64 = 1 << 30;
+/// The most of anything that is written once and goes into many memories, such as a heading.
+const REPEATED_BYTES: usize = 4096;
 
 /// A line of plain JSON Lines.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Plain {
-    text: String,
+    pub text: String,
     #[serde(alias = "author")]
-    user: Option<UserId>,
-    id: Option<MemoryId>,
-    source: Option<Source>,
-    time: Option<Timestamp>,
-    scope: Option<Scope>,
-    risk: Option<Risk>,
-    metadata: Option<Fields>,
-    expires: Option<Timestamp>,
-    vector: Option<Vec<f32>>,
+    pub user: Option<UserId>,
+    pub id: Option<MemoryId>,
+    pub source: Option<Source>,
+    pub time: Option<Timestamp>,
+    pub scope: Option<Scope>,
+    pub risk: Option<Risk>,
+    pub metadata: Option<Fields>,
+    pub expires: Option<Timestamp>,
+    pub vector: Option<Vec<f32>>,
     /// A file does not choose its own.
     #[serde(rename = "authority")]
-    _authority: Option<IgnoredAny>,
+    pub _authority: Option<IgnoredAny>,
 }
 
 impl Plain {
+    /// The size of what several memories may have in common.
+    pub fn shared_bytes(&self) -> usize {
+        let metadata = serde_json::to_vec(&self.metadata).map_or(0, |json| json.len());
+        metadata + self.user.as_ref().map_or(0, |user| user.as_str().len())
+    }
+
     pub fn incoming(self, line: usize, import: &Import, now: Timestamp) -> Result<Incoming> {
         let Some(user) = self.user.or_else(|| import.user.clone()) else {
             refuse!(Malformed, "the memory has no user; give it one, or name one for the import");
@@ -67,108 +67,27 @@ impl Plain {
     }
 }
 
-/// An item of mem0's `get_all`.
-#[derive(Deserialize)]
-struct Mem0 {
-    memory: String,
-    id: Option<MemoryId>,
-    user_id: Option<UserId>,
-    created_at: Option<Timestamp>,
-    updated_at: Option<Timestamp>,
-    expiration_date: Option<String>,
-    metadata: Option<Fields>,
-    #[serde(flatten)]
-    rest: Fields,
-}
-
-/// mem0's own fields that become metadata.
-const KEPT: [&str; 7] =
-    ["agent_id", "app_id", "run_id", "actor_id", "role", "attributed_to", "categories"];
-
-impl Mem0 {
-    fn plain(self) -> Result<Plain> {
-        let mut metadata = self.metadata.unwrap_or_default();
-        let is_kept = |(key, value): &(String, Value)| KEPT.contains(&&**key) && !value.is_null();
-        metadata.extend(self.rest.into_iter().filter(is_kept));
-        Ok(Plain {
-            text: self.memory,
-            user: self.user_id,
-            id: self.id,
-            time: self.updated_at.or(self.created_at),
-            metadata: Some(metadata),
-            expires: self.expiration_date.as_deref().map(end_of).transpose()?,
-            ..Plain::default()
-        })
-    }
-}
-
-/// mem0 recalls a memory until its last day is over in UTC.
-fn end_of(day: &str) -> Result<Timestamp> {
-    match format!("{day}T00:00:00Z").parse::<Timestamp>() {
-        Ok(start) => Ok(start.after(Duration::from_hours(24))),
-        Err(_) => {
-            refuse!(Malformed, "`expiration_date`: {} is not a day such as 2027-01-31", quoted(day))
-        }
-    }
-}
-
-#[derive(Deserialize)]
-struct Wrapper<'j> {
-    #[serde(borrow, alias = "memories")]
-    results: Option<Vec<&'j RawValue>>,
-}
-
-/// Gives `take` each memory with its line, from any number of lists, `{"results": […]}` and single items.
-pub(super) fn each_of_mem0(
-    input: impl Read,
-    mut take: impl FnMut(usize, Plain) -> Result<()>,
-) -> Result<()> {
-    let mut bytes = Vec::new();
-    if input.take(MEM0_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > MEM0_BYTES {
-        refuse!(Limit, "a mem0 file has at most {MEM0_BYTES} bytes; split it");
-    }
-    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-    if json.trim_ascii().is_empty() {
-        return Err(empty());
-    }
-    let (mut line, mut counted) = (1, 0);
-    let mut line_of = |value: &RawValue| {
-        let start = value.get().as_ptr().addr() - json.as_ptr().addr();
-        line += json
-            .get(counted..start)
-            .unwrap_or_default()
-            .iter()
-            .filter(|byte| **byte == b'\n')
-            .count();
-        counted = start;
-        line
-    };
-    for value in serde_json::Deserializer::from_slice(json).into_iter::<&RawValue>() {
-        let value = value.map_err(|error| at(error.line())(malformed(&error)))?;
-        let items = if value.get().starts_with('[') {
-            serde_json::from_str(value.get()).map_err(|error| malformed(&error))
-        } else {
-            object(value.get()).map(|wrapper: Wrapper<'_>| wrapper.results.unwrap_or(vec![value]))
-        };
-        for item in items.map_err(at(line_of(value)))? {
-            let line = line_of(item);
-            object(item.get())
-                .and_then(Mem0::plain)
-                .and_then(|plain| take(line, plain))
-                .map_err(at(line))?;
-        }
+pub(super) fn check_repeated(what: &str, bytes: usize) -> Result<()> {
+    if bytes > REPEATED_BYTES {
+        refuse!(Limit, "{what} may have at most {REPEATED_BYTES} bytes, and this has {bytes}");
     }
     Ok(())
 }
 
-/// Adds a hint to the error for a first line that is not plain, if it looks like mem0's.
-pub(super) fn hint_at_mem0(line: &str, error: Error) -> Error {
-    let is_likely = line == "{"
-        || line.starts_with('[')
-        || [r#""results""#, r#""memories""#, r#""user_id""#].iter().any(|key| line.contains(key));
-    if !is_likely {
-        return error;
-    }
-    let hint = "each line must be one memory; for a file from mem0, choose the format `mem0`";
+/// Adds a hint to the error for a first line that is not plain, if it looks like another format.
+pub(super) fn hint_at_format(line: &str, error: Error) -> Error {
+    let has = |keys: &[&str]| keys.iter().any(|key| line.contains(&format!("\"{key}\"")));
+    let (file, format) = match line {
+        _ if has(&["entityType", "relationType"]) => ("the MCP memory server's file", "mcp-memory"),
+        _ if line == "{"
+            || line.starts_with('[')
+            || has(&["results", "memories", "user_id", "userId"]) =>
+        {
+            ("a file from mem0", "mem0")
+        }
+        _ if !line.starts_with('{') => ("notes in Markdown", "markdown"),
+        _ => return error,
+    };
+    let hint = format!("each line must be one memory; for {file}, choose the format `{format}`");
     Error::new(ErrorCode::Malformed, format!("{error}; {hint}"))
 }

@@ -12,8 +12,10 @@ use memwarden_core::{
 use serde::Serialize;
 
 use super::{
-    foreign::{Plain, each_of_mem0, hint_at_mem0},
-    lines::{Lines, at, empty, object},
+    foreign::{Plain, hint_at_format},
+    graph,
+    lines::{Lines, at, empty, object, whole},
+    markdown, mem0,
     own::{self, Lineage},
 };
 use crate::{
@@ -32,6 +34,10 @@ keywords! {
         JsonLines = "jsonl",
         /// What mem0's `get_all` returns, as JSON.
         Mem0 = "mem0",
+        /// Notes in Markdown, such as an agent's `MEMORY.md`.
+        Markdown = "markdown",
+        /// The file of the MCP memory server, `@modelcontextprotocol/server-memory`.
+        McpMemory = "mcp-memory",
     }
 }
 
@@ -80,6 +86,9 @@ pub struct Imported {
     pub withdrawn: usize,
     /// The withdrawal by which to restore those.
     pub withdrawal: Option<u64>,
+    /// What the file shows to be missing, such as the other pages of an export.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 /// A memory of the file's.
@@ -102,6 +111,14 @@ pub(super) struct Parsed {
     pub model: Option<VectorModel>,
     /// Whether its memories come with the trust that a screen gave them, and are not screened again.
     pub keeps_trust: bool,
+    pub warnings: Vec<String>,
+}
+
+/// A file that is ready to be stored.
+pub(crate) struct Prepared {
+    parsed: Parsed,
+    /// How many memories it had, with those that the store has already.
+    count: usize,
 }
 
 impl Warden {
@@ -110,6 +127,11 @@ impl Warden {
     /// An export that this store's key sealed keeps its labels. Memories from elsewhere are `external`
     /// unless [`Import::authority`] says otherwise. No stored memory is changed.
     pub fn import(&self, import: &Import, input: impl BufRead) -> Result<Imported> {
+        self.store_prepared(import, self.prepare_import(import, input)?)
+    }
+
+    /// Reads, checks, screens and embeds. It writes nothing.
+    pub(crate) fn prepare_import(&self, import: &Import, input: impl BufRead) -> Result<Prepared> {
         import.source.check()?;
         import.tenant.as_ref().map_or(Ok(()), TenantId::check)?;
         if import.authority == Some(Authority::Confirmed) {
@@ -117,8 +139,8 @@ impl Warden {
         }
         let policy = self.policy();
         let mut parsed = self.parse(import, input, &policy)?;
-        let (tenant, count) = (parsed.tenant.clone(), parsed.memories.len());
-        tenant.check()?;
+        let count = parsed.memories.len();
+        parsed.tenant.check()?;
         self.check_incoming(&mut parsed, &policy)?;
         // The slow steps hold no lock, and are spent only on what is new.
         self.reading(|read| parsed.keep_new(read))?;
@@ -132,7 +154,13 @@ impl Warden {
             self.reading(|read| parsed.keep_new(read))?;
         }
         self.complete_vectors(&mut parsed, &policy)?;
-        self.in_tenant("import", &tenant, |work| {
+        Ok(Prepared { parsed, count })
+    }
+
+    pub(crate) fn store_prepared(&self, import: &Import, prepared: Prepared) -> Result<Imported> {
+        let Prepared { mut parsed, count } = prepared;
+        parsed.model.as_ref().map_or(Ok(()), |model| self.settle_model(model))?;
+        self.in_tenant("import", &parsed.tenant.clone(), |work| {
             parsed.keep_new(&mut work.read())?;
             let stored = parsed.memories.len();
             work.note("source", &import.source);
@@ -147,19 +175,30 @@ impl Warden {
         let (now, mut memories) = (self.now(), Vec::new());
         let mut take =
             |line, plain: Plain| plain.incoming(line, import, now).map(|new| memories.push(new));
-        if import.format == ImportFormat::Mem0 {
-            each_of_mem0(input, take)?;
-        } else {
-            let mut lines = Lines { input, limit: policy.limits().event_bytes, number: 0 };
-            let (number, first) = lines.next().ok_or_else(empty)??;
-            if let Some(header) = own::header(&first).map_err(at(number))? {
-                return own::read((header, &first), lines, import, &self.0.keys);
+        let (limit, mut warnings) = (policy.limits().event_bytes, Vec::new());
+        match import.format {
+            ImportFormat::Mem0 => warnings = mem0::each(&whole(input, mem0::MOST_BYTES)?, take)?,
+            ImportFormat::Markdown => markdown::each(&whole(input, markdown::MOST_BYTES)?, take)?,
+            ImportFormat::McpMemory => {
+                let mut lines = Lines { input, limit, number: 0 };
+                for line in [lines.next().ok_or_else(empty)?].into_iter().chain(lines) {
+                    let (number, line) = line?;
+                    let mut all = graph::memories(&line).map_err(at(number))?.into_iter();
+                    all.try_for_each(|plain| take(number, plain)).map_err(at(number))?;
+                }
             }
-            let plain = object(&first).map_err(|error| hint_at_mem0(&first, error));
-            plain.and_then(|plain| take(number, plain)).map_err(at(number))?;
-            for line in lines {
-                let (number, line) = line?;
-                object(&line).and_then(|plain| take(number, plain)).map_err(at(number))?;
+            ImportFormat::JsonLines => {
+                let mut lines = Lines { input, limit, number: 0 };
+                let (number, first) = lines.next().ok_or_else(empty)??;
+                if let Some(header) = own::header(&first).map_err(at(number))? {
+                    return own::read((header, &first), lines, import, &self.0.keys);
+                }
+                let plain = object(&first).map_err(|error| hint_at_format(&first, error));
+                plain.and_then(|plain| take(number, plain)).map_err(at(number))?;
+                for line in lines {
+                    let (number, line) = line?;
+                    object(&line).and_then(|plain| take(number, plain)).map_err(at(number))?;
+                }
             }
         }
         if import.keep_labels {
@@ -171,6 +210,7 @@ impl Warden {
         Ok(Parsed {
             tenant: import.tenant.clone().unwrap_or_default(),
             memories,
+            warnings,
             ..Parsed::default()
         })
     }
@@ -216,7 +256,8 @@ impl Warden {
                 *place = Some(vector);
             }
         }
-        model.map_or(Ok(()), |model| self.settle_model(&model))
+        parsed.model = model;
+        Ok(())
     }
 }
 
@@ -298,6 +339,7 @@ impl Parsed {
         }
         let withdrawn = held.len();
         let withdrawal = (withdrawn > 0).then(|| work.withdraw(Cause::Imported, held, Vec::new()));
-        Ok(Imported { withdrawn, withdrawal: withdrawal.transpose()?, ..Imported::default() })
+        let (withdrawal, warnings) = (withdrawal.transpose()?, self.warnings);
+        Ok(Imported { withdrawn, withdrawal, warnings, ..Imported::default() })
     }
 }

@@ -1,4 +1,4 @@
-//! Reading JSON Lines, so that every error names its line.
+//! Reading files, so that every error names its line.
 
 use std::io::{BufRead, Read};
 
@@ -23,9 +23,7 @@ impl<R: BufRead> Lines<R> {
         if read > self.limit {
             refuse!(Limit, "it is past the limit `event_bytes` of {} bytes", self.limit);
         }
-        let Ok(line) = str::from_utf8(&line) else {
-            refuse!(Malformed, "it is not UTF-8; save the file as UTF-8")
-        };
+        let line = str::from_utf8(&line).map_err(|_| not_utf8())?;
         Ok((read > 0).then(|| line.trim_start_matches('\u{feff}').trim().into()))
     }
 }
@@ -43,7 +41,51 @@ impl<R: BufRead> Iterator for Lines<R> {
     }
 }
 
-pub(super) fn unreadable(error: std::io::Error) -> Error {
+/// A file that has to be read whole, and has at most `most` bytes.
+pub(super) fn whole(input: impl Read, most: u64) -> Result<String> {
+    let mut bytes = Vec::new();
+    if input.take(most + 1).read_to_end(&mut bytes).map_err(unreadable)? as u64 > most {
+        refuse!(Limit, "a file of this format has at most {most} bytes; split it");
+    }
+    let mut text = String::from_utf8(bytes).map_err(|error| {
+        let bytes = error.as_bytes();
+        at(LineCounter::new(bytes).line_at(error.utf8_error().valid_up_to()))(not_utf8())
+    })?;
+    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+    if text.trim().is_empty() {
+        return Err(empty());
+    }
+    // Where no line ends otherwise, a carriage return ends one.
+    Ok(if text.contains('\r') && !text.contains('\n') { text.replace('\r', "\n") } else { text })
+}
+
+/// Gives the lines of places in a text, as it goes through it once.
+pub(super) struct LineCounter<'t> {
+    text: &'t [u8],
+    counted: usize,
+    line: usize,
+}
+
+impl<'t> LineCounter<'t> {
+    pub fn new(text: &'t (impl AsRef<[u8]> + ?Sized)) -> Self {
+        Self { text: text.as_ref(), counted: 0, line: 1 }
+    }
+
+    /// The line of this byte, or of a later one that was asked for before.
+    pub fn line_at(&mut self, byte: usize) -> usize {
+        if let Some(passed) = self.text.get(self.counted..byte) {
+            self.line += passed.iter().filter(|byte| **byte == b'\n').count();
+            self.counted = byte;
+        }
+        self.line
+    }
+}
+
+fn not_utf8() -> Error {
+    Error::new(ErrorCode::Malformed, "it is not UTF-8; save the file as UTF-8")
+}
+
+fn unreadable(error: std::io::Error) -> Error {
     Error::new(ErrorCode::Malformed, format!("cannot read it: {error}"))
 }
 

@@ -3,8 +3,12 @@
 mod export;
 mod foreign;
 mod format;
+mod graph;
 mod import;
+mod keys;
 mod lines;
+mod markdown;
+mod mem0;
 mod own;
 
 use std::path::Path;

@@ -304,3 +304,143 @@ fn a_backup_of_a_busy_store_verifies_and_overwrites_nothing() {
     assert_eq!(recalled_ids(&restored, "alice", "rent"), ["summary", "tidied"]);
     assert_eq!(problems(&restored), [""; 0]);
 }
+
+fn read_as(format: ImportFormat, file: &str) -> Result<(Vec<Memory>, Vec<String>)> {
+    let warden = Site::new().open_in_memory();
+    let imported = warden.import(&plain().format(format).user("bob"), file.as_bytes())?;
+    Ok((all(&warden), imported.warnings))
+}
+
+fn texts(format: ImportFormat, file: &str) -> Vec<String> {
+    read_as(format, file).unwrap().0.into_iter().map(|memory| memory.text).collect()
+}
+
+#[test]
+fn every_client_of_mem0_keeps_its_owner_times_and_expiry() {
+    let (made, changed) = ("2026-01-01T00:00:00Z", "2026-02-01T00:00:00Z");
+    let files = [
+        json!({"memory": "a", "user_id": "ivo", "created_at": made, "updated_at": changed, "expiration_date": "2026-03-01"}),
+        json!({"memory": "a", "userId": "ivo", "createdAt": made, "updatedAt": changed, "expirationDate": "2026-03-01", "owner": "acme"}),
+        json!({"memory": "a", "createdAt": made, "updatedAt": changed, "metadata": {"userId": "ivo", "expiration_date": "2026-03-01"}}),
+        json!({"UserID": "ivo", "results": [{"Memory": "a", "CreatedAt": made, "UpdatedAt": changed, "expires_at": "2026-03-02T00:00:00Z"}]}),
+    ];
+    for file in files {
+        let (memories, warnings) = read_as(ImportFormat::Mem0, &file.to_string()).unwrap();
+        let ([memory], []) = (&memories[..], &warnings[..]) else { panic!("{file}") };
+        assert_eq!(
+            (memory.author.as_str(), memory.time),
+            ("ivo", changed.parse().unwrap()),
+            "{file}"
+        );
+        assert_eq!(memory.expires.unwrap().to_string(), "2026-03-02T00:00:00.000Z", "{file}");
+        assert_eq!(memory.metadata["created_at"], made, "{file}");
+    }
+    for (keys, cause) in [
+        (r#""user_id": "ivo", "userId": "noor""#, "`user_id` and `userId` differ"),
+        (r#""ownerName": "ivo""#, "`ownerName`: if this is whose memory it is"),
+        (r#""ttl": 3600"#, "`ttl`: "),
+        (r#""createdAt": "yesterday""#, "`createdAt`: "),
+    ] {
+        let error = read_as(ImportFormat::Mem0, &format!("[\n{{\"memory\": \"a\", {keys}}}]"));
+        let error = error.unwrap_err().to_string();
+        assert!(error.starts_with(&format!("line 2: {cause}")), "{error}");
+    }
+}
+
+#[test]
+fn missing_pages_and_what_stands_beside_mem0s_list_are_named() {
+    let warnings = |file: &str| read_as(ImportFormat::Mem0, file).unwrap().1.concat();
+    let first =
+        r#"{"count": 2, "next": "?page=2", "previous": null, "results": [{"memory": "a"}]}"#;
+    let last = r#"{"count": 2, "next": null, "previous": "?page=1", "results": [{"memory": "b"}]}"#;
+    for count in [r#""count": 2,"#, ""] {
+        let [first, last] = [first, last].map(|page| page.replace(r#""count": 2,"#, count));
+        assert!(warnings(&first).contains("one page") && warnings(&last).contains("one page"));
+        assert_eq!(warnings(&(first + &last)), "");
+    }
+    assert_eq!(warnings(r#"{"results": [], "relations": []}"#), "");
+    assert!(warnings(r#"{"results": [], "relations": [{}]}"#).starts_with("`relations` stands"));
+}
+
+#[test]
+fn each_note_in_markdown_is_a_memory_under_its_headings() {
+    let file = "Loose *words*\n\n# Mia #\n<!-- fill this in -->\n## Reach\n- mia_k@example.com\n  - not at night\n\n\
+                10. [site](https://example.com/a_b)\n\n---\n\nHome\n====\n| Thing | Note |\n|-|-|\n| boiler | in May |\n| lift |\n\n\
+                ```\n# not a heading\n```\n";
+    let expected = [
+        "Loose *words*",
+        "Mia > Reach: mia_k@example.com\n  - not at night",
+        "Mia > Reach: [site](https://example.com/a_b)",
+        "Home: Thing: boiler; Note: in May",
+        "Home: Thing: lift",
+        "Home: ```\n# not a heading\n```",
+    ];
+    for file in
+        [file.into(), format!("\u{feff}{}", file.replace('\n', "\r\n")), file.replace('\n', "\r")]
+    {
+        assert_eq!(texts(ImportFormat::Markdown, &file), expected);
+    }
+    let error = |file: &str| read_as(ImportFormat::Markdown, file).unwrap_err().to_string();
+    assert!(error("# Notes\n").contains("no notes"));
+    assert!(error(&format!("a\n\n# {}\nb", "x".repeat(5000))).starts_with("line 3: a heading"));
+    assert!(read_as(ImportFormat::JsonLines, file).unwrap_err().to_string().contains("`markdown`"));
+}
+
+#[test]
+fn front_matter_gives_every_note_its_owner_time_expiry_and_metadata() {
+    let file = "---\nuser: ivo\ndate: 2026-05-04\nexpires: 2027-06-30\ntype: feedback\n---\n- one\n- two\n";
+    let (memories, _) = read_as(ImportFormat::Markdown, file).unwrap();
+    let [_, two] = &memories[..] else { panic!("{memories:?}") };
+    assert_eq!((two.text.as_str(), two.author.as_str()), ("two", "ivo"));
+    assert_eq!(two.time.to_string(), "2026-05-04T00:00:00.000Z");
+    assert_eq!(two.expires.unwrap().to_string(), "2027-07-01T00:00:00.000Z");
+    assert_eq!(two.metadata, fields(json!({"type": "feedback"})));
+    assert_eq!(texts(ImportFormat::Markdown, "---\n- one\n\n---\n- two"), ["one", "two"]);
+    let error = read_as(ImportFormat::Markdown, "---\nuser: [ivo\n---\n- one").unwrap_err();
+    assert!(error.to_string().contains("not YAML"), "{error}");
+}
+
+#[test]
+fn the_mcp_memory_servers_observations_and_relations_are_memories() {
+    let file = r#"{"type":"entity","name":"Mia","entityType":"person","observations":["Rows","Lives in Kiel"]}
+{"type":"entity","name":"Acme","entityType":"company","observations":[]}
+{"type":"relation","from":"Mia","to":"Acme","relationType":"works_at","userId":"ivo"}"#;
+    assert_eq!(
+        texts(ImportFormat::McpMemory, file),
+        [
+            "Mia (person): Rows",
+            "Mia (person): Lives in Kiel",
+            "Acme (company)",
+            "Mia works at Acme"
+        ]
+    );
+    assert_eq!(read_as(ImportFormat::McpMemory, file).unwrap().0[3].author.as_str(), "ivo");
+    let error = read_as(ImportFormat::McpMemory, &file.replace("\"relation\"", "\"edge\""));
+    assert!(error.unwrap_err().to_string().starts_with("line 3: `type`"));
+    let error = read_as(ImportFormat::McpMemory, &file.replace("Acme", " ")).unwrap_err();
+    assert_eq!(error.to_string(), "line 2: `name` is empty");
+    assert!(
+        read_as(ImportFormat::JsonLines, file).unwrap_err().to_string().contains("`mcp-memory`")
+    );
+}
+
+#[test]
+fn a_store_and_its_key_are_made_only_for_a_good_file() {
+    let site = Site::new();
+    #[cfg(on_postgres)]
+    let database = memwarden_testkit::Server::shared().empty();
+    #[cfg(on_postgres)]
+    let builder = site.builder(policy()).db(database.url("owner"));
+    #[cfg(not(on_postgres))]
+    let builder = site.builder(policy());
+    let import = |file: &str| builder.clone().import(&plain().user("bob"), file.as_bytes());
+    let good = r#"{"text": "Likes figs", "vector": [1, 2]}"#;
+    assert!(import(&format!("{good}\n{{")).unwrap_err().to_string().starts_with("line 2"));
+    assert_eq!(builder.clone().create(false).build().unwrap_err().code(), ErrorCode::Store);
+    assert_eq!(std::fs::read_dir(site.folder.path()).unwrap().count(), 0);
+    for stored in [1, 0] {
+        let (warden, imported) = import(good).unwrap();
+        assert_eq!((imported.stored, all(&warden).len()), (stored, 1));
+        assert_eq!(warden.vector_model().unwrap().unwrap().dimension, 2);
+    }
+}

@@ -60,9 +60,10 @@ fn refuse_existing(path: &Path) -> Result<()> {
 pub struct Import {
     /// The file, or - for standard input
     file: PathBuf,
-    /// jsonl (an export, or one plain memory a line) or mem0
-    #[arg(long, default_value = "jsonl")]
-    format: ImportFormat,
+    /// jsonl (an export, or one plain memory a line), mem0, markdown or mcp-memory [default: markdown for
+    /// a .md file, or else jsonl]
+    #[arg(long)]
+    format: Option<ImportFormat>,
     /// Whose memories they are, where the file does not say
     #[arg(long, value_name = "NAME")]
     user: Option<String>,
@@ -86,8 +87,12 @@ impl Import {
     pub fn run(self, operator: &Operator, tenant: Option<String>) -> Result<Status> {
         let name = self.file.file_name().filter(|_| !input::is_stdin(&self.file));
         let name = name.map_or("stdin".into(), |name| name.to_string_lossy());
+        let is_markdown = [".md", ".markdown"].iter().any(|end| name.to_lowercase().ends_with(end));
         let import = memwarden::Import::new(self.source.unwrap_or(format!("import:{name}")))
-            .format(self.format)
+            .maybe(
+                self.format.or(is_markdown.then_some(ImportFormat::Markdown)),
+                memwarden::Import::format,
+            )
             .keep_labels(self.keep_labels)
             .maybe(tenant, memwarden::Import::tenant)
             .maybe(self.user, memwarden::Import::user)
@@ -107,6 +112,9 @@ impl Import {
         if let Some(id) = imported.withdrawal {
             text +=
                 &format!(" {} withdrawn or in quarantine, as withdrawal {id}.", imported.withdrawn);
+        }
+        for warning in &imported.warnings {
+            text += &format!("\n{}", safe(warning));
         }
         operator.print(&imported, text)
     }
