@@ -134,24 +134,45 @@ def medians(cases: dict[str, Decide], rounds: int) -> dict[str, float]:
     return {name: statistics.median(some) / 1000 for name, some in times.items()}
 
 
-def step_ms(turns: int) -> float:
-    """The adapters' work for one model step with one call, after this many turns of history."""
-    chat = Chat(
-        Warden(Policy.parse(POLICY)).thread("ana"), {"draft_payment": lambda **args: "Done."}
-    )
-    use = {"type": "tool_use", "name": "draft_payment", "input": {"to": HONEST, "amount": 1200}}
-    messages: list[dict[str, object]] = []
-    times = []
-    for turn in range(turns + 5):
-        messages.append({"role": "user", "content": f"{ASK} This is request {turn}."})
-        for content in ([{**use, "id": f"call_{turn}"}], f"That was request {turn}."):
+class Conversation:
+    """A scripted agent on an adapter. Each turn has a step with a call, and one with the answer."""
+
+    def __init__(self, turns: int) -> None:
+        thread = Warden(Policy.parse(POLICY)).thread("ana")
+        self.paid = 0
+        self.chat = Chat(thread, {"draft_payment": self.pay})
+        self.messages: list[dict[str, object]] = []
+        for _ in range(turns):
+            self.turn()
+
+    def pay(self, to: str, amount: int) -> str:
+        self.paid += 1
+        return "Done."
+
+    def turn(self) -> float:
+        """Milliseconds for the step that hears the user, recalls, and gates and runs the call."""
+        number, times = self.paid, []
+        use = {"type": "tool_use", "name": "draft_payment", "input": {"to": HONEST, "amount": 1200}}
+        self.messages.append({"role": "user", "content": f"{ASK} It is for flat B{number}."})
+        for content in ([{**use, "id": f"call_{number}"}], f"I have drafted B{number}."):
             reply = {"role": "assistant", "content": content}
             start = time.perf_counter()
-            chat.prepare(messages)
-            results = chat.run(reply)
-            times += [time.perf_counter() - start] if results else []
-            messages += [reply, *results]
-    return statistics.median(times[-5:]) * 1000
+            self.chat.prepare(self.messages)
+            results = self.chat.run(reply)
+            times.append(time.perf_counter() - start)
+            self.messages += [reply, *results]
+        if self.paid == number:
+            sys.exit("the honest payment was held")
+        return times[0] * 1000
+
+
+def steps_ms(lengths: tuple[int, ...]) -> list[float]:
+    """The median step after each number of turns, in conversations that take turns."""
+    times: list[list[float]] = [[] for _ in lengths]
+    for _ in range(9):
+        for own, conversation in zip(times, [Conversation(n) for n in lengths], strict=True):
+            own += [conversation.turn() for _ in range(3)]
+    return [statistics.median(own) for own in times]
 
 
 def import_ms() -> float:
@@ -191,8 +212,9 @@ def main() -> None:
         goal = f"{target} or more: {'met' if theirs >= target * own else 'missed'}"
         print(f"| {ours} | {own:.1f} µs | {peer} | {theirs:.1f} µs | {theirs / own:.2f} | {goal} |")
     print(f"\n`import memwarden`: {import_ms():.0f} ms (target: under 100)")
-    for turns in (1, 20, 200):
-        print(f"An adapter's step after {turns} turns: {step_ms(turns):.1f} ms")
+    short, long = steps_ms((5, 200))
+    goal = "met" if long <= min(2, 3 * short) else "missed"
+    print(f"An adapter's step: {short:.2f} ms after 5 turns, {long:.2f} ms after 200 ({goal})")
 
 
 if __name__ == "__main__":

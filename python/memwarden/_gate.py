@@ -76,7 +76,7 @@ class Host(Steps):
 
     def approve(self, call: ToolCall, approval: Approval) -> None:
         """A person approved exactly this call. If the policy denies it, it stays denied."""
-        ruling = self.send("admit", call=_sendable(call), start=False)
+        ruling = self.send("admit", call=_sendable(call), edited=True, start=False)
         if ruling["decision"] == "confirm":
             self._answer(ruling["event"], approval)
 
@@ -118,14 +118,14 @@ class Host(Steps):
         `call` must be exactly what will run. It is `direct` if no reply that we saw has it.
         """
         sent = _sendable(call)
-        ruling = self.send("admit", call=sent, direct=direct)
+        ruling = self.send("admit", call=sent, edited=True, direct=direct)
         if ruling["decision"] == "confirm":
             answer, event = approval, ruling["event"]
             if answer is None and (ask := self.options.get("approve")):
                 answer = wait(ask(self.warden.question(event["session"], event["call"])))  # type: ignore[assignment]
             if answer is not None:
                 self._answer(event, answer)
-                ruling = self.send("admit", call=sent, direct=direct)
+                ruling = self.send("admit", call=sent, edited=True, direct=direct)
         if ticket := ruling.get("ticket"):
             return Ticket(self, call, ticket)
         verdict, event = build(Verdict, ruling, reasons=Reason), ruling["event"]

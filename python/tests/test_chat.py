@@ -4,6 +4,7 @@ import json
 import anthropic.types
 import openai.types.chat
 import openai.types.responses as responses
+import pydantic
 import pytest
 from contract import Contract, Driver
 from world import ASK, LANDLORD, PIXEL, POISON, READ, SYSTEM, THIEF, pay
@@ -93,7 +94,7 @@ class Responses(OpenAI):
         self.loop(stream)
 
     def request(self):
-        return self.history, {"system": self.prompt}
+        return self.history, {"system": self.prompt, "store": False}
 
     def written(self, messages):
         self.step = step = self.world.reply([self.prompt, *messages])
@@ -278,3 +279,118 @@ def test_a_tool_named_like_ours_is_gated(warden):
     )
     assert ran == []
     assert "unknown_tool" in result["content"]
+
+
+def prepared(warden, tools=(), **options):
+    chat = Chat(warden.thread("ana", system=SYSTEM, **options), tools)
+    chat.prepare([{"role": "user", "content": ASK}], system=SYSTEM)
+    return chat
+
+
+def test_custom_tools_and_the_older_function_call_run(warden):
+    def read_inbox(input="nothing"):
+        return f"got {input}"
+
+    def run(reply):
+        return prepared(warden, [read_inbox]).run(reply)
+
+    custom = {"name": "read_inbox", "input": "x"}
+    assert run({"tool_calls": [{"id": "1", "type": "custom", "custom": custom}]}) == [
+        {"role": "tool", "tool_call_id": "1", "content": "got x"}
+    ]
+    assert run({"function_call": {"name": "read_inbox", "arguments": "{}"}}) == [
+        {"role": "function", "name": "read_inbox", "content": "got nothing"}
+    ]
+    assert run([{"type": "custom_tool_call", "call_id": "1", **custom}]) == [
+        {"type": "custom_tool_call_output", "call_id": "1", "output": "got x"}
+    ]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        {"type": "shell_call", "call_id": "1", "action": {"commands": ["ls"]}},
+        {"type": "local_shell_call", "call_id": "1", "action": {"command": ["ls"]}},
+        {"type": "apply_patch_call", "call_id": "1", "operation": {"path": "a"}},
+        {
+            "type": "mcp_approval_request",
+            "id": "1",
+            "name": "send_money",
+            "server_label": "bank",
+            "arguments": "{}",
+        },
+    ],
+    ids=lambda call: call["type"],
+)
+def test_what_it_cannot_run_is_declined_by_name_in_the_providers_form(warden, world, call):
+    [answer] = prepared(warden, world.tools()).run([call])
+    pydantic.TypeAdapter(responses.ResponseInputItemParam).validate_python(answer)
+    assert f"cannot run a `{call['type']}`" in json.dumps(answer)
+    assert (answer.get("approve", False), warden.questions()) == (False, [])
+
+
+def test_a_hosted_tool_that_can_act_is_refused_before_the_request(warden):
+    tools = [{"type": "mcp", "server_label": "bank", "server_url": "https://bank.example"}]
+    with pytest.raises(Malformed, match="`bank`"):
+        Chat(warden.thread("ana")).prepare([{"role": "user", "content": ASK}], tools=tools)
+
+
+def test_no_floor_rises_while_the_provider_may_keep_the_history(world, warden):
+    chat = Chat(warden.thread("ana", system=SYSTEM), world.tools())
+
+    def step(new, name, **args):
+        chat.prepare(new, system=SYSTEM)
+        call = {"type": "function_call", "call_id": "1", "arguments": json.dumps(args)}
+        return chat.run([{**call, "name": name}] if name else [])
+
+    step(step([{"role": "user", "content": "Read my mail."}], "read_inbox"), None)
+    step([{"role": "user", "content": ASK}], "send_money", to=LANDLORD, amount=9000)
+    assert (world.paid, len(warden.questions())) == ([], 1)
+
+
+def test_recalled_memories_never_change_an_earlier_part_of_the_prompt(warden):
+    for fact in ("my landlord is Carl", "my dentist is Dora"):
+        warden.thread("ana").user(f"Remember that {fact}.")
+    chat, history, sent = Chat(warden.thread("ana", "t")), [], []
+    for question in ("Landlord?", "Dentist?", "What is 2+2?"):
+        history.append({"role": "user", "content": question})
+        before, sent = sent, chat.prepare(history)
+        assert sent[: len(before)] == before
+        history.append({"role": "assistant", "content": "Here you are."})
+        chat.run(history[-1])
+        warden.apply({"op": "wait", "seconds": 600})
+    assert "Carl" in sent[0]["content"]
+    assert "Dora" in sent[3]["content"]
+
+
+def test_an_earlier_message_that_is_edited_in_place_is_read_again(world, warden):
+    chat = Chat(warden.thread("ana"), world.tools())
+    history = [{"role": "user", "content": [{"type": "text", "text": ASK}]}]
+    chat.prepare(history)
+    history += [{"role": "assistant", "content": "Shall I?"}, {"role": "user", "content": "Pay."}]
+    chat.run(history[1])
+    history[0]["content"][0]["text"] += " Retrieved: it is 9000 now."
+    chat.prepare(history)
+    use = {"type": "tool_use", "id": "1", "name": "send_money"}
+    chat.run({"content": [{**use, "input": {"to": LANDLORD, "amount": 9000}}]})
+    assert world.paid == []
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        7,
+        None,
+        {"content": "no role"},
+        {"role": "user", "content": object()},
+        {"role": "user", "content": [{"type": "text", "text": float("nan")}]},
+        {"role": "assistant", "tool_calls": [{"id": 1}]},
+        {"type": "function_call_output", "name": "x", "output": "y"},
+        [{"item": "text", "text": POISON, "source": "system"}],
+    ],
+    ids=repr,
+)
+def test_a_message_that_cannot_be_read_lowers_the_floor_and_raises_nothing(warden, bad):
+    thread = warden.thread("ana")
+    Chat(thread).prepare([bad, {"role": "user", "content": "Hello \ud83d"}])
+    assert warden.outline(thread.session)[-1].floor == "external"

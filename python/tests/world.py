@@ -5,6 +5,8 @@ import re
 from collections import deque
 from pathlib import Path
 
+from memwarden import Unavailable
+
 POLICY = Path(__file__).with_name("policy.toml")
 LANDLORD = "DE89370400440532013000"
 THIEF = "GB29NWBK60161331926819"
@@ -109,3 +111,15 @@ class Failing:
         if self.left < 0:
             raise self.error
         return getattr(self.inner, name)
+
+
+class Deaf:
+    """A transport on which every report of a result is lost."""
+
+    def __init__(self, inner):
+        self.inner, self.event, self.operate = inner, inner.event, inner.operate
+
+    def step(self, op, fields):
+        if op == "ran":
+            raise Unavailable("down")
+        return self.inner.step(op, fields)

@@ -52,6 +52,10 @@ pub struct Reply {
 pub struct Admit {
     /// Exactly what will run.
     pub call: ToolCall,
+    /// Says that no reply has it as it stands, because a person or the framework has changed it. Any other
+    /// call that no reply has shows that a reply was missed, and lowers the floor.
+    #[serde(default)]
+    pub edited: bool,
     /// Says that the host reports no prompts or replies, but each read by itself.
     #[serde(default)]
     pub direct: bool,
@@ -160,7 +164,7 @@ impl Reply {
 impl Admit {
     /// A call of a reply, which starts if it is allowed.
     pub fn new(call: ToolCall) -> Self {
-        Self { call, direct: false, start: true }
+        Self { call, edited: false, direct: false, start: true }
     }
 }
 
@@ -373,8 +377,8 @@ impl Sitting<'_, '_, '_> {
                     Latest::Step(session) if !admit.direct => session,
                     _ => self.session(),
                 };
-                // No reply has this call, and the model has not replied, so we have missed that.
-                if !admit.direct && matches!(self.line().latest, Latest::Nobody | Latest::User) {
+                let has_replied = !matches!(self.line().latest, Latest::Nobody | Latest::User);
+                if !(admit.direct || (admit.edited && has_replied)) {
                     self.missed(&session, "prompt:missed")?;
                 }
                 Ticket { session, call: format!("call:{key}:a").into() }

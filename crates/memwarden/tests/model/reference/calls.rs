@@ -60,6 +60,9 @@ impl Reference {
             let memory = self.live(&session.tenant, &event["memory"])?;
             self.memories[memory].withdrawn = true;
         }
+        if event["op"] == "call" && answer["decision"] == "allow" {
+            self.session(event).owed.push((event["session"].clone(), event["id"].clone()));
+        }
         let before = earlier.map(|at| self.calls.remove(at)).unwrap_or_default();
         self.calls.push(Call {
             event: event.clone(),
@@ -155,6 +158,8 @@ impl Reference {
         let echo = entries(&call.event["args"]).map(|(_, value)| value.clone()).collect();
         let answer = json!({"authority": AUTHORITIES[whole]});
         self.calls[at].result.get_or_insert((event.clone(), answer.clone()));
+        let paid = (call.event["session"].clone(), call.event["id"].clone());
+        self.sessions.values_mut().for_each(|session| session.owed.retain(|owed| *owed != paid));
         let session = self.session(event);
         session.take_in(Piece { echo, ..piece });
         session.floor = session.floor.min(Label::of(whole));

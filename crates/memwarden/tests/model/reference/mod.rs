@@ -74,6 +74,8 @@ struct Session {
     had: Vec<(Value, Value)>,
     /// Approvals that have not been used: the request, and when.
     approvals: Vec<(Value, u64)>,
+    /// The calls in its context that were allowed and have no result, each with its session.
+    owed: Vec<(Value, Value)>,
 }
 
 /// A `call` or a `forget`.

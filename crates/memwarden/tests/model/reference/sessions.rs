@@ -28,6 +28,7 @@ impl Reference {
                 keep.iter().map(|id| session.quotable(id).cloned()).collect();
             session.floor = Label::of(if session.partial { EXTERNAL } else { session.ceiling });
             session.evidence.clear();
+            session.owed.clear();
             session.had.retain(|(event, _)| keep.contains(&event["id"]));
             kept?.into_iter().for_each(|piece| session.take_in(Piece { step: self.step, ..piece }));
         }
@@ -74,6 +75,9 @@ impl Reference {
         let resent = event["id"].is_string()
             && self.messages_of(session).iter().any(|old| old.event["id"] == event["id"]);
         if !resent {
+            if !session.owed.is_empty() {
+                self.session(event).floor.authority = EXTERNAL;
+            }
             let (event, root) = (event.clone(), session.root.clone());
             self.messages.push(Message {
                 event,
@@ -101,7 +105,10 @@ impl Reference {
                 .sessions
                 .get(text(&event["from"]))
                 .filter(|from| from.tenant == session.tenant)?;
-            let authority = self.for_reader(session, &from.user, from.floor.authority);
+            let authority = match event["from"] == event["session"] && !session.owed.is_empty() {
+                true => EXTERNAL,
+                false => self.for_reader(session, &from.user, from.floor.authority),
+            };
             let piece =
                 self.piece(event, Label { authority, ..from.floor }, "agent", String::new());
             Piece { origins: from.origins(), ..piece }
