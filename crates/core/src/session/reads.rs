@@ -75,8 +75,9 @@ impl<'f> Context<'f> {
                 let label = Label::of(self.policy().authority_of(&source));
                 (Node::Source(source), label)
             }
-            // The model has replied, so it has read whatever results are owed.
-            (Speaker::Session(from), _) if from == *self.id() && self.owes() => {
+            // The model has replied, so it has read the results of its calls. A sub-agent replies while its
+            // caller's are still to come.
+            (Speaker::Session(from), _) if from == *self.id() && !self.session.owed.is_empty() => {
                 (self.node(), Label::of(Authority::External).join(self.floor()))
             }
             (Speaker::Session(_), Some(voice)) if voice.tenant == *self.family.tenant() => {

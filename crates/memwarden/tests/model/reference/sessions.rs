@@ -105,7 +105,8 @@ impl Reference {
                 .sessions
                 .get(text(&event["from"]))
                 .filter(|from| from.tenant == session.tenant)?;
-            let authority = match event["from"] == event["session"] && !session.owed.is_empty() {
+            let owes = session.owed.iter().any(|(owner, _)| *owner == event["session"]);
+            let authority = match event["from"] == event["session"] && owes {
                 true => EXTERNAL,
                 false => self.for_reader(session, &from.user, from.floor.authority),
             };
