@@ -184,7 +184,7 @@ def test_a_previous_response_in_the_settings_lowers_the_floor(world, warden):
 @pytest.mark.filterwarnings("ignore:`langchain.mcp` is in beta")
 @pytest.mark.parametrize("where", ["tool", "parameter"])
 def test_an_mcp_servers_descriptions_are_a_strangers_words(world, warden, where):
-    transports = pytest.importorskip("fastmcp.client.transports")
+    from fastmcp.client import transports
     from langchain.mcp import MCPAdapter
 
     async def run():

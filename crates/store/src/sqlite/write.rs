@@ -100,8 +100,17 @@ fn write_head(db: &Connection, head: &Head) -> Result<()> {
         head.audit_hash,
         head.seal
     ];
-    run(db, "INSERT OR REPLACE INTO families VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", values)
-        .map(drop)
+    // Nearly always it is there, and leaving its names alone leaves their indexes alone.
+    let update = "UPDATE families SET (entries, generation, open, retired, touched, audit_seq, audit_hash, seal)
+        = (?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11) WHERE root = ?1 AND tenant = ?2 AND user = ?3";
+    if run(db, update, values)? == 0 {
+        run(
+            db,
+            "INSERT OR REPLACE INTO families VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            values,
+        )?;
+    }
+    Ok(())
 }
 
 fn write_memory(db: &Connection, row: &MemoryRow, indexer: &mut Indexer<'_>) -> Result<()> {
