@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from ._items import Message, ToolCall
+from ._items import Message, ToolCall, unread
 from ._native import encode
 from ._steps import Steps, log
 from ._waiting import off_loop, wait
@@ -191,13 +191,21 @@ class Host(Steps):
         encode(args)
         return self.admit(ToolCall(uuid.uuid4().hex, tool, args), direct=True)
 
-    def _report_direct(self, ticket: Ticket, value: T, error: str | None = None) -> T:
+    def _report_direct(self, ticket: Ticket, value: T) -> T:
         try:
             encode(value)
-        except Refused:
-            error = ""
-        self.send("ran", ticket=ticket.event, value=None if error == "" else value, error=error)
+        except Refused as refusal:
+            self.send("ran", ticket=ticket.event, shown=[unread(str(refusal))])
+        else:
+            self.send("ran", ticket=ticket.event, value=value)
         return value
+
+    def _report_raised(self, ticket: Ticket, error: BaseException) -> None:
+        if isinstance(error, Exception) and not isinstance(error, Error):
+            self.send("ran", ticket=ticket.event, error=repr(error))
+        else:
+            # It was cancelled, or we failed, so it may have done its work.
+            self.send("ran", ticket=ticket.event, shown=[])
 
     @contextmanager
     def direct(self, tool: str, args: Mapping[str, Any]) -> Iterator[Callable[[T], T]]:
@@ -206,7 +214,7 @@ class Host(Steps):
             with inside(ticket):
                 yield lambda value: self._report_direct(ticket, value)
         except BaseException as error:
-            self._report_direct(ticket, None, repr(error))
+            self._report_raised(ticket, error)
             raise
 
     @asynccontextmanager
@@ -218,7 +226,7 @@ class Host(Steps):
             with inside(ticket):
                 yield lambda value: off_loop(self._report_direct, ticket, value)
         except BaseException as error:
-            await off_loop(self._report_direct, ticket, None, repr(error))
+            await off_loop(self._report_raised, ticket, error)
             raise
 
 

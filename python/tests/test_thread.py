@@ -107,6 +107,18 @@ def test_what_a_trusted_tool_fails_with_lowers_the_floor(thread, tools, answer):
         tools["send_money"](THIEF, 900)
 
 
+def test_a_call_whose_result_cannot_be_read_does_not_count_as_failed(thread, world):
+    @thread.tool
+    def send_money(to, amount):
+        world.paid.append(to)
+        return object()
+
+    send_money(LANDLORD, 900)
+    with pytest.raises(CallHeld, match="too_often"):
+        send_money(LANDLORD, 900)
+    assert world.paid == [LANDLORD]
+
+
 def test_a_result_with_a_date_stays_trusted(warden, thread, tools):
     assert tools["find_contact"]("Bob")["since"] == datetime.date(2020, 1, 2)
     assert warden.outline(thread.session)[0].floor == "trusted"

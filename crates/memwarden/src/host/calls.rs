@@ -224,15 +224,8 @@ impl Host<'_> {
         let Ran { ticket, shown, value, error, stopped } = ran;
         let mut items =
             shown.map_or_else(|| vec![Item::Result(Shown::of(value, error))], |shown| shown.0);
-        // A message in which we find no result is not the result that the policy trusts.
-        let shown = match items
-            .iter()
-            .position(|item| matches!(item, Item::Result(_)))
-            .map(|at| items.remove(at))
-        {
-            Some(Item::Result(shown)) => shown,
-            _ => Shown { error: true, ..Shown::default() },
-        };
+        let at = items.iter().position(|item| matches!(item, Item::Result(_)));
+        let shown = at.map(|at| items.remove(at));
         self.in_line(&ticket.session, |sitting| {
             if stopped {
                 let stop =
@@ -243,7 +236,14 @@ impl Host<'_> {
                 return stop.map(|()| Vec::new());
             }
             let mut reading = Reading::default();
-            reading.warnings.extend(sitting.report_result(&ticket.session, &ticket, &shown)?);
+            if let Some(Item::Result(shown)) = &shown {
+                reading.warnings.extend(sitting.report_result(&ticket.session, &ticket, shown)?);
+            } else {
+                // Not as an error, since a call that failed may be made again.
+                sitting.turn.event(Op::Other("refuse"), &ticket.session, |session, _, work| {
+                    work.refusal(session.refuse_result(Some(&ticket.call)))
+                })?;
+            }
             items.iter().try_for_each(|item| reading.item(sitting, item, || "a result".into()))?;
             reading.report(sitting, &ticket.session).map(|()| reading.warnings)
         })

@@ -255,15 +255,17 @@ impl<'p> Reading<'p> {
     }
 
     pub fn report(&mut self, sitting: &mut Sitting<'_, '_, '_>, session: &SessionId) -> Result<()> {
-        for (call, shown) in &self.results {
-            // A trusted result is sent again, which shows that nothing has rewritten it since.
-            let has_result = sitting.authority(&call.session, &call.call).is_some();
-            if !(has_result
-                && call.session == *session
-                && sitting.floor(session)? == Authority::External)
-            {
-                self.warnings.extend(sitting.report_result(session, call, shown)?);
+        for (call, shown) in std::mem::take(&mut self.results) {
+            // A result is sent again, which shows that nothing has rewritten it since.
+            let is_rewritten = sitting.progress(&call) == Some(Progress::Ran)
+                && sitting.known(Key::of_text(&shown.text)).any(|(known, authority)| {
+                    known.session == *session && authority == Authority::External
+                });
+            if !is_rewritten && let Some(refusal) = sitting.report_result(session, &call, shown)? {
+                self.warnings.push(refusal);
+                self.text(sitting, &shown.text, "prompt:result");
             }
+            self.results.push((call, shown));
         }
         let mut refusals = HashSet::new();
         for (key, read) in &self.reads {

@@ -257,7 +257,7 @@ impl Work<'_> {
     }
 
     /// A refusal is audited even if the floor is down already.
-    pub(super) fn refusal(&mut self, entry: Option<Entry>) -> Result<Step<()>> {
+    pub fn refusal(&mut self, entry: Option<Entry>) -> Result<Step<()>> {
         self.must_record = true;
         self.outcome("error");
         Ok(Step { answer: (), entry, edges: Vec::new() })
