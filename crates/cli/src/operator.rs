@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Result, bail};
-use memwarden::{Page, Policy, Warden};
+use memwarden::{Builder, Page, Policy, Warden};
 use serde::Serialize;
 
 use crate::{
@@ -41,19 +41,20 @@ pub struct Operator {
 }
 
 impl OperatorArgs {
-    /// The store's name, unless it is a file that is there.
-    pub fn absent_file(&self) -> Option<PathBuf> {
-        self.db.clone().filter(|db| !db.exists())
-    }
-
     /// Opens the store, making it if there is none and `create` is set.
     pub fn open(self, create: bool) -> Result<Operator> {
+        let (builder, json) = self.builder()?;
+        Ok(Operator { warden: builder.create(create).build()?, json })
+    }
+
+    /// The store, not yet opened, and whether to print JSON.
+    pub fn builder(self) -> Result<(Builder, bool)> {
         if self.db.is_none() {
             bail!("say which store, with --db FILE");
         }
         let policy = self.policy.as_deref().map_or_else(|| Ok(Policy::parse("")?), load_policy)?;
         let store = StoreArgs { db: self.db, key_file: self.key_file };
-        Ok(Operator { warden: store.builder(policy).create(create).build()?, json: self.json })
+        Ok((store.builder(policy), self.json))
     }
 }
 

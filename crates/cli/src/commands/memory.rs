@@ -8,7 +8,7 @@ mod revoke;
 mod transfer;
 mod wording;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use memwarden::TenantId;
 
 use crate::{Status, operator::OperatorArgs};
@@ -63,11 +63,10 @@ enum Command {
 impl Args {
     pub fn run(self) -> Result<Status> {
         if let Command::Import(args) = &self.command {
-            args.check()?;
+            return args.run(self.store, self.tenant);
         }
-        let absent = self.store.absent_file();
-        let operator = &self.store.open(matches!(self.command, Command::Import(_)))?;
-        let tenant = &self.tenant.clone().map(TenantId::from).unwrap_or_default();
+        let operator = &self.store.open(false)?;
+        let tenant = &self.tenant.map(TenantId::from).unwrap_or_default();
         tenant.check()?;
         match self.command {
             Command::List(args) => args.run(operator, tenant),
@@ -83,14 +82,8 @@ impl Args {
             Command::Prune(args) => args.run(operator, tenant),
             Command::Consolidate(args) => args.run(operator, tenant),
             Command::Export(args) => args.run(operator, tenant),
-            Command::Import(args) => args.run(operator, self.tenant).map_err(|error| {
-                // Another process may have opened it by now, so it is not ours to delete.
-                let Some(made) = absent.filter(|db| db.exists()) else { return error };
-                anyhow!(
-                    "{error:#}. The new store {} is left empty; to give it another key, delete it first",
-                    made.display()
-                )
-            }),
+            // It has opened the store itself, above.
+            Command::Import(_) => Ok(Status::Done),
             Command::Backup(args) => args.run(operator),
             Command::Embed => transfer::embed(operator, tenant),
         }

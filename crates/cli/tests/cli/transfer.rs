@@ -41,7 +41,7 @@ fn an_export_and_a_backup_each_give_the_same_memories() {
     assert_eq!(folder.run("export --db a.db -o all.jsonl --json").json(), [json!({"exported": 2})]);
     let refused = folder.run("import all.jsonl --db b.db");
     assert!(refused.status == 2 && refused.stderr.contains("--keep-labels"), "{refused:?}");
-    assert!(refused.stderr.contains("The new store b.db is left empty"), "{refused:?}");
+    assert!(["b.db", "b.db.key"].iter().all(|name| !folder.0.path().join(name).exists()));
     folder.run("import all.jsonl --db b.db --keep-labels");
     folder.write("piped.jsonl", &folder.run("export --db a.db").stdout);
     folder.run("import piped.jsonl --db c.db --key-file a.db.key");
@@ -61,7 +61,6 @@ fn a_bad_line_is_named_and_nothing_is_stored() {
     folder.write("bad.jsonl", "{\"text\": \"fine\"}\n{\"text\": 1}\n");
     let run = folder.run("import bad.jsonl --db a.db --user bob");
     assert!(run.stderr.contains("nothing was imported from bad.jsonl: line 2: "), "{run:?}");
-    assert!(!run.stderr.contains("delete"), "{run:?}");
     assert_eq!((run.status, folder.list("a.db").len()), (2, 2));
 }
 

@@ -12,7 +12,7 @@ use serde_json::json;
 use super::wording::memories;
 use crate::{
     Status, input,
-    operator::{Operator, Optional},
+    operator::{Operator, OperatorArgs, Optional},
     output::safe,
 };
 
@@ -79,27 +79,24 @@ pub struct Import {
 }
 
 impl Import {
-    /// Fails before a store is made for a file that is not there.
-    pub fn check(&self) -> Result<()> {
-        input::size(&self.file).map(drop)
-    }
-
-    pub fn run(self, operator: &Operator, tenant: Option<String>) -> Result<Status> {
+    pub fn run(&self, store: OperatorArgs, tenant: Option<String>) -> Result<Status> {
+        let (builder, json) = store.builder()?;
         let name = self.file.file_name().filter(|_| !input::is_stdin(&self.file));
         let name = name.map_or("stdin".into(), |name| name.to_string_lossy());
         let is_markdown = [".md", ".markdown"].iter().any(|end| name.to_lowercase().ends_with(end));
-        let import = memwarden::Import::new(self.source.unwrap_or(format!("import:{name}")))
-            .maybe(
-                self.format.or(is_markdown.then_some(ImportFormat::Markdown)),
-                memwarden::Import::format,
-            )
-            .keep_labels(self.keep_labels)
-            .maybe(tenant, memwarden::Import::tenant)
-            .maybe(self.user, memwarden::Import::user)
-            .maybe(self.authority, memwarden::Import::authority);
+        let import =
+            memwarden::Import::new(self.source.clone().unwrap_or(format!("import:{name}")))
+                .maybe(
+                    self.format.or(is_markdown.then_some(ImportFormat::Markdown)),
+                    memwarden::Import::format,
+                )
+                .keep_labels(self.keep_labels)
+                .maybe(tenant, memwarden::Import::tenant)
+                .maybe(self.user.clone(), memwarden::Import::user)
+                .maybe(self.authority, memwarden::Import::authority);
         let failed = || format!("nothing was imported from {}", self.file.display());
         let text = input::text(input::open(&self.file)?).with_context(failed)?;
-        let imported = match operator.warden.import(&import, text) {
+        let (warden, imported) = match builder.import(&import, text) {
             Err(error) if error.code() == ErrorCode::NotPermitted && self.authority.is_none() => {
                 bail!("{}: {error} (--key-file, --keep-labels, --authority)", failed())
             }
@@ -116,7 +113,7 @@ impl Import {
         for warning in &imported.warnings {
             text += &format!("\n{}", safe(warning));
         }
-        operator.print(&imported, text)
+        Operator { warden, json }.print(&imported, text)
     }
 }
 
