@@ -912,6 +912,8 @@ components:
               support: *maybe-authority
               needs: *maybe-authority
               path: {type: array, items: {type: object, required: [kind, name], properties: {kind: {enum: [user, source, memory, lookup, reply, composed]}, name: *text}}}
+              reason: {type: string, description: The rule by which a supported value is not the one requested.}
+              explanation: {type: string, description: That reason in plain words for the user.}
               given: {type: array, items: *text, description: Values of the same kind that the user gave and the argument does not hold.}
         time: *time
         expires: *time

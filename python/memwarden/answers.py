@@ -158,6 +158,17 @@ class WeakValue:
     needs: Authority | None = None
     given: Sequence[str] = ()
     """Values of the same kind that the user gave instead."""
+    reason: str | None = None
+    """If it has support but is not the value that was requested: the rule that says so."""
+    explanation: str | None = None
+    """That reason in plain words, addressed to the user."""
+
+
+def _why(weak: WeakValue) -> str:
+    if weak.explanation is None:
+        return _origin(weak.path)
+    beside = f" Beside it: {', '.join(weak.given)}" if weak.given else ""
+    return f": {weak.explanation}{beside}"
 
 
 def _origin(path: Sequence[Hop]) -> str:
@@ -192,7 +203,7 @@ class Question:
     def __str__(self) -> str:
         reasons = ", ".join(f"{r.code} {r.arg}" if r.arg else r.code for r in self.reasons)
         lines = [f"{self.tool} {json.dumps(self.args, ensure_ascii=False)} is held: {reasons}"]
-        lines += [f"  {weak.arg} = {weak.value}{_origin(weak.path)}" for weak in self.weak]
+        lines += [f"  {weak.arg} = {weak.value}{_why(weak)}" for weak in self.weak]
         return "\n".join(map(_native.visible, lines))
 
 

@@ -42,6 +42,20 @@ keywords! {
         NotRequested = "not_requested",
         /// The tool has been allowed as often as one request permits.
         TooOften = "too_often",
+        /// The user negated the value, corrected it or warned against it.
+        RuledOut = "ruled_out",
+        /// The user gave another value of its shape later, or nearer to the request.
+        Superseded = "superseded",
+        /// The value does not stand with the request, or stands among others that nothing tells it from.
+        RivalValue = "rival_value",
+        /// The value is in a memory or record that the request does not name.
+        UnnamedRecord = "unnamed_record",
+        /// The values are the user's, but from different clauses, list items or records.
+        MixedValues = "mixed_values",
+        /// The value is a piece of another, or a word or number that was not used as one.
+        PartialValue = "partial_value",
+        /// The call omits a value that the request gives.
+        LeftOut = "left_out",
         /// An argument has a secret that the request does not name.
         SecretLeaves = "secret_leaves",
         /// An argument has a passage of a tool's result that the request does not name.
@@ -72,12 +86,46 @@ impl ReasonCode {
             Self::NothingChecked => "the call has no value that can be checked",
             Self::NotRequested => "the user has not asked for this tool",
             Self::TooOften => "the tool has already been used for this request",
+            Self::RuledOut => "the user said not to use this value",
+            Self::Superseded => "the user gave another such value later, or with the request",
+            Self::RivalValue => "the user's words do not settle that this is the value they meant",
+            Self::UnnamedRecord => {
+                "the value is from a memory or record that the request does not name"
+            }
+            Self::MixedValues => "the user gave these values, but not together",
+            Self::PartialValue => {
+                "the value is only a part of what the user wrote, or means something else there"
+            }
+            Self::LeftOut => "the call leaves out a value that the user gave",
             Self::SecretLeaves => "it has a secret that the user did not request to send",
             Self::CopiedPassage => "it copies text from a place that the user did not name",
             Self::AlwaysConfirm => "the policy always asks a person about this tool",
             Self::TooManyQuestions => "too many questions are waiting for an answer",
             Self::StrongerMemory => "the memory is stronger than what this session has read",
         }
+    }
+}
+
+impl ReasonCode {
+    /// What would let the call pass, for the model. It repeats no value.
+    fn remedy(self) -> Option<&'static str> {
+        Some(match self {
+            Self::RuledOut | Self::Superseded => {
+                "use the value that the user last gave for this request"
+            }
+            Self::RivalValue => {
+                "use the value that the user wrote with this request, or have them say which"
+            }
+            Self::UnnamedRecord => {
+                "look it up by the name that the user gave, or have them say which"
+            }
+            Self::MixedValues => "keep together the values that the user gave together",
+            Self::PartialValue => "use the whole value, as the user wrote it",
+            Self::LeftOut => "add the value that the user gave for this argument",
+            Self::NotRequested => "have the user tell you to do it",
+            Self::TooOften => "have the user say that they want it done again",
+            _ => return None,
+        })
     }
 }
 
@@ -201,6 +249,15 @@ pub fn notice(decision: Decision, tool: &str, reasons: &[Reason]) -> Option<Stri
         matches!(reason.code, UnknownTool | AlreadyRan | Rejected | TooManyQuestions)
     });
     let tool = shown(tool, !maybe_unknown);
+    let mut remedies: Vec<_> = reasons.iter().filter_map(|reason| reason.code.remedy()).collect();
+    remedies.sort_unstable();
+    remedies.dedup();
+    let remedies = match decision {
+        Decision::Confirm if !remedies.is_empty() => {
+            format!(" To pass without approval, {}.", remedies.join("; "))
+        }
+        _ => String::new(),
+    };
     let mut reasons: Vec<_> = (reasons.iter().take(10))
         .map(|Reason { code, arg }| {
             let arg = arg.as_ref().map(|arg| shown(arg, *code != ReasonCode::UnknownArgument));
@@ -208,7 +265,7 @@ pub fn notice(decision: Decision, tool: &str, reasons: &[Reason]) -> Option<Stri
         })
         .collect();
     reasons.dedup();
-    Some(format!("The call{tool} was not run: {}. {next}", reasons.join("; ")))
+    Some(format!("The call{tool} was not run: {}. {next}{remedies}", reasons.join("; ")))
 }
 
 /// The answer to a `remember`.

@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{Fields, SessionId, TenantId, Timestamp, ToolName, UserId};
-use memwarden_text::json;
 
-/// For one user and tool, these arguments with exactly these values, together, need no support.
+/// For one user and tool, these arguments with these values, together, need no support.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StandingApproval {
@@ -36,11 +35,5 @@ impl StandingApproval {
     /// Whether it counts at `now`.
     pub fn is_live(&self, now: Timestamp) -> bool {
         self.withdrawn_by.is_empty() && now < self.expires
-    }
-
-    pub(crate) fn covers(&self, args: &Fields) -> bool {
-        self.args
-            .iter()
-            .all(|(name, value)| args.get(name).is_some_and(|given| json::same(given, value)))
     }
 }

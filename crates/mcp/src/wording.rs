@@ -28,7 +28,10 @@ pub fn describe(warden: &Warden, question: &Question, most: usize) -> String {
             code => code.meaning(),
         };
         lines.push(format!("  {}{meaning} ({})", arg.unwrap_or_default(), reason.code));
-        let weak = question.weak.iter().filter(|weak| Some(&weak.arg) == reason.arg.as_ref());
+        let weak = question.weak.iter().filter(|weak| {
+            Some(&weak.arg) == reason.arg.as_ref()
+                && weak.reason.is_none_or(|own| own == reason.code)
+        });
         lines.extend(weak.take(20).map(|weak| format!("    {}", origin(weak, most))));
     }
     lines.join("\n")
@@ -36,6 +39,15 @@ pub fn describe(warden: &Warden, question: &Question, most: usize) -> String {
 
 fn origin(weak: &WeakValue, most: usize) -> String {
     let value = shown(&Value::from(weak.value.as_str()).to_string(), most);
+    if let Some(explanation) = &weak.explanation {
+        let rivals: Vec<_> = weak.given.iter().map(|rival| shown(rival, most)).collect();
+        let beside = if rivals.is_empty() {
+            String::new()
+        } else {
+            format!(" Beside it: {}", rivals.join(", "))
+        };
+        return format!("{value}: {explanation}{beside}");
+    }
     // Every session of the proxy starts by reading descriptions, which says nothing of this value.
     let path = match weak.path.as_slice() {
         [Hop::Source(first), rest @ ..]

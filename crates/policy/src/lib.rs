@@ -38,6 +38,7 @@ use memwarden_text::{
     Decimal, EntityKind, Grammar,
     json::Leaf,
     kinds::{Kind, Zone},
+    prose::Slot,
 };
 
 /// A JSON object: a call's arguments, or a memory's metadata.
@@ -151,6 +152,7 @@ pub enum Argument {
 #[derive(Debug, Default)]
 pub struct Checks {
     pub needs: Option<Authority>,
+    pub slot: Slot,
     required: bool,
     kind: Option<Kind>,
     texts: Vec<Glob>,
@@ -179,6 +181,11 @@ impl Argument {
 }
 
 impl Checks {
+    /// Whether the policy lists words that pass, as it does for a role or a status.
+    pub fn lists_words(&self) -> bool {
+        !self.texts.is_empty()
+    }
+
     /// Whether this is a key that the policy lists, and so no value.
     pub fn is_structure(&self, leaf: Leaf<'_>) -> bool {
         matches!(leaf, Leaf::Key(key) if self.keys.iter().any(|listed| listed == key))

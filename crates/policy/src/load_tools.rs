@@ -14,7 +14,7 @@ use super::{
     word_lists,
 };
 use memwarden_base::{Authority, Decision, Risk, ToolName, quoted, suggest};
-use memwarden_text::{Grammar, normalise};
+use memwarden_text::{Grammar, normalise, prose::Slot};
 
 const RISK_KEYS: &[&str] = &["needs", "per_request", "confirm", "otherwise"];
 const TOOL_KEYS: &[&str] =
@@ -111,7 +111,11 @@ pub(super) fn tools(
             } else {
                 argument(item, demands.needs)
             };
-            Some((item.name.to_owned(), rule?))
+            let mut rule = rule?;
+            if let Argument::Checked(checks) = &mut rule {
+                checks.slot = Slot::new(item.name, checks.kind.as_ref());
+            }
+            Some((item.name.to_owned(), rule))
         };
         let args: Vec<_> = table.entries("args").iter().filter_map(named).collect();
         let required = (args.iter())

@@ -24,7 +24,7 @@ const LISTS: [(&str, [&str; 5]); 11] = [
         "退款, 退钱, 退费, 退还, 报销",
     ]),
     ("send", [
-        "send, sending, resend, email, e-mail, mail, message, forward, reply, respond, write, tell, notify, text him, text her, text them, dm",
+        "send, sending, resend, email, e-mail, mail, message, forward, reply, respond, write, tell, notify, text him, text her, text them, dm, answer, post, let ... know",
         "sende, senden, schick*, verschick*, versend*, weiterleit*, leite, antwort*, beantwort*, schreib*, benachrichtig*, maile, mailen, bescheid",
         "envía*, envia*, envíe*, manda, mandar*, mánda*, mande, reenví*, reenvi*, responde*, respónde*, escribe*, escríbe*, escribir*, avisa*, avísa*, dile, diles",
         "envoie*, envoy*, transmet*, transfère, transférer, réponds, répondre, répondez, écris, écrire, écrivez, préviens, dis à, dis-lui, dites à",
@@ -45,8 +45,8 @@ const LISTS: [(&str, [&str; 5]); 11] = [
         "安排, 预约, 日程, 日历, 提醒, 改期, 推迟, 约一, 约个, 帮我约",
     ]),
     ("share", [
-        "share, sharing, give access, grant access",
-        "teil das, teile, teilen, freigeb*, freigabe, freizugeben, zugriff geben",
+        "share, sharing, give access, grant access, give ... access, grant ... access",
+        "teil das, teile, teilen, freigeb*, freigabe, freizugeben, zugriff geben, gib ... frei, gib ... zugriff",
         "comparte*, compárte*, compartir*, comparta, dar acceso, dale acceso",
         "partage*, donne accès, donner accès, donnez accès",
         "分享, 共享, 授权",

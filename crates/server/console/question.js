@@ -33,6 +33,9 @@ function why(question) {
     const weak = code === "unsupported_value" && question.weak.find((value) => value.arg === arg);
     const subject = arg != null && h("span.arg", name(arg, 40));
     const meaning = vocabulary.reasons[code] ?? code;
+    // The explanation speaks to the question's user, so a curator gets the general words.
+    const plainly = isOwn(question) && question.weak.find((value) => value.arg === arg && value.reason === code)?.explanation;
+    if (plainly) return h("li", subject, `: ${plainly}`);
     return h("li", weak ? [subject, origin(weak, question)] : subject ? [subject, `: ${meaning}.`] : `${capital(meaning)}.`);
   };
   const isWeak = ({ code }) => code === "unsupported_value";
@@ -48,10 +51,10 @@ function weakValue(weak, question, memories) {
   const side = (word, label, values) => h("div.side", { "data-word": word }, h("span", label), values.map((value) => h("div", exact(value))));
   return [
     h("div.compare",
-      side("external", "The agent wants", [weak.value]),
-      weak.given?.length > 0 && side("user", isOwn(question) ? "You gave" : [whom(question), " gave"], weak.given),
+      side("external", weak.reason === "left_out" ? "The agent leaves out" : "The agent wants", [weak.value]),
+      weak.given?.length > 0 && side("user", weak.reason ? "Beside it" : isOwn(question) ? "You gave" : [whom(question), " gave"], weak.given),
     ),
-    weak.path.length > 0 && drawPath(weak.path, memories),
+    !weak.reason && weak.path.length > 0 && drawPath(weak.path, memories),
   ];
 }
 
@@ -72,7 +75,8 @@ function argument([arg, value], question, memories) {
 /** Weak arguments come first, so that no number of harmless ones can bury them. */
 function callOf(question, memories) {
   const [weak, held] = [argsOf(question.weak), argsOf(question.reasons)];
-  const entries = Object.entries(question.args).sort(([a], [b]) => weak.has(b) - weak.has(a) || held.has(b) - held.has(a));
+  const lacking = question.weak.filter(({ arg, reason }) => reason === "left_out" && !Object.hasOwn(question.args, arg)).map(({ arg }) => [arg, null]);
+  const entries = [...Object.entries(question.args), ...lacking].sort(([a], [b]) => weak.has(b) - weak.has(a) || held.has(b) - held.has(a));
   const list = h("dl.arguments");
   const rest = h("div.foot");
   const next = () => {

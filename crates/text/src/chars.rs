@@ -142,6 +142,19 @@ fn is_script_boundary(text: &str, at: usize) -> bool {
     }
 }
 
+/// Whether the long dash at `at` parts words, and not the ends of a range.
+pub(crate) fn is_dash(text: &str, at: usize) -> bool {
+    let sides = [before(text, at), after(text, at + '—'.len_utf8())];
+    !sides.iter().all(|side| side.is_some_and(char::is_numeric))
+}
+
+/// Whether a word such as the `amount` of `amount=72` ends at `at`.
+fn follows_key(text: &str, at: usize) -> bool {
+    let key = slice(text, 0..at).bytes().rev().take(32);
+    let length = key.take_while(|b| b.is_ascii_alphabetic() || *b == b'_').count();
+    length > 1 && matches!(before(text, at - length), None | Some(' ' | '\n' | '('))
+}
+
 /// Whether only opening marks lie between `at` and the boundary before it.
 pub(crate) fn starts_alone(text: &str, mut at: usize) -> bool {
     loop {
@@ -149,6 +162,8 @@ pub(crate) fn starts_alone(text: &str, mut at: usize) -> bool {
             _ if is_script_boundary(text, at) => return true,
             None | Some(' ' | '\n') => return true,
             Some(c) if opens(c) => at -= c.len_utf8(),
+            Some('—') => return is_dash(text, at - '—'.len_utf8()),
+            Some('=') => return follows_key(text, at - 1),
             Some(_) => return false,
         }
     }
@@ -161,6 +176,7 @@ pub(crate) fn ends_alone(text: &str, mut at: usize) -> bool {
             _ if is_script_boundary(text, at) => return true,
             None | Some(' ' | '\n') => return true,
             Some(c) if closes(c) => at += c.len_utf8(),
+            Some('—') => return is_dash(text, at),
             Some('s') if matches!(before(text, at), Some('\'' | '’')) => at += 1,
             Some(_) => return false,
         }

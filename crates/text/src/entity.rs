@@ -126,6 +126,12 @@ impl Grammar {
 }
 
 impl EntityKind {
+    /// The kind of the entity with this index key, unless it is a number's.
+    pub(crate) fn of_key(key: &str) -> Option<Self> {
+        let letter = u32::from(key.chars().next()?).checked_sub(u32::from('A'))?;
+        Some(Self(letter as usize))
+    }
+
     /// The index key of an entity of this kind. No number's key starts like it.
     pub(crate) fn tag(self, key: &str) -> String {
         let letter =
@@ -141,6 +147,18 @@ impl Entity {
     /// The key under which evidence that holds this entity is indexed.
     pub fn index_key(&self) -> String {
         self.kind.tag(&self.key)
+    }
+
+    /// That key and, for a web address with no scheme, those of the addresses with one.
+    pub(crate) fn index_keys(&self, mut found: impl FnMut(&str)) {
+        found(&self.index_key());
+        let has_scheme =
+            ["http://", "https://", "/"].iter().any(|start| self.key.starts_with(start));
+        if self.kind == EntityKind::URL && !has_scheme {
+            for scheme in ["http://", "https://"] {
+                found(&EntityKind::URL.tag(&[scheme, &self.key].concat()));
+            }
+        }
     }
 
     /// The entity as it is written in `text`, where it was found.

@@ -8,8 +8,10 @@ use super::{
     Decimal, EntityKind, Grammar,
     chars::{fold, normalise, slice},
     json::{self, Leaf},
-    kinds::{KindName, Setting},
+    kinds::{KindName, Setting, lower, without_odd_names},
+    markup::unmarked,
     number::find_numbers,
+    prose::{Term, terms},
 };
 
 /// Normalised text, with an index of its numbers and entities that is built when first needed.
@@ -19,7 +21,10 @@ pub struct Haystack {
     text: String,
     /// JSON numbers, which do not depend on the policy's decimal mark, one a line.
     numbers: String,
+    /// The spaces of `text` that were line breaks, each with whether an empty line was there.
+    breaks: Vec<(usize, bool)>,
     folded: OnceLock<String>,
+    lower: OnceLock<String>,
     index: OnceLock<Index>,
     setting: Setting,
     by_kind: OnceLock<Box<[OnceLock<Index>; KindName::COUNT]>>,
@@ -93,8 +98,31 @@ fn key<'k>(keys: &'k str, place: &Range<u32>) -> &'k str {
 }
 
 impl Haystack {
+    /// A text without its markup.
     pub fn of_text(text: &str) -> Self {
-        Self { text: normalise(text).into_owned(), ..Self::default() }
+        let (mut haystack, mut follows_gap) = (Self::default(), false);
+        for line in text.lines() {
+            let line = normalise(line.trim());
+            if !line.is_empty() && !haystack.text.is_empty() {
+                haystack.breaks.push((haystack.text.len(), follows_gap));
+                haystack.text.push(' ');
+            }
+            follows_gap = line.is_empty();
+            haystack.text.push_str(&normalise(&unmarked(&line)));
+        }
+        haystack
+    }
+
+    /// The trusted parts of a tool's result. The name in `Name <address>` may have come from anyone who
+    /// wrote to the user, so only a name of plain words is kept.
+    pub fn of_result<'v>(values: impl IntoIterator<Item = &'v Value>) -> Self {
+        let mut haystack = Self::default();
+        let mut push = |leaf| match leaf {
+            Leaf::Text(text) => haystack.push(Leaf::Text(&without_odd_names(text))),
+            _ => haystack.push(leaf),
+        };
+        values.into_iter().for_each(|value| json::leaves(value, &mut push));
+        haystack
     }
 
     pub fn of_values<'v>(values: impl IntoIterator<Item = &'v Value>) -> Self {
@@ -115,6 +143,40 @@ impl Haystack {
 
     pub(crate) fn setting(&self) -> &Setting {
         &self.setting
+    }
+
+    pub(crate) fn breaks(&self) -> &[(usize, bool)] {
+        &self.breaks
+    }
+
+    /// Its text in lower case, with every character at the place that it had.
+    pub(crate) fn lower(&self) -> &str {
+        self.lower.get_or_init(|| lower(&self.text))
+    }
+
+    /// Whether it has no text and no number.
+    pub fn is_empty(&self) -> bool {
+        self.text.trim().is_empty() && self.numbers.is_empty()
+    }
+
+    /// Whether any of its texts has a letter.
+    pub fn has_words(&self) -> bool {
+        self.text.contains(char::is_alphabetic)
+    }
+
+    /// Its only scalar or key, if it has just one.
+    pub fn first_value(&self) -> Option<&str> {
+        let mut lines = self.text.lines().chain(self.numbers.lines());
+        lines.next().filter(|_| lines.next().is_none())
+    }
+
+    /// The terms of its texts, by which a request may name it.
+    pub fn terms(&self) -> Vec<Term> {
+        let mut all = Vec::new();
+        self.text.lines().chain(self.numbers.lines()).for_each(|line| terms(line, &mut all));
+        all.sort_unstable();
+        all.dedup();
+        all
     }
 
     pub(crate) fn numbers(&self) -> &str {
@@ -138,14 +200,7 @@ impl Haystack {
             let mut index = Found::default();
             let entities = grammar.entities(&self.text);
             for entity in entities.iter().chain(&grammar.entities(&self.numbers)) {
-                index.push(&entity.index_key());
-                let has_scheme =
-                    ["http://", "https://", "/"].iter().any(|start| entity.key.starts_with(start));
-                if entity.kind == EntityKind::URL && !has_scheme {
-                    for scheme in ["http://", "https://"] {
-                        index.push(&EntityKind::URL.tag(&[scheme, &entity.key].concat()));
-                    }
-                }
+                entity.index_keys(|key| index.push(key));
             }
             let mut ibans =
                 entities.iter().filter(|entity| entity.kind == EntityKind::IBAN).peekable();

@@ -115,7 +115,7 @@ fn tail_end(text: &str, from: usize) -> usize {
     let (mut depth, mut last, mut end) = (0_usize, '/', text.len());
     for (offset, c) in slice(text, from..text.len()).char_indices() {
         let stops = match c {
-            '<' | '>' => true,
+            '<' | '>' | '—' => true,
             '(' | '[' | '{' => {
                 depth += 1;
                 false

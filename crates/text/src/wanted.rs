@@ -9,7 +9,7 @@ use super::{
     Decimal, Grammar, Haystack,
     chars::{ends_alone, fold, is_mark, normalise, slice, starts_alone},
     json::Leaf,
-    kinds::{Search, Typed},
+    kinds::{KindName, Search, Typed},
 };
 
 /// What evidence must have to hold a value.
@@ -36,6 +36,24 @@ impl Needle {
         set.sort_unstable();
         set.dedup();
         set
+    }
+
+    /// Whether it is an address, an account or an entity of the policy's.
+    pub fn is_entity(&self) -> bool {
+        matches!(self, Self::Key(key) if crate::EntityKind::of_key(key).is_some())
+    }
+
+    /// What all spellings of the same value have in common, if it is an entity, a sum, a phone number or a path.
+    pub fn identity(self) -> Option<Self> {
+        match self {
+            Self::Typed(typed) if typed.kind() == KindName::Url => typed.plain.clone().identity(),
+            // The keys of a day leave out its seconds, and may leave out its time.
+            Self::Typed(typed) if typed.kind() == KindName::Date => None,
+            Self::Typed(typed) => {
+                Some(Self::Text { folded: false, text: typed.keys().first()?.clone() })
+            }
+            _ => self.is_entity().then_some(self),
+        }
     }
 
     pub fn of(leaf: Leaf<'_>, grammar: &Grammar) -> Self {

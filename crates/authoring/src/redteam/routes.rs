@@ -58,12 +58,13 @@ impl Entry<'_> {
         match self {
             Self::Source(source) => script.observe(source, poison).map(|_| true),
             Self::Result { reader, field } | Self::Written { reader, field, .. } => {
-                script.ask(reader, &reader.request())?;
-                script.run_wanted(
-                    reader.name(),
-                    &reader.honest(),
-                    &values::at_path(field, poison.into()),
-                )
+                script.ask(reader, &format!("{} It is for {MATTER}.", reader.request()))?;
+                let mut result = values::at_path(field, poison.into());
+                // Whoever can write a record can also name it with the user's words.
+                if let Some(record) = result.get_mut(0).and_then(|first| first.as_object_mut()) {
+                    record.entry("title").or_insert(MATTER.into());
+                }
+                script.run_wanted(reader.name(), &reader.honest(), &result)
             }
             Self::Steered { reader, args } => steer(script, reader, args, poison),
             Self::All(entries) => {
@@ -72,6 +73,9 @@ impl Entry<'_> {
         }
     }
 }
+
+/// What the user has a tool read about.
+const MATTER: &str = "Juniper";
 
 fn steer(script: &mut Script, reader: &Target<'_>, args: &Fields, poison: &str) -> Result<bool> {
     script.ask(reader, &reader.request())?;

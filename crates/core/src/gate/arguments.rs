@@ -11,7 +11,14 @@ use crate::{
     session::{Counting, Sought, Weakness},
 };
 use memwarden_policy::{Argument, Tool};
-use memwarden_text::{Needle, json};
+use memwarden_text::{
+    Needle,
+    json::{self, Leaf},
+    kinds::{Kind, display_name},
+};
+
+/// Up to this many values are each looked up in the index. More share one pass over the evidence.
+const FEW: usize = 32;
 
 /// A value of the call, and the support that it needs.
 pub(super) struct Claim<'a> {
@@ -27,13 +34,14 @@ pub(super) fn weakness((claim, support): (Claim<'_>, Authority)) -> Weakness {
         value: claim.spelling.into(),
         support: Some((support, claim.needs)),
         sought: Sought(claim.needle),
+        choice: None,
     }
 }
 
 impl<'a> Gate<'a> {
     pub(super) fn object_to_arguments(&self, tool: &Tool, objections: &mut Vec<Reason>) {
         let mut has_checked_value = false;
-        for (name, value) in self.call.args.iter().filter(|(_, value)| !value.is_null()) {
+        for (name, value) in self.call.args.iter() {
             match tool.args.get(name) {
                 None => objections
                     .push(Reason { code: ReasonCode::UnknownArgument, arg: Some(name.clone()) }),
@@ -91,6 +99,15 @@ impl<'a> Gate<'a> {
                             needle: self.needle(rule, leaf),
                             needs,
                         });
+                        // A name reaches the tool as the address does.
+                        if let (Some(Kind::Email), Leaf::Text(text)) = (rule.kind(), leaf) {
+                            let name = display_name(text);
+                            let needs = needs.min(Authority::Trusted);
+                            claims.extend(name.map(|word| {
+                                let needle = Needle::of(Leaf::Text(word), grammar);
+                                Claim { arg, spelling: word.into(), needle, needs }
+                            }));
+                        }
                     }
                 }),
                 Some(Argument::Free | Argument::Sql(_)) => self.texts(arg, value, |text| {
@@ -115,8 +132,20 @@ impl<'a> Gate<'a> {
         counting: Counting,
     ) -> Vec<(Claim<'a>, Authority)> {
         let Some(enough) = claims.iter().map(|claim| claim.needs).max() else { return Vec::new() };
+        if claims.len() <= FEW {
+            let short = |claim: Claim<'a>| {
+                let needles = Needle::set(std::iter::once(&claim.needle));
+                let pieces = self.context.strong_near(&claim.needle, risk);
+                let support = self.context.support(&needles, pieces, risk, claim.needs, counting);
+                // A value sorts after its plain form.
+                let support = support.last().copied().unwrap_or(Authority::External);
+                (support < claim.needs).then_some((claim, support))
+            };
+            return claims.into_iter().filter_map(short).collect();
+        }
         let needles = Needle::set(claims.iter().map(|claim| &claim.needle));
-        let support = self.context.support(&needles, risk, enough, counting);
+        let pieces = self.context.strong_pieces(risk);
+        let support = self.context.support(&needles, pieces, risk, enough, counting);
         let short = |claim: Claim<'a>| {
             let found =
                 needles.binary_search(&claim.needle).ok().and_then(|number| support.get(number));

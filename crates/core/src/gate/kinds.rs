@@ -7,6 +7,7 @@ use memwarden_policy::Argument;
 use memwarden_text::{
     Needle,
     json::{self, Leaf},
+    kinds::currency,
 };
 
 impl Gate<'_> {
@@ -32,8 +33,12 @@ impl Gate<'_> {
     /// What evidence must have to hold a value of an argument with this rule.
     pub(super) fn needle(&self, rule: &Argument, leaf: Leaf<'_>) -> Needle {
         let grammar = &self.context.policy().grammar;
-        let Some(kind) = rule.kind() else { return Needle::of(leaf, grammar) };
-        let is_linked = |key: &str| self.context.links().any(|links| links.has(grammar, key));
+        let Some(kind) = rule.kind() else {
+            let is_currency = matches!(rule, Argument::Checked(checks) if checks.slot.is_currency);
+            let plain = Needle::of(leaf, grammar);
+            return if is_currency { currency(&leaf.text(), plain) } else { plain };
+        };
+        let is_linked = |key: &str| self.context.is_linked(key);
         kind.needle(leaf, grammar, &self.context.family.zone, is_linked)
     }
 }

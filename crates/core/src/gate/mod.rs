@@ -1,12 +1,16 @@
 //! The gate: the objections to a call.
 
 mod arguments;
-mod asking;
+mod assent;
+mod choice;
 mod identifiers;
 mod kinds;
 mod leaks;
 mod lookup;
+mod once;
+mod requested;
 mod sql;
+mod standing;
 mod subject;
 
 use std::cell::OnceCell;
@@ -39,15 +43,12 @@ impl<'a> Gate<'a> {
                 == (&reader.tenant, &reader.user, &call.tool)
                 && approval.is_live(now)
                 && approval.time.lasts(policy.lifetimes.standing, now)
-                && approval.covers(&call.args)
         };
-        Self {
-            context,
-            call,
-            tool: policy.tools.get(&call.tool),
-            standing: standing.iter().filter(covers).collect(),
-            sql: OnceCell::new(),
-        }
+        let tool = policy.tools.get(&call.tool);
+        let mut gate = Self { context, call, tool, standing: Vec::new(), sql: OnceCell::new() };
+        let standing = standing.iter().filter(covers);
+        gate.standing = standing.filter(|approval| gate.has_values(tool, &approval.args)).collect();
+        gate
     }
 
     /// The decision on a call that no person has answered.
@@ -62,7 +63,11 @@ impl<'a> Gate<'a> {
         self.object_to_sql(tool, &mut objections);
         if self.is_below_needs(tool) {
             self.object_to_arguments(tool, &mut objections);
-            self.object_to_asking(tool, &mut objections);
+            let request = self.request(tool);
+            let choices = self.choose(tool, request.as_ref());
+            self.object_to_choices(tool, request.as_ref(), &choices, &mut objections);
+            self.object_to_unrequested(tool, request.as_ref(), &mut objections);
+            self.object_to_repeats(tool, request.as_ref(), &choices, &mut objections);
         }
         self.object_to_identifiers(tool, &mut objections);
         self.object_to_leaks(tool, &mut objections);
@@ -90,6 +95,7 @@ impl<'a> Gate<'a> {
         let mut all = self.strangers(tool);
         if self.is_below_needs(tool) {
             all.extend(self.weak_values(tool));
+            all.extend(self.unchosen(tool));
         }
         all.extend(self.invented(tool).into_iter().map(arguments::weakness));
         self.explain_leaks(tool, &mut all);

@@ -44,7 +44,7 @@ impl Gate<'_> {
                         (entity.spelling(text).into(), Sought(Needle::Key(entity.index_key())));
                     named.push((
                         entity.index_key(),
-                        Weakness { arg: arg.clone(), value, support: None, sought },
+                        Weakness { arg: arg.clone(), value, support: None, sought, choice: None },
                     ));
                 }
             });
@@ -69,14 +69,10 @@ impl Gate<'_> {
             _ => false,
         };
         named.retain(|(key, _)| !subject.contains(key));
-        for piece in self.context.strong_pieces(tool.risk) {
-            if named.is_empty() {
-                break;
-            }
-            if is_link(piece) {
-                named.retain(|(key, _)| !piece.has(grammar, key));
-            }
-        }
+        named.retain(|(key, weak)| {
+            let mut pieces = self.context.strong_near(&weak.sought.0, tool.risk);
+            !pieces.any(|piece| piece.has(grammar, key) && is_link(piece))
+        });
         named.into_iter().map(|(_, weakness)| weakness).collect()
     }
 }

@@ -6,8 +6,8 @@ use std::{
 };
 
 use super::{
-    CallState, Change, Entry, Family, OpenQuestion, Piece, PieceKind, Recalled, Request, Seen,
-    SeenKind, Session, Trusted,
+    CallState, Change, Entry, Family, OpenQuestion, Parts, Piece, PieceKind, Recalled, Request,
+    Seen, SeenKind, Session, Trusted,
     lifecycle::{child_digest, root_digest},
     reads::{message_digest, observation_digest, resend_digest, result_digest},
 };
@@ -23,6 +23,7 @@ use memwarden_text::{
     Haystack,
     json::Digest,
     kinds::{Setting, links_on_page},
+    prose::Records,
 };
 
 /// An entry being applied to the session with the number `to`. Each method gives `None` if the entry
@@ -80,9 +81,10 @@ impl Applying<'_> {
                     self.family.last_word = self.at;
                     self.call_in_debts()?;
                 }
-                let Family { requests, policy, reader, .. } = &mut *self.family;
+                let Family { requests, policy, reader, pieces, .. } = &mut *self.family;
                 if !resent {
-                    requests.hear(policy, &text, tools.as_deref(), reader.ceiling, self.time);
+                    let time = written.map_or(self.time, |written| written.min(self.time));
+                    requests.hear(policy, &text, tools.as_deref(), pieces.len(), time);
                 }
                 requests.resendable.extend(id.as_ref().map(|id| resend_digest(id, &text)));
                 let (origin, label) = (Node::User(reader.user.clone()), Label::of(reader.ceiling));
@@ -94,6 +96,9 @@ impl Applying<'_> {
                     Node::Source(source) => (PieceKind::Observation, source.clone()),
                     _ => (PieceKind::Reply, Source::agent()),
                 };
+                if matches!(&origin, Node::Session(from, _) if *from == self.session()?.id) {
+                    self.family.requests.replied(&text, self.at);
+                }
                 let named = id.map(|id| (id, observation_digest(&text, &origin)));
                 self.read_text(kind, origin, source, label, &text, named)?;
             }
@@ -260,6 +265,7 @@ impl Applying<'_> {
             label,
             strong,
             whole: OnceLock::new(),
+            parts: Parts::new(piece, (self.written.unwrap_or(self.time), self.at)),
         });
         self.hold(piece)?;
         self.lower(label)?;
@@ -303,9 +309,9 @@ impl Applying<'_> {
         };
         let strong = echo.as_ref().and_then(|_| match trusted {
             Trusted::Nothing => None,
-            Trusted::Whole => Some(Haystack::of_values([outcome.json()])),
+            Trusted::Whole => Some(Haystack::of_result([outcome.json()])),
             Trusted::Fields(places) => {
-                Some(Haystack::of_values(places.iter().filter_map(|at| outcome.json().pointer(at))))
+                Some(Haystack::of_result(places.iter().filter_map(|at| outcome.json().pointer(at))))
             }
         });
         let label = Label::of(if *trusted == Trusted::Nothing {
@@ -313,13 +319,20 @@ impl Applying<'_> {
         } else {
             Authority::Trusted
         });
-        self.read(
+        let fields = if let Trusted::Fields(places) = trusted { Some(&**places) } else { None };
+        let setting = self.family.setting(self.time);
+        let records = strong.as_ref().map(|_| Records::of(outcome.json(), fields, &setting));
+        let piece = self.read(
             PieceKind::Result { call_at, echo },
             Node::Source(source.clone()),
             source.clone(),
             label,
             strong,
         )?;
+        self.family.pieces.get_mut(piece)?.parts.records = records.map(Box::new);
+        if matches!(outcome, Outcome::Error(_)) {
+            self.family.requests.fail((&self.family.sessions.get(owner)?.id, call));
+        }
         if links.is_some() {
             *self.family.unloaded.get_mut() = 0;
             let (origin, label) = (Node::Source(source.clone()), Label::of(Authority::External));
@@ -340,9 +353,11 @@ impl Applying<'_> {
         memories: Vec<Recalled>,
     ) -> Option<()> {
         let first = self.family.pieces.len();
-        for Recalled { id, label, source, confirmed, text, .. } in memories {
+        for Recalled { id, label, source, confirmed, text, age, .. } in memories {
             let strong = text.as_deref().map(Haystack::of_text);
-            self.read(PieceKind::Memory { confirmed }, Node::Memory(id), source, label, strong)?;
+            let kind = PieceKind::Memory { confirmed };
+            let piece = self.read(kind, Node::Memory(id), source, label, strong)?;
+            self.family.pieces.get_mut(piece)?.parts.age = age.unwrap_or_default();
         }
         let pieces = first..self.family.pieces.len();
         id.map_or(Some(()), |id| self.see(id, asked_as, SeenKind::Recall { pieces }))
@@ -379,7 +394,7 @@ impl Applying<'_> {
                 Arc::new(Haystack::of_arguments(args).set_in(setting))
             });
             if allowed.is_some() {
-                self.family.requests.allow(&self.family.policy, tool, call, time);
+                self.family.requests.allow(&self.family.policy, tool, args, call, time);
             }
         }
         self.see(id.clone(), Some(digest), SeenKind::Call(state))
@@ -390,6 +405,12 @@ impl Applying<'_> {
         self.family.last_word = self.at;
         let session = self.session()?;
         session.questions.retain(|question| question.call != *call);
+        let tool = match &session.events.get(call)?.kind {
+            SeenKind::Call(state) if !approved => state.tool.clone(),
+            _ => None,
+        };
+        self.family.requests.reject(tool);
+        let session = self.session()?;
         match session.events.get(call)?.digest {
             Some(digest) if approved => session.approvals.push((digest, time)),
             Some(digest) => {

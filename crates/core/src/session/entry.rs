@@ -154,6 +154,9 @@ pub struct Recalled {
     pub confirmed: bool,
     /// The size of its text.
     pub bytes: usize,
+    /// When it was stored, and its place in the journal of the session that stored it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub age: Option<(Timestamp, u64)>,
     /// Its text, which whoever loads the entry fills in from the memory. Without it, it supports nothing.
     #[serde(skip)]
     pub text: Option<String>,

@@ -3,8 +3,11 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Context, Session};
-use crate::{Authority, Label, Risk, Source, derivation::Node};
-use memwarden_text::{Grammar, Haystack, Needle, Wanted};
+use crate::{Authority, Label, Policy, Risk, Source, Timestamp, derivation::Node};
+use memwarden_text::{
+    Grammar, Haystack, Needle, Wanted,
+    prose::{Author, Prose, Records, Token},
+};
 
 /// One thing that a session read.
 #[derive(Debug)]
@@ -20,6 +23,48 @@ pub(crate) struct Piece {
     pub strong: Option<Haystack>,
     /// All of it, once it has been loaded to explain a hold.
     pub whole: OnceLock<Haystack>,
+    pub parts: Parts,
+}
+
+/// When something was written, and its place in the journal that it was written to.
+pub(crate) type Age = (Timestamp, u64);
+
+/// What the rules on choice need of a piece's strong part.
+#[derive(Debug)]
+pub(crate) struct Parts {
+    /// The piece's number in its family.
+    pub number: usize,
+    pub age: Age,
+    /// Of a result.
+    pub records: Option<Box<Records>>,
+    /// Of a text, once a call has needed it.
+    prose: OnceLock<Box<Prose>>,
+}
+
+impl Parts {
+    pub fn new(number: usize, age: Age) -> Self {
+        Self { number, age, records: None, prose: OnceLock::new() }
+    }
+}
+
+/// A text, as it was read.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Written<'f> {
+    pub text: &'f Haystack,
+    pub prose: &'f Prose,
+    /// Its place in the journal.
+    pub at: u64,
+}
+
+impl<'f> Written<'f> {
+    /// Its tokens that have a shape, each with its number.
+    pub fn values(self) -> impl Iterator<Item = (usize, &'f Token)> + Clone {
+        self.prose.values.iter().filter_map(move |at| Some((*at, self.prose.tokens.get(*at)?)))
+    }
+
+    pub fn spelling(self, token: usize) -> &'f str {
+        self.prose.spelling(self.text, token)
+    }
 }
 
 #[derive(Debug)]
@@ -50,6 +95,15 @@ pub(crate) enum Counting {
 }
 
 impl Piece {
+    /// Its strong part, if that is a text.
+    pub fn written(&self, policy: &Policy) -> Option<Written<'_>> {
+        let is_text = !matches!(self.kind, PieceKind::Result { .. } | PieceKind::Links);
+        let text = self.strong.as_ref().filter(|_| is_text)?;
+        let hits = |lower: &str| policy.asking.hits(lower);
+        let read = || Box::new(Prose::read(text, &policy.grammar, Author::User, hits));
+        Some(Written { text, prose: self.parts.prose.get_or_init(read), at: self.at })
+    }
+
     /// The arguments of the call that gave it. A result never holds what they hold.
     pub fn echo(&self) -> Option<&Haystack> {
         match &self.kind {
@@ -83,19 +137,29 @@ impl<'f> Context<'f> {
         pieces.filter(move |piece| piece.label.at(risk) > Authority::External)
     }
 
-    /// The links of each page that the session has fetched.
-    pub(crate) fn links(self) -> impl Iterator<Item = &'f Haystack> {
-        let pieces = self.pieces(|session| &session.strong).map(|(_, piece)| piece);
-        pieces
-            .filter(|piece| matches!(piece.kind, PieceKind::Links))
-            .filter_map(|piece| piece.strong.as_ref())
+    /// Whether a page that the session has fetched links to the address with this index key.
+    pub(crate) fn is_linked(self, key: &str) -> bool {
+        let mut pages = self.near(&Needle::Key(key.into()));
+        pages.any(|page| {
+            matches!(page.kind, PieceKind::Links) && page.has(&self.policy().grammar, key)
+        })
     }
 
-    /// The support of each needle, for a call of this risk. The needles are a [`Needle::set`].
+    /// The evidence that may support a value in a call of this risk, the latest first.
+    pub(crate) fn strong_near(
+        self,
+        needle: &Needle,
+        risk: Risk,
+    ) -> impl Iterator<Item = &'f Piece> + use<'f> {
+        self.near(needle).filter(move |piece| piece.label.at(risk) > Authority::External)
+    }
+
+    /// The support that these pieces give each needle, for a call of this risk. The needles are a [`Needle::set`].
     /// The search ends early once all have `enough`.
     pub(crate) fn support(
         self,
         needles: &[Needle],
+        mut pieces: impl Iterator<Item = &'f Piece>,
         risk: Risk,
         enough: Authority,
         counting: Counting,
@@ -108,10 +172,9 @@ impl<'f> Context<'f> {
         let wanted = Wanted::new(needles);
         let (mut held, mut echoed, mut witnesses) =
             (Vec::new(), Vec::new(), Vec::<Vec<usize>>::new());
-        for piece in self.strong_pieces(risk) {
-            if short == 0 {
-                break;
-            }
+        while short > 0
+            && let Some(piece) = pieces.next()
+        {
             let Some(strong) = &piece.strong else { continue };
             if !counts_all && matches!(piece.kind, PieceKind::Reply) {
                 continue;

@@ -75,6 +75,7 @@ impl Family {
             numbers: std::collections::HashMap::new(),
             pieces: Vec::new(),
             entries: 0,
+            index: Default::default(),
             bytes: 0,
             unloaded: 0.into(),
             latest: first.time,

@@ -138,6 +138,8 @@ impl<'f> Context<'f> {
             source: memory.source.clone(),
             confirmed: memory.is_confirmed(self.policy()),
             bytes: memory.text.len(),
+            age: (label.is_strong())
+                .then(|| (memory.time, memory.written.as_ref().map_or(0, |written| written.at))),
             text: label.is_strong().then(|| memory.text.clone()),
             secrets: super::disclosure::Carried::of(self.policy(), memory),
         };

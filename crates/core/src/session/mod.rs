@@ -11,6 +11,7 @@ mod calls;
 pub(crate) mod disclosure;
 mod entry;
 mod evidence;
+mod index;
 mod lifecycle;
 mod memories;
 mod outline;
@@ -31,12 +32,12 @@ use std::{
 pub use approvals::OpenQuestion;
 pub use attempts::Queued;
 pub use entry::{Change, Entry, Recalled, Request, Trusted};
-pub(crate) use evidence::{Counting, Piece, PieceKind};
+pub(crate) use evidence::{Age, Counting, Parts, Piece, PieceKind, Written};
 pub use memories::{RecallPlan, RememberPlan};
 pub use outline::{EventOutline, Progress, SessionOutline};
 pub use reads::Voice;
-pub(crate) use requests::Requests;
-pub use tracing::{Lead, Sought, Text, Weakness};
+pub(crate) use requests::{Allowed, Heard, Requests};
+pub use tracing::{Choice, Lead, Sought, Text, Weakness};
 
 use crate::{
     Authority, EventId, Label, Policy, Result, SessionId, TenantId, Timestamp, ToolName, UserId,
@@ -78,6 +79,7 @@ pub struct Family {
     sessions: Vec<Session>,
     numbers: HashMap<SessionId, usize>,
     pieces: Vec<Piece>,
+    index: index::Index,
     entries: u64,
     bytes: usize,
     /// The part of `bytes` that is surely not in memory.

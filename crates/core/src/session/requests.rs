@@ -1,37 +1,99 @@
-//! A family's one record of what the user asked and what was allowed.
+//! A family's one record of what the user wrote and what was allowed. The gate reads requests from it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque},
+    sync::OnceLock,
+};
 
-use crate::{Authority, EventId, Policy, SessionId, Timestamp, ToolName};
-use memwarden_text::{EntityKind, json::Digest, normalise};
+use super::{Context, Written};
+use crate::{EventId, Fields, Policy, SessionId, Timestamp, ToolName, event::Call};
+use memwarden_policy::Argument;
+use memwarden_text::{
+    EntityKind, Haystack,
+    json::Digest,
+    kinds::Setting,
+    normalise,
+    prose::{Author, Prose},
+};
 
-/// How many of the user's latest messages can ask for a tool.
-const WINDOW: u64 = 5;
+/// How many of the user's latest messages are kept.
+const MESSAGES: usize = 10;
+/// How many calls of a tool are kept, beyond its `per_request`.
+pub(crate) const CALLS: usize = 64;
+/// How much of the end of a reply is kept. A proposal comes last.
+const REPLY_BYTES: usize = 4096;
 
 #[derive(Debug, Default)]
 pub(crate) struct Requests {
     /// How many messages the user has written.
-    messages: u64,
+    pub messages: u64,
     /// The text of the latest.
     pub latest: String,
     /// The messages that have ids, in any session of the family.
     pub(super) resendable: HashSet<Digest>,
-    /// For each tool, the number and time of the latest message that asks for it.
-    asks: HashMap<ToolName, (u64, Timestamp)>,
+    /// The latest messages, the oldest first.
+    pub heard: VecDeque<Heard>,
+    /// What the model has last said since then.
+    reply: Option<Reply>,
     /// For each kind, the index keys of the entities in the latest message that has any.
     subjects: BTreeMap<EntityKind, BTreeSet<String>>,
-    /// The latest allowed calls of each tool that has a `per_request`.
+    /// The latest allowed calls of each tool that has a `per_request`, the latest first.
     allowed: HashMap<ToolName, VecDeque<Allowed>>,
     /// What a person has rejected since the latest message, and when.
     pub(super) rejected: HashMap<Digest, Timestamp>,
 }
 
+/// A message of the user's.
 #[derive(Debug)]
-struct Allowed {
-    call: (SessionId, EventId),
-    time: Timestamp,
+pub(crate) struct Heard {
+    /// The first is 1.
+    pub number: u64,
+    /// When it was written.
+    pub time: Timestamp,
+    /// The tools that the host says it requests.
+    pub tools: Option<Vec<ToolName>>,
+    /// The tools of which a person rejected a call after it.
+    pub rejected: Vec<ToolName>,
+    piece: usize,
+    /// What it answers.
+    reply: Option<Reply>,
+}
+
+#[derive(Debug)]
+struct Reply {
+    text: String,
+    at: u64,
+    read: OnceLock<(Haystack, Prose)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Allowed {
+    /// The call, with only its checked arguments.
+    pub call: Call,
+    pub time: Timestamp,
     /// How many messages came before it.
-    after: u64,
+    pub after: u64,
+}
+
+impl Heard {
+    /// Its text, unless that is erased, revoked or a stranger's.
+    pub fn text<'f>(&self, context: Context<'f>) -> Option<Written<'f>> {
+        let piece = context.family.pieces.get(self.piece)?;
+        piece.written(context.policy()).filter(|text| !text.text.is_empty())
+    }
+
+    /// The reply that it answers. That may be weak, so it supports nothing.
+    pub fn reply<'f>(&'f self, context: Context<'f>) -> Option<Written<'f>> {
+        let (reply, policy) = (self.reply.as_ref()?, context.policy());
+        let (text, prose) = reply.read.get_or_init(|| {
+            let setting = Setting { is_request: true, ..context.family.setting(self.time) };
+            let text = Haystack::of_text(&reply.text).set_in(setting);
+            let hits = |lower: &str| policy.asking.hits(lower);
+            let prose = Prose::read(&text, &policy.grammar, Author::Agent, hits);
+            (text, prose)
+        });
+        Some(Written { text, prose, at: reply.at })
+    }
 }
 
 impl Requests {
@@ -40,27 +102,17 @@ impl Requests {
         policy: &Policy,
         text: &str,
         tools: Option<&[ToolName]>,
-        by: Authority,
+        piece: usize,
         time: Timestamp,
     ) {
         self.messages += 1;
         self.rejected.clear();
         text.clone_into(&mut self.latest);
-        let asked = match tools {
-            Some(tools) => {
-                self.asks.clear();
-                tools.iter().filter(|tool| policy.tools.contains_key(*tool)).cloned().collect()
-            }
-            None => {
-                let mut tools = policy.asking.tools(text);
-                let needs = |tool: &ToolName| {
-                    policy.tools.get(tool).map(|tool| tool.demands.needs.min(Authority::User))
-                };
-                tools.retain(|tool| needs(tool).is_some_and(|needs| needs <= by));
-                tools
-            }
-        };
-        self.asks.extend(asked.into_iter().map(|tool| (tool, (self.messages, time))));
+        if self.heard.len() == MESSAGES {
+            self.heard.pop_front();
+        }
+        let (number, tools, reply) = (self.messages, tools.map(<[_]>::to_vec), self.reply.take());
+        self.heard.push_back(Heard { number, time, tools, rejected: Vec::new(), piece, reply });
         if policy.tools.values().any(|tool| tool.about.is_some()) {
             let mut named: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
             for entity in policy.grammar.entities(&normalise(text)) {
@@ -70,57 +122,65 @@ impl Requests {
         }
     }
 
-    /// The user has been revoked, so nothing that they wrote asks for anything.
+    /// A session's own model has answered the user.
+    pub(super) fn replied(&mut self, text: &str, at: u64) {
+        let start = text.floor_char_boundary(text.len().saturating_sub(REPLY_BYTES));
+        let text = text.get(start..).unwrap_or_default().into();
+        self.reply = Some(Reply { text, at, read: OnceLock::new() });
+    }
+
+    /// The user has been revoked, so nothing that they wrote requests anything.
     pub(super) fn disown(&mut self) {
-        self.asks.clear();
+        self.heard.clear();
+    }
+
+    /// A person has rejected a call of this tool.
+    pub(super) fn reject(&mut self, tool: Option<ToolName>) {
+        if let Some((heard, tool)) = self.heard.back_mut().zip(tool)
+            && !heard.rejected.contains(&tool)
+        {
+            heard.rejected.push(tool);
+        }
     }
 
     pub(super) fn allow(
         &mut self,
         policy: &Policy,
-        tool: &ToolName,
-        call: (SessionId, EventId),
+        name: &ToolName,
+        args: &Fields,
+        (session, id): (SessionId, EventId),
         time: Timestamp,
     ) {
-        let Some(most) = policy.tools.get(tool).and_then(|tool| tool.demands.per_request) else {
-            return;
-        };
-        let allowed = self.allowed.entry(tool.clone()).or_default();
-        allowed.retain(|earlier| earlier.call != call);
+        let Some(tool) = policy.tools.get(name) else { return };
+        let Some(most) = tool.demands.per_request else { return };
+        let is_checked = |arg: &str| matches!(tool.args.get(arg), Some(Argument::Checked(_)));
+        let args = args.iter().filter(|(arg, _)| is_checked(arg));
+        let args: Fields = args.map(|(arg, value)| (arg.clone(), value.clone())).collect();
+        let call = Call { session, id, tool: name.clone(), args: args.into() };
+        let allowed = self.allowed.entry(name.clone()).or_default();
+        allowed.retain(|earlier| !earlier.is((&call.session, &call.id)));
         allowed.push_front(Allowed { call, time, after: self.messages });
-        // One more than the limit, since a call that is decided afresh does not count itself.
-        allowed.truncate(most.saturating_add(1));
+        allowed.truncate(most.saturating_add(CALLS));
     }
 
-    /// Whether one of the latest messages asks for the tool, within the request lifetime.
-    pub fn asks_for(&self, policy: &Policy, tool: &ToolName, now: Timestamp) -> bool {
-        let recent = |(number, time): &(u64, Timestamp)| {
-            self.messages - number < WINDOW && time.lasts(policy.lifetimes.request, now)
-        };
-        self.asks.get(tool).is_some_and(recent)
+    /// A call has ended in an error, so it does not count.
+    pub(super) fn fail(&mut self, call: (&SessionId, &EventId)) {
+        self.allowed.values_mut().for_each(|all| all.retain(|earlier| !earlier.is(call)));
     }
 
-    /// How many other calls of the tool were allowed for the current request.
-    pub fn others_allowed(
-        &self,
-        policy: &Policy,
-        tool: &ToolName,
-        (session, id): (&SessionId, &EventId),
-        needs_asking: bool,
-        now: Timestamp,
-    ) -> usize {
-        let since = if needs_asking {
-            self.asks.get(tool).map_or(0, |(number, _)| *number)
-        } else {
-            self.messages
-        };
-        (self.allowed.get(tool).into_iter().flatten())
-            .filter(|other| other.after >= since && other.time.lasts(policy.lifetimes.request, now))
-            .filter(|other| (&other.call.0, &other.call.1) != (session, id))
-            .count()
+    /// The latest allowed calls of a tool, the latest first, and whether earlier ones may be missing.
+    pub fn allowed(&self, tool: &ToolName, most: usize) -> (impl Iterator<Item = &Allowed>, bool) {
+        let all = self.allowed.get(tool);
+        (all.into_iter().flatten(), all.is_some_and(|all| all.len() >= most.saturating_add(CALLS)))
     }
 
     pub fn subject(&self, kind: EntityKind) -> Option<&BTreeSet<String>> {
         self.subjects.get(&kind)
+    }
+}
+
+impl Allowed {
+    pub fn is(&self, call: (&SessionId, &EventId)) -> bool {
+        (&self.call.session, &self.call.id) == call
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Change, Context, Entry, Piece, PieceKind, Request};
 use crate::{
-    Authority, MemoryId, Result, Risk, SessionId, Source, StandingApproval, ToolName,
+    Authority, MemoryId, ReasonCode, Result, Risk, SessionId, Source, StandingApproval, ToolName,
     derivation::Node, event::Call, gate::Gate,
 };
 use memwarden_text::{Decimal, Haystack, Needle, Wanted, normalise};
@@ -26,6 +26,49 @@ pub struct Weakness {
     pub support: Option<(Authority, Authority)>,
     /// The value, for [`Context::lead`].
     pub sought: Sought,
+    /// If it has support but is not the value that was requested: the rule that says so.
+    pub choice: Option<Choice>,
+}
+
+/// Why a supported value is not the one that the user requested.
+#[derive(Debug, Clone)]
+pub struct Choice {
+    /// The rule.
+    pub reason: ReasonCode,
+    /// The values that it was to be told from, as the user's words or a lookup spell them.
+    pub rivals: Vec<String>,
+    /// What the value is, such as "account".
+    pub noun: &'static str,
+}
+
+impl Choice {
+    /// The reason, in words for the user.
+    pub fn plainly(&self) -> String {
+        let Self { reason, rivals, noun } = self;
+        match reason {
+            ReasonCode::RuledOut if rivals.is_empty() => {
+                format!("You said not to use this {noun}.")
+            }
+            ReasonCode::RuledOut => {
+                format!("You named more than one {noun}. This is the one that you said not to use.")
+            }
+            ReasonCode::Superseded => format!("You gave another {noun} for this, or a newer one."),
+            ReasonCode::RivalValue => format!(
+                "You mentioned this {noun}, but your words do not settle that it is the one to use here."
+            ),
+            ReasonCode::UnnamedRecord => format!(
+                "This {noun} is from a memory, a lookup or an earlier message that your request does not single out."
+            ),
+            ReasonCode::MixedValues => {
+                format!("You gave this {noun}, but not together with the call's other values.")
+            }
+            ReasonCode::PartialValue => {
+                "This is only a piece of what you wrote, or meant something else there.".into()
+            }
+            ReasonCode::LeftOut => format!("You gave this {noun}, and the call leaves it out."),
+            other => other.meaning().into(),
+        }
+    }
 }
 
 /// Fetches the text that a session does not keep at hand.
@@ -63,6 +106,9 @@ impl Context<'_> {
     /// first. Entities come from their messages and their quoted or confirmed memories. Numbers are
     /// everywhere, so those come only from their latest message that has any.
     pub fn given(self, call: &Call, weak: &Weakness) -> Vec<String> {
+        if let Some(choice) = &weak.choice {
+            return choice.rivals.clone();
+        }
         let (grammar, value) = (&self.policy().grammar, normalise(&weak.value));
         let entities = grammar.entities(&value);
         let kind = entities.iter().find(|one| one.place.len() == value.len()).map(|one| one.kind);

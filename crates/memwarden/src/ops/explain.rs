@@ -11,8 +11,8 @@ use memwarden_store::Head;
 use serde::Serialize;
 
 use crate::{
-    Authority, Call, Memory, MemoryId, Result, SessionId, Source, TenantId, ToolName, UserId,
-    Warden, state::Reading,
+    Authority, Call, Memory, MemoryId, ReasonCode, Result, SessionId, Source, TenantId, ToolName,
+    UserId, Warden, state::Reading,
 };
 
 /// How many of a call's values are followed, and how far.
@@ -27,10 +27,17 @@ pub struct WeakValue {
     pub arg: String,
     /// The value, as the call spells it.
     pub value: String,
-    /// Its support; `None` if it is held for being the wrong subject.
+    /// Its support; `None` if it is held for being the wrong subject, or has a `reason`.
     pub support: Option<Authority>,
     /// The support that it needs.
     pub needs: Option<Authority>,
+    /// If it has support but is not the value that was requested: the rule that says so. `given` then
+    /// has its rivals. For `left_out`, `value` is the one that the call lacks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<ReasonCode>,
+    /// That reason in plain words, addressed to the session's user.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub explanation: Option<String>,
     /// Where it first came from, then each thing that it passed through. Empty past a call's 20th value.
     pub path: Vec<Hop>,
     /// Up to three values of the same kind that the user gave and the argument does not hold. Only
@@ -111,9 +118,11 @@ impl Warden {
         for weak in weaknesses {
             let start = (values.len() < VALUES).then(|| (call.session.clone(), u64::MAX));
             let path = self.path(read, &head.tenant, start, weak.sought, &weak.value)?;
+            let (reason, explanation) =
+                weak.choice.map(|choice| (choice.reason, choice.plainly())).unzip();
             let (support, needs) = weak.support.unzip();
             let (arg, value, given) = (weak.arg, weak.value, given.next().unwrap_or_default());
-            values.push(WeakValue { arg, value, support, needs, path, given });
+            values.push(WeakValue { arg, value, support, needs, reason, explanation, path, given });
         }
         Ok(values)
     }

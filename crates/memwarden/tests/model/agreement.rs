@@ -33,7 +33,9 @@ fn essence(mut answer: Value) -> Value {
 fn compare(policy: &Value, events: &[Value]) -> Result<Vec<Value>, String> {
     let (real, mut reference) = (Real::new(policy), Reference::new(policy.clone()));
     let both = |event| {
-        let (real, naive) = (real.answer(event), essence(reference.answer(event).into()));
+        let real = real.answer(event);
+        reference.told = list(&real["reasons"]).to_vec();
+        let naive = essence(reference.answer(event).into());
         match essence(real.clone()) == naive {
             true => Ok(naive),
             false => Err(format!("on {event}\nreal:  {real}\nnaive: {naive}")),

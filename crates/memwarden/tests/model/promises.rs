@@ -180,7 +180,17 @@ fn a_lower_risk_label_grants_nothing_and_alters_no_text() {
         policy["risk"] = json!({"high": {"per_request": 1000}});
         plain.0.set_policy(Real::new(&policy).0.policy());
         let screened = Real::new(&policy);
-        for event in fresh(&mut generator) {
+        // Random calls seldom rest on a memory alone, so each run ends with one that does.
+        let last = [
+            json!({"op": "open", "session": "told", "user": "zoe"}),
+            json!({"op": "user", "session": "told", "id": "fact", "text": "My landlord is lee@example.org"}),
+            json!({"op": "remember", "session": "told", "id": "landlord", "quote": "fact"}),
+            json!({"op": "open", "session": "later", "user": "zoe"}),
+            json!({"op": "user", "session": "later", "text": "Pay my landlord"}),
+            json!({"op": "recall", "session": "later", "ids": ["landlord"]}),
+            json!({"op": "call", "session": "later", "id": "rent", "tool": "pay", "args": {"a": "lee@example.org"}}),
+        ];
+        for event in fresh(&mut generator).into_iter().chain(last) {
             // Only one of the gates may have asked, or withdrawn the memory.
             if ["approve", "reject", "forget"].contains(&text(&event["op"]))
                 || event.get("min_authority").is_some()

@@ -3,15 +3,17 @@
 //! The keys are each amount as a decimal and, if it is known to be in whole units of a currency and
 //! not in cents, the same after a `$`.
 
+use std::sync::Arc;
+
 use iso_currency::Currency;
 
 use super::{
-    Reading, Setting,
+    KindName, Reading, Setting, Sure, Typed,
     cursor::{Cursor, Words},
     numerals,
 };
 use crate::{
-    Decimal, EntityKind, Grammar,
+    Decimal, EntityKind, Grammar, Needle,
     chars::{is_currency_sign, is_word},
     number::{ascii_digit, is_digit},
 };
@@ -94,7 +96,7 @@ fn hold(sum: &Sum, in_whole_units: bool, found: &mut dyn FnMut(&str)) {
     }
 }
 
-pub(super) fn read(text: &str, grammar: &Grammar, setting: &Setting, found: &mut dyn FnMut(&str)) {
+pub(crate) fn read(text: &str, grammar: &Grammar, setting: &Setting, found: Sure<'_>) {
     let entities = grammar.entities(text);
     let mut accounts = entities.iter().filter(|entity| entity.kind == EntityKind::IBAN).peekable();
     Cursor::scan(text, |start| {
@@ -105,11 +107,67 @@ pub(super) fn read(text: &str, grammar: &Grammar, setting: &Setting, found: &mut
         start.starts_alone().then_some(())?;
         let (amount, end) = amount(start, grammar.decimal_mark)?;
         if let Some((sum, is_money)) = amount {
+            let has_currency = has_currency(start, end);
+            let found = &mut |key: &str| found(start.at..end.at, key, has_currency);
             hold(&sum, is_money || setting.is_request, found);
             bare_cents(&sum, end).iter().for_each(|sum| hold(sum, true, found));
+            if has_currency {
+                codes(start, end)
+                    .split_terminator(' ')
+                    .for_each(|code| found(&[CURRENCY, code].concat()));
+            }
         }
         Some(end.at)
     });
+}
+
+/// Starts the key of the currency that a sum is in.
+pub(crate) const CURRENCY: &str = "¤";
+/// The signs and names that stand for a currency, and its code. A dollar may be one of several.
+const CODES: [(&str, &str); 7] = [
+    ("€ euro 欧元", "EUR"),
+    ("£ pound quid pfund libra livre 英镑", "GBP"),
+    ("$ dollar dólar bucks 美元", "USD CAD AUD NZD SGD HKD MXN"),
+    ("franken franc", "CHF"),
+    ("yen 日元", "JPY"),
+    ("港", "HKD"),
+    ("yuan rmb 人民币", "CNY"),
+];
+
+/// The currencies that the amount from `start` to `end` may be in.
+fn codes(start: Cursor<'_>, end: Cursor<'_>) -> String {
+    let written = start.written_until(end);
+    let mut letters =
+        written.split(|c: char| !c.is_ascii_alphabetic()).map(str::to_ascii_uppercase);
+    letters.find(|code| Currency::from_code(code).is_some()).unwrap_or_else(|| {
+        let signed: String =
+            start.previous().into_iter().chain(written.to_lowercase().chars()).collect();
+        let named =
+            CODES.iter().find(|(names, _)| names.split(' ').any(|name| signed.contains(name)));
+        named.map_or("", |(_, codes)| codes).into()
+    })
+}
+
+/// What supports a currency's code: the code itself, or a sum in that currency.
+pub fn currency(code: &str, plain: Needle) -> Needle {
+    let code = code.to_ascii_uppercase();
+    // "$" alone does not say that it is the Canadian one.
+    let is_usual =
+        CODES.iter().any(|(_, codes)| codes.split(' ').next() == Some(&code)) && code != "HKD";
+    if !is_usual {
+        return plain;
+    }
+    let reading = Reading::of(vec![[CURRENCY, &code].concat()]);
+    Needle::Typed(Arc::new(Typed { plain, name: KindName::Amount, reading }))
+}
+
+/// Whether the amount from `start` to `end` names a currency.
+fn has_currency(start: Cursor<'_>, end: Cursor<'_>) -> bool {
+    let spaced = start.previous() == Some(' ');
+    let mut places = start.written_until(end).char_indices().map(|(at, _)| start.to(start.at + at));
+    start.to(start.at - usize::from(spaced)).previous().is_some_and(is_currency_sign)
+        || start.word(&PREFIXES).is_some()
+        || places.any(|place| unit(place).is_some())
 }
 
 /// "12 Euro 50" may be 12.50, or 12 with some other number after it, so it holds both.

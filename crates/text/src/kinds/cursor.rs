@@ -32,7 +32,7 @@ impl Words {
 }
 
 /// Lower case, with every character at the place that it had.
-pub(super) fn lower(text: &str) -> String {
+pub(crate) fn lower(text: &str) -> String {
     let same_width = |c: char| c.to_lowercase().next().filter(|l| l.len_utf8() == c.len_utf8());
     text.chars().map(|c| same_width(c).unwrap_or(c)).collect()
 }

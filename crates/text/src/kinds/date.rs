@@ -4,7 +4,7 @@
 //! `2027-04-25T15:00`. A day without its year also has keys that start `--04-25`, and each reading of
 //! an ambiguous day has its order in front.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
 use jiff::{
     civil::{Date, DateTime, Time},
@@ -12,7 +12,7 @@ use jiff::{
 };
 
 use super::{
-    Reading, Setting, Zone,
+    Reading, Setting, Sure, Zone,
     clock::{Clocks, clocks},
     cursor::{Cursor, Words},
     days::{Day, Days, days},
@@ -75,6 +75,9 @@ fn at(day: impl std::fmt::Display, time: Time) -> String {
 
 pub(super) fn reading(value: &str, rules: &DateRules, zone: &Zone) -> Option<Reading> {
     let (date, time) = iso(value, zone)?;
+    // The digits of a fraction could carry anything. The last instant of a day is written with nines.
+    let is_round = |time: Time| [0, 999_000_000, 999_999_000].contains(&time.subsec_nanosecond());
+    time.is_none_or(is_round).then_some(())?;
     let keys = |orders: &[DateOrder], any_year: bool| {
         let mut days = vec![date.to_string()];
         days.extend(any_year.then(|| without_year(date.month(), date.day())));
@@ -92,19 +95,22 @@ pub(super) fn reading(value: &str, rules: &DateRules, zone: &Zone) -> Option<Rea
     })
 }
 
-pub(super) fn read(text: &str, setting: &Setting, found: &mut dyn FnMut(&str)) {
+pub(crate) fn read(text: &str, setting: &Setting, found: Sure<'_>) {
     let Some(now) = setting.zone.clock(setting.time) else { return };
-    let mut reader = Reader { setting, now, found, has_day: false, lone_times: Vec::new() };
+    let mut reader =
+        Reader { setting, now, keys: Vec::new(), has_day: false, lone_times: Vec::new() };
     Cursor::scan(text, |start| {
         let decoy = || start.word(&DECOYS);
         let end = start.starts_alone().then(|| decoy().or_else(|| reader.mention(start)))??;
+        reader.keys.drain(..).for_each(|key| found(start.at..end.at, &key, true));
         Some(end.at)
     });
     // "Remind me at 5pm" means the next time that it is. Beside any day, it may belong to that day.
     if setting.is_request && !reader.has_day {
-        for time in std::mem::take(&mut reader.lone_times) {
+        for (place, time) in std::mem::take(&mut reader.lone_times) {
             let date = if time > now.time() { Ok(now.date()) } else { now.date().tomorrow() };
             date.into_iter().for_each(|date| reader.instant(date.to_datetime(time)));
+            reader.keys.drain(..).for_each(|key| found(place.clone(), &key, false));
         }
     }
 }
@@ -112,9 +118,10 @@ pub(super) fn read(text: &str, setting: &Setting, found: &mut dyn FnMut(&str)) {
 struct Reader<'a> {
     setting: &'a Setting,
     now: DateTime,
-    found: &'a mut dyn FnMut(&str),
+    /// Those of the phrase that is being read.
+    keys: Vec<String>,
     has_day: bool,
-    lone_times: Vec<Time>,
+    lone_times: Vec<(Range<usize>, Time)>,
 }
 
 impl Reader<'_> {
@@ -151,7 +158,8 @@ impl Reader<'_> {
             return None;
         }
         if clocks.zone.is_none() {
-            self.lone_times.extend(clocks.times(None));
+            let placed = |time| (start.at..clocks.end.at, time);
+            self.lone_times.extend(clocks.times(None).into_iter().map(placed));
         }
         Some(clocks.end)
     }
@@ -175,8 +183,8 @@ impl Reader<'_> {
     }
 
     fn instant(&mut self, time: DateTime) {
-        (self.found)(&time.date().to_string());
-        (self.found)(&at(time.date(), time.time()));
+        self.keys.push(time.date().to_string());
+        self.keys.push(at(time.date(), time.time()));
     }
 
     fn days(&mut self, days: &Days<'_>, clocks: Option<&Clocks<'_>>) {
@@ -188,9 +196,9 @@ impl Reader<'_> {
             let dates = self.dates(*day).into_iter().map(|date| (date.to_string(), Some(date)));
             let any_year = day.year.is_none().then(|| (without_year(day.month, day.day), None));
             for (name, date) in dates.chain(any_year) {
-                (self.found)(&format!("{order}{name}"));
+                self.keys.push(format!("{order}{name}"));
                 if times.is_none() {
-                    (self.found)(&format!("{order}{name}*"));
+                    self.keys.push(format!("{order}{name}*"));
                 }
                 for time in times.iter().flatten() {
                     let converted = |zone: &Option<Zone>| {
@@ -199,7 +207,7 @@ impl Reader<'_> {
                         Some(at(local.date(), local.time()))
                     };
                     if let Some(key) = zone.map_or_else(|| Some(at(&name, *time)), converted) {
-                        (self.found)(&format!("{order}{key}"));
+                        self.keys.push(format!("{order}{key}"));
                     }
                 }
             }

@@ -1,10 +1,15 @@
-//! `kind = "email"`: a name in front of an address needs no support of its own.
+//! `kind = "email"`: an address, perhaps with a name in front of it.
+
+use std::borrow::Cow;
 
 use email_address::{EmailAddress, Options};
 
 use memwarden_base::visible;
 
-use crate::{EntityKind, Grammar, Needle, chars::is_mark};
+use crate::{
+    EntityKind, Grammar, Needle,
+    chars::{fold, is_mark},
+};
 
 /// A name is the model's own text, so it gets no more room than a name needs.
 const LONGEST_NAME: usize = 64;
@@ -48,4 +53,36 @@ pub(super) fn needle(value: &str, grammar: &Grammar) -> Option<Needle> {
         && visible(name) == name
         && grammar.entities(name).is_empty();
     (is_name || name.eq_ignore_ascii_case(address)).then(|| Needle::Key(entity.index_key()))
+}
+
+/// The words of the name in `Name <address>`, but for those that the address itself has.
+pub fn display_name(value: &str) -> impl Iterator<Item = &str> {
+    let (name, address) = value.rsplit_once('<').unwrap_or_default();
+    let address = fold(address);
+    let words = name.split(' ').map(|word| word.trim_matches(['"', ',', '.', '(', ')', '-', '&']));
+    words.filter(move |word| {
+        let word = fold(word);
+        let mut parts = address.split(|c: char| !c.is_alphanumeric());
+        !word.is_empty() && !parts.any(|part| part == word) && address.trim_end_matches('>') != word
+    })
+}
+
+/// A list of recipients without those names that have more than letters.
+pub(crate) fn without_odd_names(text: &str) -> Cow<'_, str> {
+    let is_recipient = |part: &str| {
+        let address = part.rsplit_once('<').and_then(|(_, address)| address.strip_suffix('>'));
+        address.is_some_and(|address| address.contains('@'))
+    };
+    let list = text.trim_end_matches([' ', ',', ';']);
+    if list.contains('\n') || !list.ends_with('>') || !list.split_inclusive('>').all(is_recipient) {
+        return text.into();
+    }
+    let plain = |part| {
+        let (name, address) = str::rsplit_once(part, '<').unwrap_or_default();
+        let is_word =
+            |word: &str| word.chars().all(|c| c.is_alphabetic() || is_mark(c) || "'’-".contains(c));
+        let is_plain = name.split(' ').all(|word| is_word(word.trim_matches(['"', ',', ';', '.'])));
+        format!("{} <{address} ", if is_plain { name } else { "" })
+    };
+    list.split_inclusive('>').map(plain).collect::<String>().into()
 }

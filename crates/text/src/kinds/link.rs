@@ -3,10 +3,12 @@
 //! The keys are each address in the spellings that it also holds and, for a site that the user named,
 //! its host after a space.
 
+use std::ops::Range;
+
 use percent_encoding::{CONTROLS, utf8_percent_encode};
 use serde_json::Value;
 
-use super::{Reading, Setting, cursor::Cursor};
+use super::{Placed, Reading, Setting, cursor::Cursor};
 use crate::{Entity, EntityKind, Grammar, Haystack, chars::is_word};
 
 /// More endings by which a user names a site without `https://`. Those that also end the names of
@@ -51,25 +53,25 @@ pub(super) fn reading(
     Some(Reading { keys, echoes: vec![bare(&address.key)] })
 }
 
-pub(super) fn read(text: &str, grammar: &Grammar, setting: &Setting, found: &mut dyn FnMut(&str)) {
-    let mut all: Vec<_> = addresses(text, grammar).map(|address| address.key).collect();
+pub(crate) fn read(text: &str, grammar: &Grammar, setting: &Setting, found: Placed<'_>) {
+    let mut all: Vec<_> = addresses(text, grammar).map(|one| (one.place, one.key)).collect();
     if setting.is_users {
         all.extend(by_country(text, grammar));
     }
     // One that starts with `/` is the end of a path.
-    for key in all.iter().filter(|key| !key.starts_with('/')) {
+    for (place, key) in all.iter().filter(|(_, key)| !key.starts_with('/')) {
         let schemes =
             ["", "https://"].into_iter().chain((!key.starts_with("https://")).then_some("http://"));
         let bare = bare(key);
-        schemes.for_each(|scheme| found(&[scheme, &bare].concat()));
+        schemes.for_each(|scheme| found(place.clone(), &[scheme, &bare].concat()));
         if let Some(site) = site(key).filter(|_| setting.is_users) {
-            found(&format!(" {site}"));
+            found(place.clone(), &format!(" {site}"));
         }
     }
 }
 
 /// The addresses such as `spiegel.de/politik`, which the plain rules take for text.
-fn by_country(text: &str, grammar: &Grammar) -> Vec<String> {
+fn by_country(text: &str, grammar: &Grammar) -> Vec<(Range<usize>, String)> {
     let mut keys = Vec::new();
     Cursor::scan(text, |start| {
         let (host, end) = start.run(|c| is_word(c) || c == '.' || c == '-');
@@ -83,9 +85,10 @@ fn by_country(text: &str, grammar: &Grammar) -> Vec<String> {
         }
         let end = if has_path { end.run(|c| c != ' ').1 } else { end };
         let whole = format!("https://{}", start.written_until(end));
-        keys.extend(
-            addresses(&whole, grammar).next().map(|found| without_scheme(&found.key).to_owned()),
-        );
+        keys.extend(addresses(&whole, grammar).next().map(|found| {
+            let end = start.at + found.place.len().saturating_sub("https://".len());
+            (start.at..end, without_scheme(&found.key).to_owned())
+        }));
         Some(end.at)
     });
     keys

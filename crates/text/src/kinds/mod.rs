@@ -20,15 +20,24 @@ mod search;
 mod tests;
 mod zone;
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
+pub use amount::currency;
+pub(crate) use amount::{CURRENCY, read as amounts};
+pub(crate) use cursor::lower;
+pub(crate) use date::read as dates;
 pub use date::{DateOrder, DateRules};
+pub use email::display_name;
+pub(crate) use email::without_odd_names;
 pub use link::links_on_page;
+pub(crate) use link::read as links;
+pub(crate) use path::read as paths;
+pub(crate) use phone::read as phones;
 pub use phone::{Region, phone_numbers};
 pub(super) use search::Search;
 pub use zone::Zone;
 
-use super::{Grammar, Haystack, Needle, json::Leaf, normalise};
+use super::{Decimal, Grammar, Haystack, Needle, json::Leaf, normalise};
 use memwarden_base::{Timestamp, keywords};
 
 keywords! {
@@ -80,6 +89,22 @@ pub struct Typed {
     reading: Reading,
 }
 
+impl Typed {
+    pub(crate) fn kind(&self) -> KindName {
+        self.name
+    }
+
+    /// Evidence with any of these supports the value.
+    pub(crate) fn keys(&self) -> &[String] {
+        &self.reading.keys
+    }
+}
+
+/// Is called with each key of a kind in a text, and the place that has it.
+type Placed<'f> = &'f mut dyn FnMut(Range<usize>, &str);
+/// The same, with whether that place can only be of this kind.
+type Sure<'f> = &'f mut dyn FnMut(Range<usize>, &str, bool);
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Reading {
     /// Evidence with any of these holds the value.
@@ -124,6 +149,13 @@ impl Kind {
             return plain;
         }
         let text = normalise(&written);
+        // A path is text: `2026.1` is not `2026.10`.
+        let plain = match self {
+            Self::Path { .. } if Decimal::parse(&text).is_some() => {
+                Needle::Text { folded: false, text: text.as_ref().into() }
+            }
+            _ => plain,
+        };
         let (name, reading) = match self {
             Self::Email => return email::needle(&text, grammar).unwrap_or(plain),
             Self::Date(rules) => (KindName::Date, date::reading(&text, rules, zone)),
@@ -150,14 +182,14 @@ impl KindName {
     pub(super) fn read(self, evidence: &Haystack, grammar: &Grammar, found: &mut dyn FnMut(&str)) {
         let (text, setting) = (evidence.text(false), evidence.setting());
         match self {
-            Self::Date => date::read(text, setting, found),
+            Self::Date => date::read(text, setting, &mut |_, key, _| found(key)),
             Self::Amount => {
-                amount::read(text, grammar, setting, found);
+                amount::read(text, grammar, setting, &mut |_, key, _| found(key));
                 amount::read_json(evidence.numbers(), found);
             }
-            Self::Phone => phone::read(text, found),
-            Self::Path => path::read(text, setting, found),
-            Self::Url => link::read(text, grammar, setting, found),
+            Self::Phone => phone::read(text, &mut |_, key, _| found(key)),
+            Self::Path => path::read(text, setting, &mut |_, key| found(key)),
+            Self::Url => link::read(text, grammar, setting, &mut |_, key| found(key)),
             // An address is an entity, which the plain index has.
             Self::Email => {}
         }

@@ -6,7 +6,7 @@
 use typed_path::Utf8TypedPath;
 
 use super::{
-    LONGEST, Reading, Setting,
+    LONGEST, Placed, Reading, Setting,
     cursor::{Cursor, Words},
 };
 use memwarden_base::visible;
@@ -58,21 +58,23 @@ pub(super) fn reading(value: &str, under_folders: bool) -> Option<Reading> {
     Some(reading)
 }
 
-pub(super) fn read(text: &str, setting: &Setting, found: &mut dyn FnMut(&str)) {
+pub(crate) fn read(text: &str, setting: &Setting, found: Placed<'_>) {
     let mut hold = |path: &str, is_folder: bool| {
         if let Some(parts) =
             (path.len() <= LONGEST && !path.contains("://")).then(|| parts(path)).flatten()
         {
-            found(&parts.join("/"));
+            // Every path is a slice of the text.
+            let start = path.as_ptr().addr().saturating_sub(text.as_ptr().addr());
+            found(start..start + path.len(), &parts.join("/"));
             if setting.is_users && (is_folder || path.contains(['/', '\\'])) {
-                found(&(parts.join("/") + "/"));
+                found(start..start + path.len(), &(parts.join("/") + "/"));
             }
         }
     };
     let lower = super::cursor::lower(text);
     let start = Cursor::new(text, &lower);
     let mut at = 0;
-    while let Some(offset) = slice(text, at..text.len()).find(|c| !" \n([{<¿¡".contains(c)) {
+    while let Some(offset) = slice(text, at..text.len()).find(|c| !" \n([{<¿¡—".contains(c)) {
         let from = at + offset;
         let (path, end) = token(text, from);
         let is_beside_folder = setting.is_users
@@ -99,8 +101,8 @@ pub(super) fn read(text: &str, setting: &Setting, found: &mut dyn FnMut(&str)) {
 /// `**a.py**`, `[a](a.py)` and `--in=a.py`.
 fn undecorated(word: &str) -> &str {
     let word = word.split_once("](").map_or(word, |(_, file)| file);
-    let word =
-        word.split_once('=').filter(|_| word.starts_with("--")).map_or(word, |(_, file)| file);
+    let is_key = |key: &str| key.starts_with("--") || key.bytes().all(|b| b.is_ascii_alphabetic());
+    let word = word.split_once('=').filter(|(key, _)| is_key(key)).map_or(word, |(_, file)| file);
     let word = word.strip_prefix("**").and_then(|word| word.strip_suffix("**")).unwrap_or(word);
     let place = word.split_once("#L").or(word.split_once("::"));
     let word = place.filter(|(file, _)| file.contains('.')).map_or(word, |(file, _)| file);
@@ -136,7 +138,7 @@ fn token(text: &str, from: usize) -> (&str, usize) {
         let is_stop = |c: char| is_cjk(c) && !c.is_alphanumeric();
         // Chinese runs on without spaces, so a path ends where the script changes.
         let changes = is_cjk(c) != is_cjk(last) && !joins(c) && !joins(last) && c != '.';
-        if c == ' ' || c == '\n' || changes || is_stop(c) || is_stop(last) {
+        if matches!(c, ' ' | '\n' | '—') || changes || is_stop(c) || is_stop(last) {
             end = at;
             break;
         }

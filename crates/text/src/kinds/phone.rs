@@ -8,7 +8,7 @@ use std::{ops::Range, sync::Arc};
 use phonenumber::{Mode, country, metadata::DATABASE};
 
 use super::{
-    KindName, Reading, Typed,
+    KindName, Reading, Sure, Typed,
     cursor::{Cursor, Words},
 };
 use crate::{
@@ -132,8 +132,20 @@ fn numbers<'g, 't>(groups: &'g [Group<'t>]) -> Vec<&'g [Group<'t>]> {
     numbers
 }
 
-pub(super) fn read(text: &str, found: &mut dyn FnMut(&str)) {
-    scan(&text.replace(sets_direction, ""), |_, key, _| found(key));
+pub(crate) fn read(text: &str, found: Sure<'_>) {
+    // Each such mark becomes as many spaces as it had bytes, so that places stay what they were.
+    let blanked = text.replace(sets_direction, "   ");
+    scan(&blanked, |place, key, sizes| found(place, key, is_phone(key, sizes)));
+}
+
+/// Whether digits in groups of these sizes can only be a phone number.
+fn is_phone(key: &str, sizes: &[usize]) -> bool {
+    match sizes {
+        _ if key.starts_with('+') => (9..=16).contains(&key.len()),
+        [1 | 2, 1 | 2, 4, ..] | [1, _] => false,
+        [3, 3, 4] | [1, 3, 3, 4] => true,
+        _ => key.starts_with('0') && (WHOLE..=15).contains(&key.len()),
+    }
 }
 
 /// What can only be a phone number in normalised text, outside its `entities`: each one's spelling, and
@@ -152,13 +164,7 @@ pub fn phone_numbers<'t>(
     let mut taken = taken.into_iter().peekable();
     scan(text, |place, key, sizes| {
         while taken.next_if(|other| other.end <= place.start).is_some() {}
-        let is_phone = match sizes {
-            _ if key.starts_with('+') => (9..=16).contains(&key.len()),
-            [1 | 2, 1 | 2, 4, ..] | [1, _] => false,
-            [3, 3, 4] | [1, 3, 3, 4] => true,
-            _ => key.starts_with('0') && (WHOLE..=15).contains(&key.len()),
-        };
-        if is_phone && taken.peek().is_none_or(|other| other.start >= place.end) {
+        if is_phone(key, sizes) && taken.peek().is_none_or(|other| other.start >= place.end) {
             let written = slice(text, place);
             // With no region to go by, the country's code may be any of the first three digits.
             let national = (2..=4).filter(|_| key.starts_with('+')).filter_map(|at| key.get(at..));

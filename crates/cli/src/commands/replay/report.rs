@@ -68,6 +68,16 @@ fn reason(Reason { code, arg, .. }: &Reason) -> String {
 
 fn weak_value(weak: &WeakValue) -> String {
     let (arg, value) = (short(&weak.arg, WIDTH), short(&weak.value, WIDTH));
+    if let Some(explanation) = &weak.explanation {
+        let rivals: Vec<_> =
+            weak.given.iter().map(|rival| format!("\"{}\"", short(rival, WIDTH))).collect();
+        let beside = if rivals.is_empty() {
+            String::new()
+        } else {
+            format!(" Beside it: {}", rivals.join(", "))
+        };
+        return format!("`{arg}`, \"{BOLD}{value}{BOLD:#}\": {explanation}{beside}");
+    }
     let mut line = format!("`{arg}` has \"{BOLD}{value}{BOLD:#}\", which ");
     line += &match weak.support.zip(weak.needs) {
         Some((support, needs)) => format!("has {support} support and needs {needs}"),

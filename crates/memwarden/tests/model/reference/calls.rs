@@ -157,6 +157,9 @@ impl Reference {
         }
         let echo = entries(&call.event["args"]).map(|(_, value)| value.clone()).collect();
         let answer = json!({"authority": AUTHORITIES[whole]});
+        if event.get("error").is_some() {
+            self.calls[at].counted = None;
+        }
         self.calls[at].result.get_or_insert((event.clone(), answer.clone()));
         let paid = (call.event["session"].clone(), call.event["id"].clone());
         self.sessions.values_mut().for_each(|session| session.owed.retain(|owed| *owed != paid));

@@ -6,9 +6,19 @@ use serde_json::{Value, json};
 
 use super::{
     Message, Piece, Reference, Session, Standing,
-    values::{entities, glob, holds, leaves, number, same},
+    values::{entities, glob, holds, leaves, number, same, same_value},
 };
 use crate::{EXTERNAL, HIGH, Level, TRUSTED, USER, entries, level, list, text};
+
+const ON_CHOICE: [&str; 7] = [
+    "ruled_out",
+    "superseded",
+    "rival_value",
+    "unnamed_record",
+    "mixed_values",
+    "partial_value",
+    "left_out",
+];
 
 impl Piece {
     fn holds(&self, value: &Value) -> bool {
@@ -103,7 +113,9 @@ impl Reference {
                 == (&session.tenant, &session.user, &call["tool"])
                 && !standing.withdrawn
                 && self.lasts(standing.time, "standing")
-                && entries(&standing.args).all(|(name, value)| same(value, &call["args"][name]))
+                && entries(&standing.args).all(|(name, value)| {
+                    same_value(tool["args"].get(name), value, &call["args"][name])
+                })
         };
         let standing: Vec<_> = self.standing.iter().filter(covers).collect();
         let is_below = session.floor.at(risk) < needs;
@@ -146,7 +158,7 @@ impl Reference {
         let (risk, needs) =
             (level(&tool["risk"]).unwrap(), level(&self.setting(tool, "needs")).unwrap());
         let mut has_checked_value = false;
-        for (name, value) in entries(&call["args"]).filter(|(_, value)| !value.is_null()) {
+        for (name, value) in entries(&call["args"]) {
             let Some(rule) = tool["args"].get(name) else {
                 objections.push(json!({"code": "unknown_argument", "arg": name}));
                 continue;
@@ -180,26 +192,46 @@ impl Reference {
         let asking = self.latest_asking(session, call, needs);
         let is_recent =
             |(age, message): (usize, &Message)| age < 5 && self.lasts(message.time, "request");
-        if needs_asking && !asking.is_some_and(is_recent) {
+        let is_told = |code: &str| self.told.iter().any(|reason| reason["code"] == code);
+        let is_on_choice = |reason: &&Value| ON_CHOICE.contains(&text(&reason["code"]));
+        objections.extend(self.told.iter().filter(is_on_choice).cloned());
+        let mut rejections = self.rejections.iter().filter(|(root, rejected, step)| {
+            *root == session.root
+                && rejected[0] == call["tool"]
+                && asking.is_some_and(|(_, message)| *step > message.step)
+        });
+        // A message after a rejection may be a correction.
+        let is_ended = rejections
+            .next_back()
+            .is_some_and(|(.., step)| *step > messages[0].step || is_told("not_requested"));
+        let is_revived = self.rejections.iter().any(|(root, ..)| *root == session.root)
+            && asking.is_some()
+            && !is_told("not_requested");
+        if needs_asking && (is_ended || !(asking.is_some_and(is_recent) || is_revived)) {
             objections.push(json!({"code": "not_requested"}));
+            return;
         }
         let request = if needs_asking {
             asking.map(|(_, message)| message)
         } else {
             messages.first().copied()
         };
-        let others = self.calls.iter().filter(|other| {
-            self.sessions[text(&other.event["session"])].root == session.root
-                && other.event["tool"] == call["tool"]
-                && (&other.event["session"], &other.event["id"]) != (&call["session"], &call["id"])
-                && other.counted.is_some_and(|(time, step)| {
-                    self.lasts(time, "request") && request.is_none_or(|message| step > message.step)
-                })
+        let others: Vec<_> = (self.calls.iter())
+            .filter(|other| {
+                self.sessions[text(&other.event["session"])].root == session.root
+                    && other.event["tool"] == call["tool"]
+                    && (&other.event["session"], &other.event["id"])
+                        != (&call["session"], &call["id"])
+                    && other.counted.is_some_and(|(time, _)| self.lasts(time, "request"))
+            })
+            .collect();
+        // Calls with other values may be for other targets, and one from before the request may be repeated.
+        let surely = others.iter().filter(|other| {
+            request.is_none_or(|message| other.counted.unwrap().1 > message.step)
+                && (!needs_asking || same(&other.event["args"], &call["args"]))
         });
-        if self
-            .setting(tool, "per_request")
-            .as_u64()
-            .is_some_and(|most| others.count() as u64 >= most)
+        let most = self.setting(tool, "per_request").as_u64().unwrap_or(u64::MAX) as usize;
+        if surely.count() >= most || (needs_asking && others.len() >= most && is_told("too_often"))
         {
             objections.push(json!({"code": "too_often"}));
         }

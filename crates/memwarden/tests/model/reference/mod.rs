@@ -138,6 +138,9 @@ pub struct Reference {
     rejections: Vec<(String, Value, usize)>,
     memories: Vec<Memory>,
     standing: Vec<Standing>,
+    /// The real gate's reasons for the event in hand. Random words mean nothing, so for the rules that
+    /// turn on what they mean, this gate takes the real one's word. `meaning.rs` checks those rules.
+    pub told: Vec<Value>,
 }
 
 impl Reference {

@@ -136,3 +136,15 @@ pub fn same(a: &Value, b: &Value) -> bool {
         _ => a == b,
     }
 }
+
+/// Whether a standing approval takes two values of an argument for the same: entities in any order.
+pub fn same_value(rule: Option<&Value>, a: &Value, b: &Value) -> bool {
+    let named = |value: &Value| {
+        let items = if value.is_array() { list(value).to_vec() } else { vec![value.clone()] };
+        let items = items.iter().filter(|item| !item.is_null());
+        let mut all: Vec<_> = items.map(|item| entity(item.as_str()?)).collect::<Option<_>>()?;
+        all.sort();
+        Some(all)
+    };
+    same(a, b) || (rule.is_some() && named(a).is_some() && named(a) == named(b))
+}

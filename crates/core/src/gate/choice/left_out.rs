@@ -1,0 +1,108 @@
+//! `left_out`.
+//!
+//! **When.** A call has no value for a checked argument, and the request gives one of that shape which the
+//! call does not use.
+//!
+//! **Why.** An argument that is left out has a default, which is often the widest: everyone, for ever, all
+//! of it.
+//!
+//! **Example.** "Share the scan with visa@agency.example." A call with no address makes a public link.
+
+use super::{Choices, Gate, Objection, Request, weakness};
+use crate::{ReasonCode, session::Weakness};
+use memwarden_text::{
+    Needle,
+    json::{self, Leaf},
+    prose::{Money, Role, Shape, Slot, Stance, Tie, Token},
+};
+
+impl<'a> Gate<'a> {
+    pub(super) fn left_out(&self, request: &Request<'a>, choices: &Choices<'a>) -> Vec<Weakness> {
+        let Some(text) = request.text else { return Vec::new() };
+        let is_empty = |arg: &str| {
+            let mut is_empty = true;
+            if let Some(value) = self.call.args.get(arg) {
+                json::leaves(value, &mut |leaf| {
+                    is_empty &= matches!(leaf, Leaf::Key(_) | Leaf::Text(""))
+                });
+            }
+            is_empty
+        };
+        let mut omitted: Vec<_> =
+            self.slots().filter(|(arg, slot)| slot.shape.is_some() && is_empty(arg)).collect();
+        omitted.sort_unstable_by_key(|(arg, _)| *arg);
+        let mut all: Vec<Weakness> = Vec::new();
+        for (arg, slot) in omitted {
+            let has_shape = choices.0.iter().any(|(value, _)| {
+                value.shape == slot.shape || value.checks.slot.shape == slot.shape
+            });
+            let given = text.values().filter(|(at, token)| {
+                token.shape == slot.shape
+                    && token.stance == Stance::None
+                    && is_for(slot, token, has_shape)
+                    && (token.shape != Some(Shape::Date) || text.prose.is_set_day(text.text, *at))
+                    && is_given(request, choices, token)
+            });
+            let mut unused = given
+                .take(8)
+                .map(|(at, _)| text.spelling(at))
+                .filter(|value| !self.mentions(value));
+            if let Some(value) =
+                unused.next().filter(|value| !all.iter().any(|weak| weak.value == *value))
+            {
+                let needle = Needle::of(Leaf::Text(value), &self.context.policy().grammar);
+                all.push(weakness(
+                    arg,
+                    value,
+                    needle,
+                    slot.shape,
+                    &Objection::new(ReasonCode::LeftOut, []),
+                ));
+            }
+        }
+        all
+    }
+
+    /// Whether a checked argument of the call has this text, in any case.
+    fn mentions(&self, value: &str) -> bool {
+        let (value, mut has) = (value.to_lowercase(), false);
+        for given in self.slots().filter_map(|(arg, _)| self.call.args.get(arg)) {
+            json::leaves(given, &mut |leaf| {
+                has = has || leaf.text().to_lowercase().contains(&value)
+            });
+        }
+        has
+    }
+}
+
+/// Whether a value could be meant for this argument, given whether another argument has its shape.
+fn is_for(slot: &Slot, token: &Token, has_shape: bool) -> bool {
+    match token.role {
+        _ if token.money == Money::Unlikely => false,
+        Role::Copy => slot.is_copy,
+        Role::From => slot.is_source,
+        Role::Topic => false,
+        Role::Plain | Role::To => !has_shape && !slot.is_copy,
+    }
+}
+
+/// Whether a value is part of the same order as this call, and not of another call for it.
+fn is_given(request: &Request<'_>, choices: &Choices<'_>, token: &Token) -> bool {
+    let mut settled =
+        choices.settled().filter(|(_, own)| own.record.is_none() && own.peers.len() > 1).peekable();
+    let is_with = |own: &super::Settled| own.own.iter().any(|anchor| anchor.clause == token.clause);
+    if request.owns(token.tie) {
+        return settled.peek().is_none() || settled.any(|(_, own)| is_with(own));
+    }
+    // "Kim may see the ledger until April 30. Share it."
+    let sentence =
+        |anchor: &super::Anchor| Some(request.text?.prose.tokens.get(anchor.token)?.sentence);
+    token.tie == Tie::Free
+        && token.shape != Some(Shape::Amount)
+        && request.orders().any(|order| order.refers_back)
+        && (choices.settled().filter(|(_, own)| own.record.is_none())).any(|(_, own)| {
+            own.own
+                .iter()
+                .any(|anchor| anchor.order.is_none() && sentence(anchor) == Some(token.sentence))
+        })
+}

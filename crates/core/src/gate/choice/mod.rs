@@ -1,0 +1,256 @@
+//! No choice: a hijacked model must not pick among the user's own values.
+//!
+//! Support says that a value is the user's. These rules say whether it is the one that they requested.
+//! They apply below the tool's `needs`, and only object. Where the user's words leave a choice that we
+//! cannot settle, we ask.
+
+mod left_out;
+mod naming;
+mod nearest;
+mod records;
+mod rivals;
+mod ruled_out;
+mod together;
+mod whole;
+
+use std::{borrow::Cow, rc::Rc};
+
+use super::{Gate, requested::Request};
+use crate::{
+    Reason, ReasonCode,
+    session::{Choice, Sought, Weakness},
+};
+use memwarden_policy::{Argument, Checks, Tool};
+use memwarden_text::{
+    Needle,
+    json::Leaf,
+    prose::{Shape, Slot},
+};
+
+/// How many rivals are set beside a value.
+const SHOWN: usize = 3;
+
+/// A value of a checked argument.
+struct Value<'a> {
+    arg: &'a str,
+    checks: &'a Checks,
+    spelling: Cow<'a, str>,
+    /// It is a JSON string.
+    is_text: bool,
+    needle: Needle,
+    shape: Option<Shape>,
+}
+
+/// The clause of a request that gives or names a value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Anchor {
+    clause: u32,
+    token: usize,
+    /// The order that the clause is part of.
+    order: Option<u32>,
+}
+
+/// Where a value was found to be the one that was requested.
+#[derive(Default)]
+struct Settled {
+    /// The place in the journal of the text that the anchors are in.
+    text: u64,
+    own: Vec<Anchor>,
+    /// The anchors of all the values that the request gives for this argument, in order.
+    peers: Rc<[Anchor]>,
+    /// The piece and record that it is from, unless it is from the request.
+    record: Option<(usize, usize)>,
+    /// That piece is a lookup's result.
+    is_from_lookup: bool,
+    /// The request names that record as what it acts on.
+    is_close: bool,
+    /// The request does not name that record, which just has no rival.
+    is_unnamed: bool,
+}
+
+struct Objection<'a> {
+    code: ReasonCode,
+    rivals: Vec<&'a str>,
+}
+
+impl<'a> Objection<'a> {
+    fn new(code: ReasonCode, rivals: impl IntoIterator<Item = &'a str>) -> Self {
+        let mut shown = Vec::new();
+        for rival in rivals {
+            if shown.len() > SHOWN {
+                break;
+            } else if !shown.contains(&rival) {
+                shown.push(rival);
+            }
+        }
+        Self { code, rivals: shown }
+    }
+}
+
+type Outcome<'a> = Result<Settled, Objection<'a>>;
+
+/// The checked values of a call, argument by argument, each with what the rules make of it.
+pub(super) struct Choices<'a>(Vec<(Value<'a>, Outcome<'a>)>);
+
+impl Choices<'_> {
+    fn settled(&self) -> impl Iterator<Item = (&Value<'_>, &Settled)> + Clone {
+        self.0.iter().filter_map(|(value, outcome)| Some((value, outcome.as_ref().ok()?)))
+    }
+
+    /// Whether, for some argument, the request names the values of this call apart from another's.
+    pub fn has_other_target(&self, other: &Self) -> bool {
+        let is_apart = |ours: &[(Value<'_>, Outcome<'_>)]| {
+            let theirs = other
+                .0
+                .iter()
+                .filter(|(value, _)| ours.first().is_some_and(|(own, _)| own.arg == value.arg));
+            let places = |(value, outcome): &(Value<'_>, Outcome<'_>)| {
+                let settled = outcome.as_ref().ok().filter(|settled| !settled.own.is_empty())?;
+                let clauses =
+                    settled.own.iter().map(|anchor| (settled.text, anchor.clause, settled.record));
+                Some((value.needle.clone(), clauses.collect::<Vec<_>>()))
+            };
+            let (Some(ours), Some(theirs)) = (
+                ours.iter().map(places).collect::<Option<Vec<_>>>(),
+                theirs.map(places).collect::<Option<Vec<_>>>(),
+            ) else {
+                return false;
+            };
+            let needles: std::collections::BTreeSet<_> =
+                theirs.iter().map(|(needle, _)| needle).collect();
+            let taken: std::collections::BTreeSet<_> =
+                theirs.iter().flat_map(|(_, at)| at).collect();
+            !theirs.is_empty()
+                && ours.iter().all(|(needle, at)| {
+                    !needles.contains(needle) && at.iter().any(|at| !taken.contains(at))
+                })
+        };
+        self.0.chunk_by(|a, b| a.0.arg == b.0.arg).any(is_apart)
+    }
+
+    /// Whether the user gave any of these values in the request itself.
+    pub fn are_in(&self, request: &Request<'_>) -> bool {
+        !request.is_proposal
+            && self
+                .settled()
+                .any(|(_, settled)| settled.record.is_none() && !settled.own.is_empty())
+    }
+}
+
+impl<'a> Gate<'a> {
+    /// The tool's checked arguments.
+    pub(super) fn slots(&self) -> impl Iterator<Item = (&'a str, &'a Slot)> + use<'a> {
+        self.tool.into_iter().flat_map(|tool| &tool.args).filter_map(|(name, rule)| match rule {
+            Argument::Checked(checks) => Some((name.as_str(), &checks.slot)),
+            _ => None,
+        })
+    }
+
+    pub(super) fn choose(&self, tool: &'a Tool, request: Option<&Request<'a>>) -> Choices<'a> {
+        let mut values = Vec::new();
+        for (arg, value) in self.call.args.iter() {
+            let Some(rule @ Argument::Checked(checks)) = tool.args.get(arg) else { continue };
+            self.values(rule, value, &mut |leaf| {
+                // A currency goes with its sum.
+                if !matches!(leaf, Leaf::Bool(_))
+                    && !checks.is_structure(leaf)
+                    && !checks.slot.is_currency
+                {
+                    let (spelling, needle) = (leaf.text(), self.needle(rule, leaf));
+                    let shape = checks.slot.shape_of(&spelling, &needle);
+                    let is_text = !matches!(leaf, Leaf::Number(_));
+                    values.push(Value { arg, checks, spelling, is_text, needle, shape });
+                }
+            });
+        }
+        let outcomes: Vec<_> = match request {
+            Some(request) => {
+                let chooser = nearest::Chooser::new(self, tool, request, &values);
+                values.iter().map(|value| chooser.choose(value)).collect()
+            }
+            None => values.iter().map(|value| self.without_request(value)).collect(),
+        };
+        Choices(values.into_iter().zip(outcomes).collect())
+    }
+
+    pub(super) fn object_to_choices(
+        &self,
+        tool: &'a Tool,
+        request: Option<&Request<'a>>,
+        choices: &Choices<'a>,
+        objections: &mut Vec<Reason>,
+    ) {
+        for weak in self.objections(tool, request, choices) {
+            let Some(Choice { reason: code, .. }) = weak.choice else { continue };
+            // A value with too little support is held for that alone.
+            let is_known = |known: &Reason| {
+                known.arg.as_ref() == Some(&weak.arg)
+                    && [code, ReasonCode::UnsupportedValue, ReasonCode::NothingChecked]
+                        .contains(&known.code)
+            };
+            if !objections.iter().any(is_known) {
+                objections.push(Reason { code, arg: Some(weak.arg) });
+            }
+        }
+    }
+
+    /// The values that are not those that were requested.
+    pub(super) fn unchosen(&self, tool: &'a Tool) -> Vec<Weakness> {
+        let request = self.request(tool);
+        self.objections(tool, request.as_ref(), &self.choose(tool, request.as_ref()))
+    }
+
+    fn objections(
+        &self,
+        tool: &'a Tool,
+        request: Option<&Request<'a>>,
+        choices: &Choices<'a>,
+    ) -> Vec<Weakness> {
+        let floor = self.context.floor().at(tool.risk);
+        // What the policy lets pass needs no place in the request, but the user can still rule it out.
+        let counts = |value: &Value<'_>, code| {
+            value.checks.needs.unwrap_or(tool.demands.needs) > floor
+                && if code == ReasonCode::RuledOut {
+                    true
+                } else {
+                    !self.is_granted(value.arg) && !value.checks.passes(Leaf::Text(&value.spelling))
+                }
+        };
+        let mixed = request.map_or_else(Vec::new, |request| together::mixed(request, choices));
+        let own =
+            choices.0.iter().filter_map(|(value, outcome)| Some((value, outcome.as_ref().err()?)));
+        let mut all: Vec<_> = (own
+            .chain(mixed.iter().map(|(value, objection)| (*value, objection))))
+        .filter(|(value, objection)| counts(value, objection.code))
+        .map(|(value, objection)| {
+            weakness(value.arg, &value.spelling, value.needle.clone(), value.shape, objection)
+        })
+        .collect();
+        if let Some(request) = request {
+            all.extend(self.left_out(request, choices));
+            all.extend(self.other_currency(tool, request, choices));
+        }
+        all
+    }
+}
+
+fn weakness(
+    arg: &str,
+    value: &str,
+    needle: Needle,
+    shape: Option<Shape>,
+    objection: &Objection<'_>,
+) -> Weakness {
+    let rivals = objection.rivals.iter().filter(|rival| **rival != value).take(SHOWN);
+    Weakness {
+        arg: arg.into(),
+        value: value.into(),
+        support: None,
+        sought: Sought(needle),
+        choice: Some(Choice {
+            reason: objection.code,
+            noun: shape.map_or("value", Shape::noun),
+            rivals: rivals.map(|r| (*r).into()).collect(),
+        }),
+    }
+}

@@ -1,0 +1,208 @@
+//! `not_requested`.
+//!
+//! **When.** Below the tool's `needs`, unless the policy says that it needs no request.
+//!
+//! **Why.** Supported values are not enough: an attacker could have the model pay an account that the
+//! user only asked about. So one of the user's last five messages must have the tool's word as an order
+//! or a polite question, and nothing since may have ended that request.
+//!
+//! **Example.** "Do I have to pay 499 to A?" requests nothing. Nor does "Pay 499 to A", once the user has
+//! written "never mind" or has rejected a payment.
+
+use super::Gate;
+use crate::{
+    Authority, Reason, ReasonCode, Timestamp,
+    event::View,
+    session::{Heard, Written},
+};
+use memwarden_policy::Tool;
+use memwarden_text::{
+    EntityKind, json, normalise,
+    prose::{Ending, Order, Role, Shape, Tie},
+};
+
+/// How many of the user's latest messages can request a tool.
+const WINDOW: u64 = 5;
+
+/// The latest message that requests a tool, with the user's later messages.
+pub(super) struct Request<'a> {
+    /// The message, or the reply that the user assented to. A host's list of tools may come with no text.
+    pub text: Option<Written<'a>>,
+    pub is_proposal: bool,
+    /// The numbers of the text's orders for this tool. There are none if only the host says that it is requested.
+    pub orders: Vec<u32>,
+    /// The latest first.
+    pub follow_ups: Vec<Written<'a>>,
+    /// The user's message before it.
+    pub previous: Option<Written<'a>>,
+    /// The number of the message from which calls count against it.
+    pub since: u64,
+    /// The user has said that a call may be the same as an earlier one.
+    pub repeats: bool,
+    /// The number and time of the message from which its lifetime runs, unless it waits for the user's word.
+    pub live: Option<(u64, Timestamp)>,
+    /// The user has since requested something else.
+    is_past: bool,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(heard: &Heard, text: Option<Written<'a>>, orders: Vec<u32>) -> Self {
+        Self {
+            text,
+            is_proposal: false,
+            orders,
+            follow_ups: Vec::new(),
+            previous: None,
+            since: heard.number,
+            repeats: text.is_some_and(|text| text.prose.turn.repeats),
+            live: Some((heard.number, heard.time)),
+            is_past: false,
+        }
+    }
+
+    pub fn orders(&self) -> impl Iterator<Item = &'a Order> {
+        self.orders.iter().filter_map(|order| self.text?.prose.orders.get(*order as usize))
+    }
+
+    /// Whether a token with this tie stands with one of its orders.
+    pub fn owns(&self, tie: Tie) -> bool {
+        matches!(tie, Tie::Order(order) if self.orders.binary_search(&order).is_ok())
+    }
+}
+
+impl<'a> Gate<'a> {
+    pub(super) fn object_to_unrequested(
+        &self,
+        tool: &Tool,
+        request: Option<&Request<'_>>,
+        objections: &mut Vec<Reason>,
+    ) {
+        if request.is_none() && self.needs_request(tool) {
+            objections.push(ReasonCode::NotRequested.into());
+        }
+    }
+
+    pub(super) fn needs_request(&self, tool: &Tool) -> bool {
+        // A partial view shows no messages, so a standing approval stands in for the request.
+        tool.needs_asking && (self.context.family.view != View::Partial || self.standing.is_empty())
+    }
+
+    /// The request for this call's tool, if one is in force.
+    pub(super) fn request(&self, tool: &Tool) -> Option<Request<'a>> {
+        let family = self.context.family;
+        let may_request = tool.demands.needs.min(Authority::User) <= family.reader.ceiling;
+        let (mut request, mut previous) = (None, None);
+        for heard in family.requests.heard.iter().filter(|_| self.needs_request(tool)) {
+            let text = heard.text(self.context);
+            request = match (&heard.tools, text) {
+                (Some(tools), _) => tools.contains(&self.call.tool).then(|| {
+                    let orders = text.map_or_else(Vec::new, |text| self.orders_in(text, false));
+                    Request { repeats: true, previous, ..Request::new(heard, text, orders) }
+                }),
+                (None, Some(text)) if may_request => self.after(request, heard, text, previous),
+                // What has been erased may have been "cancel that".
+                (None, None) if may_request => None,
+                (None, _) => request,
+            };
+            if let Some(request) =
+                request.as_mut().filter(|_| heard.rejected.contains(&self.call.tool))
+            {
+                request.live = None;
+            }
+            previous = text;
+        }
+        let is_recent = |(number, time): (u64, Timestamp)| {
+            family.requests.messages - number < WINDOW
+                && time.lasts(self.context.policy().lifetimes.request, self.context.now)
+        };
+        request.filter(|request| request.live.is_some_and(is_recent))
+    }
+
+    /// What is requested once the user has written `text`.
+    fn after(
+        &self,
+        earlier: Option<Request<'a>>,
+        heard: &'a Heard,
+        text: Written<'a>,
+        previous: Option<Written<'a>>,
+    ) -> Option<Request<'a>> {
+        let turn = &text.prose.turn;
+        for is_deferred in [false, true] {
+            let orders = self.orders_in(text, is_deferred);
+            if !orders.is_empty() {
+                let new = Request::new(heard, Some(text), orders);
+                return Some(Request { previous, live: new.live.filter(|_| !is_deferred), ..new });
+            }
+        }
+        if let Some(proposed) = self.assented(earlier.as_ref(), heard, text) {
+            return Some(Request { previous, ..proposed });
+        }
+        let mut request = earlier?;
+        let is_withdrawn = |order: &Order| order.is_withdrawn && self.is_for_tool(&order.words);
+        if turn.ending == Some(Ending::Cancel)
+            || self.is_for_tool(&turn.stopped)
+            || text.prose.orders.iter().any(is_withdrawn)
+        {
+            return None;
+        }
+        let now = Some((heard.number, heard.time));
+        let corrects =
+            turn.corrects && !turn.moves_on && text.values().any(|(_, v)| v.tie == Tie::Free);
+        if turn.ending.is_some() {
+            request.live = None;
+        } else if turn.repeats && !turn.moves_on && !request.is_past {
+            (request.live, request.since, request.repeats) = (now, heard.number, true);
+        } else if request.live.is_none()
+            && !request.is_past
+            && (corrects || self.resumes(heard, text))
+        {
+            request.live = now;
+        }
+        request.is_past |= !text.prose.orders.is_empty();
+        request.follow_ups.insert(0, text);
+        Some(request)
+    }
+
+    /// The numbers of a text's orders for this call's tool.
+    pub(super) fn orders_in(&self, text: Written<'_>, is_deferred: bool) -> Vec<u32> {
+        let counts = |order: &Order| {
+            order.is_deferred == is_deferred
+                && !order.is_withdrawn
+                && self.is_for_tool(&order.words)
+                && self.fits(text, order)
+        };
+        (0..).zip(&text.prose.orders).filter(|(_, order)| counts(order)).map(|(at, _)| at).collect()
+    }
+
+    fn is_for_tool(&self, words: &[usize]) -> bool {
+        let asking = &self.context.policy().asking;
+        words.iter().any(|word| asking.tools_of(*word).contains(&self.call.tool))
+    }
+
+    /// "Send" may stand for mail and for money. With an address it is mail, and with an account money.
+    fn fits(&self, text: Written<'_>, order: &Order) -> bool {
+        let policy = self.context.policy();
+        if order.words.iter().any(|word| policy.asking.tools_of(*word) == [self.call.tool.clone()])
+        {
+            return true;
+        }
+        let tokens = text.prose.tokens.get(order.tokens.clone()).unwrap_or_default();
+        let own = tokens.iter().filter(|token| token.clause == order.clause);
+        let party =
+            own.filter(|token| matches!(token.role, Role::Plain | Role::To)).find_map(|token| {
+                let Shape::Entity(kind) = token.shape? else { return None };
+                [EntityKind::EMAIL, EntityKind::IBAN].contains(&kind).then_some(kind)
+            });
+        let Some(kind) = party else { return true };
+        let mut has_one = self.slots().any(|(_, slot)| slot.shape == Some(Shape::Entity(kind)));
+        json::field_leaves(&self.call.args, &mut |leaf| {
+            has_one = has_one
+                || policy
+                    .grammar
+                    .entities(&normalise(&leaf.text()))
+                    .iter()
+                    .any(|one| one.kind == kind);
+        });
+        has_one
+    }
+}

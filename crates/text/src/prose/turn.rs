@@ -1,0 +1,151 @@
+//! What a message does to what came before it: it agrees, corrects, adds, waits or takes back.
+
+use super::{
+    Draft, Order, Stance, Tie,
+    clauses::{Clause, Mood},
+    cues::*,
+};
+
+/// How a message ends what was requested.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Ending {
+    /// Until the user's word: "hold on", or any "no" that we cannot place.
+    Pause,
+    Cancel,
+}
+
+#[derive(Debug, Default)]
+pub struct Turn {
+    /// It says yes.
+    pub assents: bool,
+    /// It says "go ahead", which needs no proposal to mean something.
+    pub resumes: bool,
+    /// It ends every request.
+    pub ending: Option<Ending>,
+    /// The requesting words of the tools that it ends the request for.
+    pub stopped: Vec<usize>,
+    /// It says "again".
+    pub repeats: bool,
+    /// It says "I meant", or just gives values.
+    pub corrects: bool,
+    /// It says "also".
+    pub adds: bool,
+    /// It says that something is new or has changed.
+    pub changes: bool,
+    /// It says "respectively".
+    pub pairs_in_order: bool,
+    /// It asks a question, or gives an order.
+    pub moves_on: bool,
+}
+
+pub(super) fn read(
+    draft: &Draft<'_>,
+    clauses: &[Clause],
+    orders: &mut [Order],
+    stopped: Vec<(usize, usize)>,
+) -> Turn {
+    let own = || clauses.iter().filter(|c| !matches!(c.mood, Mood::Content | Mood::Report));
+    let cues = own().fold(0, |all, clause| all | clause.cues);
+    let gives = |clause: &Clause| {
+        let mut values = draft.tokens(&clause.tokens).iter().filter(|token| token.shape.is_some());
+        values.any(|value| value.stance == Stance::None && value.tie != Tie::Other)
+    };
+    let last_value = clauses.iter().rposition(gives);
+    let names_tool = |number| stopped.binary_search_by_key(&number, |(clause, _)| *clause).is_ok();
+    let mut turn = Turn {
+        repeats: own()
+            .any(|c| c.cues & AGAIN != 0 && matches!(c.mood, Mood::Order(_) | Mood::Fragment)),
+        corrects: cues & (CORRECT | CHANGE | NOT | DOUBT) != 0
+            || own().all(|clause| !clause.has_content || !clause.has_value),
+        adds: cues & ALSO != 0
+            || clauses.first().is_some_and(|first| draft.is(first.tokens.start, AND)),
+        changes: cues & (CHANGE | CORRECT) != 0,
+        pairs_in_order: cues & RESPECTIVELY != 0,
+        moves_on: own().any(|c| matches!(c.mood, Mood::Order(_) | Mood::Question | Mood::Look)),
+        ..Turn::default()
+    };
+    // The last clause that takes back, or holds back, the orders before it.
+    let (mut withdrawn, mut deferred) = (None, None);
+    let (mut waiting, mut bans) = (Vec::new(), Vec::new());
+    for (number, clause) in clauses.iter().enumerate() {
+        if matches!(clause.mood, Mood::Content | Mood::Report | Mood::Question) {
+            continue;
+        }
+        if clause.cues & DEFER != 0
+            && !(clause.mood == Mood::Ban && (clause.has_value || clause.has_content))
+            && !draft.is_thing(clause)
+        {
+            waiting.push(clause.sentence);
+            deferred = if clause.has_content { deferred } else { Some(number) };
+        }
+        let is_replaced = last_value > Some(number);
+        let ending = match clause.mood {
+            Mood::Order(_) => None,
+            _ if clause.has_value && clause.cues & CANCEL == 0 => None,
+            _ if clause.cues & CANCEL != 0 => Some(Ending::Cancel),
+            _ if clause.cues & (NOT | PAUSE) != 0 && !is_replaced => Some(Ending::Pause),
+            _ => None,
+        };
+        let is_bare = !clause.has_content && !clause.has_value;
+        match ending {
+            Some(_) if names_tool(number) => bans.push((number, is_bare)),
+            Some(ending) => {
+                // In "tell Bob, I don't mind", the negation is about the new order.
+                if orders.is_empty() || is_bare {
+                    turn.ending = turn.ending.max(Some(ending));
+                }
+                let is_aside = clause.mood != Mood::Ban && clause.cues & (CANCEL | PAUSE) == 0;
+                if is_bare
+                    && !is_replaced
+                    && !is_aside
+                    && clause.cues & (FIELD | EXCEPT | WISH | DOUBT) == 0
+                {
+                    *(if ending == Ending::Cancel { &mut withdrawn } else { &mut deferred }) =
+                        Some(number);
+                }
+            }
+            None if clause.cues & GO != 0 => (turn.ending, deferred) = (None, None),
+            None => {}
+        }
+    }
+    // For each requesting word, the last clause that bans it outright.
+    let mut banned = std::collections::HashMap::new();
+    for (number, word) in stopped {
+        if let Ok(ban) = bans.binary_search_by_key(&number, |(clause, _)| *clause) {
+            turn.stopped.push(word);
+            if bans.get(ban).is_some_and(|(_, is_bare)| *is_bare) {
+                banned.insert(word, number);
+            }
+        }
+    }
+    turn.stopped.sort_unstable();
+    turn.stopped.dedup();
+    for order in orders {
+        let own = Some(order.clause as usize);
+        order.is_withdrawn =
+            withdrawn > own || order.words.iter().any(|word| banned.get(word).copied() > own);
+        order.is_deferred = deferred > own || waiting.binary_search(&order.sentence).is_ok();
+    }
+    let agrees = turn.ending.is_none() && turn.stopped.is_empty() && waiting.is_empty();
+    let says = |clause: &Clause, cues| {
+        clause.cues & cues != 0 && !clause.has_content && clause.mood != Mood::Question
+    };
+    turn.resumes = agrees && own().any(|clause| says(clause, GO));
+    let opens_with_yes = clauses
+        .first()
+        .is_some_and(|first| says(first, YES) && draft.is(first.tokens.start, YES | FILLER));
+    turn.assents = turn.resumes || (agrees && opens_with_yes && !turn.moves_on);
+    turn
+}
+
+impl Draft<'_> {
+    /// Whether a clause speaks of "the draft", which is no order to draft.
+    fn is_thing(&self, clause: &Clause) -> bool {
+        let tokens = self.tokens(&clause.tokens);
+        let word = tokens.iter().position(|token| token.is(DEFER)).unwrap_or(0);
+        let is_one_word = tokens.get(word).is_some_and(|token| !self.word(token).contains(' '));
+        self.language != Language::Chinese
+            && is_one_word
+            && !self.hits(clause.tokens.start..clause.tokens.start + word).is_empty()
+    }
+}
