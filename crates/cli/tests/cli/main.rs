@@ -10,6 +10,7 @@ mod operations;
 mod processes;
 mod redteam;
 mod replay;
+mod requests;
 mod scenarios;
 mod screen;
 mod transfer;

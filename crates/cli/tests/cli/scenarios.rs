@@ -6,15 +6,16 @@ use crate::common::{root, run};
 
 fn replay_all(on_file: bool) {
     let (folder, scratch) = (root().join("tests/scenarios"), tempfile::tempdir().unwrap());
-    let mut traces: Vec<_> =
-        fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let entries =
+        [folder.join("choices"), folder].into_iter().flat_map(|one| fs::read_dir(one).unwrap());
+    let mut traces: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     traces.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
     assert!(!traces.is_empty());
     let mut failures = Vec::new();
-    for trace in traces {
+    for (number, trace) in traces.into_iter().enumerate() {
         let own = trace.with_extension("toml");
-        let policy = if own.exists() { own } else { folder.join("policy.toml") };
-        let db = scratch.path().join(trace.file_name().unwrap());
+        let policy = if own.exists() { own } else { trace.with_file_name("policy.toml") };
+        let db = scratch.path().join(format!("{number}.db"));
         let mut args =
             vec!["replay", "--policy", policy.to_str().unwrap(), trace.to_str().unwrap()];
         if on_file {

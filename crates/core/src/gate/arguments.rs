@@ -17,9 +17,6 @@ use memwarden_text::{
     kinds::{Kind, display_name},
 };
 
-/// Up to this many values are each looked up in the index. More share one pass over the evidence.
-const FEW: usize = 32;
-
 /// A value of the call, and the support that it needs.
 pub(super) struct Claim<'a> {
     pub arg: &'a str,
@@ -99,12 +96,15 @@ impl<'a> Gate<'a> {
                             needle: self.needle(rule, leaf),
                             needs,
                         });
-                        // A name reaches the tool as the address does.
+                        // A name reaches the tool as the address does, and no name has digits.
                         if let (Some(Kind::Email), Leaf::Text(text)) = (rule.kind(), leaf) {
                             let name = display_name(text);
                             let needs = needs.min(Authority::Trusted);
                             claims.extend(name.map(|word| {
-                                let needle = Needle::of(Leaf::Text(word), grammar);
+                                let needle = match word.contains(char::is_numeric) {
+                                    true => Needle::Never,
+                                    false => Needle::of(Leaf::Text(word), grammar),
+                                };
                                 Claim { arg, spelling: word.into(), needle, needs }
                             }));
                         }
@@ -132,20 +132,8 @@ impl<'a> Gate<'a> {
         counting: Counting,
     ) -> Vec<(Claim<'a>, Authority)> {
         let Some(enough) = claims.iter().map(|claim| claim.needs).max() else { return Vec::new() };
-        if claims.len() <= FEW {
-            let short = |claim: Claim<'a>| {
-                let needles = Needle::set(std::iter::once(&claim.needle));
-                let pieces = self.context.strong_near(&claim.needle, risk);
-                let support = self.context.support(&needles, pieces, risk, claim.needs, counting);
-                // A value sorts after its plain form.
-                let support = support.last().copied().unwrap_or(Authority::External);
-                (support < claim.needs).then_some((claim, support))
-            };
-            return claims.into_iter().filter_map(short).collect();
-        }
         let needles = Needle::set(claims.iter().map(|claim| &claim.needle));
-        let pieces = self.context.strong_pieces(risk);
-        let support = self.context.support(&needles, pieces, risk, enough, counting);
+        let support = self.context.support(&needles, risk, enough, counting);
         let short = |claim: Claim<'a>| {
             let found =
                 needles.binary_search(&claim.needle).ok().and_then(|number| support.get(number));

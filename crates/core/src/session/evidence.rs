@@ -9,6 +9,9 @@ use memwarden_text::{
     prose::{Author, Prose, Records, Token},
 };
 
+/// Up to this many values are each looked up in the index. More share one pass over the evidence.
+const FEW: usize = 64;
+
 /// One thing that a session read.
 #[derive(Debug)]
 pub(crate) struct Piece {
@@ -154,9 +157,31 @@ impl<'f> Context<'f> {
         self.near(needle).filter(move |piece| piece.label.at(risk) > Authority::External)
     }
 
-    /// The support that these pieces give each needle, for a call of this risk. The needles are a [`Needle::set`].
+    /// The support of each needle, for a call of this risk. The needles are a [`Needle::set`].
     /// The search ends early once all have `enough`.
     pub(crate) fn support(
+        self,
+        needles: &[Needle],
+        risk: Risk,
+        enough: Authority,
+        counting: Counting,
+    ) -> Vec<Authority> {
+        if needles.len() > FEW {
+            return self.support_in(needles, self.strong_pieces(risk), risk, enough, counting);
+        }
+        let alone = |needle: &Needle| {
+            let (own, pieces) =
+                (Needle::set(std::iter::once(needle)), self.strong_near(needle, risk));
+            // A value sorts after its plain form.
+            self.support_in(&own, pieces, risk, enough, counting)
+                .last()
+                .copied()
+                .unwrap_or(Authority::External)
+        };
+        needles.iter().map(alone).collect()
+    }
+
+    fn support_in(
         self,
         needles: &[Needle],
         mut pieces: impl Iterator<Item = &'f Piece>,
@@ -168,7 +193,10 @@ impl<'f> Context<'f> {
         let counts_all = counting == Counting::All;
         let floor = if counts_all { self.floor().at(risk) } else { Authority::External };
         let mut support = vec![floor; needles.len()];
-        let mut short = if floor < enough { needles.len() } else { 0 };
+        // A plain form is only a way to its value, so the search need not go on for it.
+        let is_alone =
+            matches!(needles, [_, Needle::Typed(typed)] if needles.first() == Some(&typed.plain));
+        let mut short = if floor < enough { needles.len() - usize::from(is_alone) } else { 0 };
         let wanted = Wanted::new(needles);
         let (mut held, mut echoed, mut witnesses) =
             (Vec::new(), Vec::new(), Vec::<Vec<usize>>::new());
@@ -202,7 +230,8 @@ impl<'f> Context<'f> {
                     }
                 }
                 if let Some(best) = support.get_mut(*needle).filter(|best| **best < authority) {
-                    short -= usize::from(*best < enough && authority >= enough);
+                    let counts = !is_alone || *needle > 0;
+                    short -= usize::from(counts && *best < enough && authority >= enough);
                     *best = authority;
                 }
             }

@@ -6,6 +6,7 @@
 
 mod agreement;
 mod generate;
+mod meaning;
 mod promises;
 mod real;
 mod reference;

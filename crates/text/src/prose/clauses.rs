@@ -165,7 +165,8 @@ impl Splitter {
             if token.is(THEN) || token.is(AND) {
                 let own = if token.is(THEN) { Join::Then } else { Join::And };
                 self.join = self.join.max(Some(own));
-            } else if token.is(EXCEPT | IF) && !token.is(POLITE) {
+            } else if (token.is(EXCEPT | IF) && !token.is(POLITE)) || self.runs_on(draft, at, token)
+            {
                 self.join = self.join.max(Some(Join::Comma));
             }
             self.word(draft, at, token);
@@ -176,6 +177,34 @@ impl Splitter {
             clause.has_value |= token.shape.is_some();
             clause.has_content |= token.is_content();
         }
+    }
+
+    /// Whether a clause starts here although no mark says so, as people type in a chat.
+    fn runs_on(&self, draft: &Draft<'_>, at: usize, token: &Token) -> bool {
+        let (Some(last), Some(clause)) =
+            (draft.tokens.get(at.wrapping_sub(1)), self.clauses.last())
+        else {
+            return false;
+        };
+        let follows_noun = last.term.is_some();
+        let is_verb = !draft.hits(at..at + 1).is_empty();
+        // "If you get a minute delete it."
+        let opening = draft.tokens(&(clause.tokens.start..at.min(clause.tokens.start + 2)));
+        let ends_condition = matches!(opening, [first, second] if first.is(IF) && second.is(FILLER | SUBJECT | PRONOUN))
+            && at > clause.tokens.start + 3;
+        let starts = match () {
+            () if token.is(CORRECT) => {
+                (follows_noun && draft.tokens.get(at + 1).is_some_and(|next| next.mark.is_none()))
+                    || last.is(NOT)
+            }
+            () if token.is(NOT) => draft.is(at + 1, CORRECT | PAUSE),
+            () if token.is(POLITE) => clause.has_content && !last.is(REPORT | THAT),
+            () => is_verb && follows_noun && ends_condition,
+        };
+        starts
+            && self.join.is_none()
+            && self.passing.is_none()
+            && draft.language != Language::Chinese
     }
 
     fn mark(&mut self, draft: &Draft<'_>, at: usize, mark: char) {

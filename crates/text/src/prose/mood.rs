@@ -46,7 +46,7 @@ pub(super) fn read(
             }
             _ => cited_until.filter(|end| clause.join < *end),
         };
-        before = carried(before, last.as_ref(), clause);
+        before = carried(draft, before, last.as_ref(), clause);
         if cited_until.is_some() && clause.mood == Mood::Fragment {
             clause.mood = Mood::Report;
         }
@@ -104,18 +104,26 @@ fn cites(draft: &Draft<'_>, clause: &Clause) -> bool {
 }
 
 /// What a clause takes over from the one before it.
-fn carried(before: Before, last: Option<&Clause>, clause: &Clause) -> Before {
+fn carried(draft: &Draft<'_>, before: Before, last: Option<&Clause>, clause: &Clause) -> Before {
     let Some(last) = last.filter(|_| clause.join < Join::Sentence) else {
         return Before::default();
     };
+    let just_reported =
+        draft.tokens(&last.tokens).iter().rev().take(3).any(|token| token.is(REPORT));
     let cues = match (last.mood, clause.join) {
+        // "Would you be a star and pay".
+        (Mood::Statement, Join::And)
+            if before.frame & POLITE != 0 && before.cues & BLOCKS == AUX =>
+        {
+            0
+        }
         // "I'll check it and pay", "should I read and delete it?"
         (Mood::Statement | Mood::Unreal | Mood::Question | Mood::Fragment, Join::And) => {
             before.cues & !LOOK
         }
         (Mood::Ban, Join::And) => before.cues & NOT,
         (Mood::Report, Join::And) => REPORT,
-        (Mood::Report, Join::Comma) if !last.has_value && last.cues & REPORT != 0 => REPORT,
+        (Mood::Report, Join::Comma) if just_reported => REPORT,
         _ => 0,
     };
     let goes_on = last.mood == Mood::Fragment && clause.join <= Join::Comma;

@@ -211,7 +211,8 @@ impl State {
             against(clause)
         };
         self.whole = own.max(comment.map_or(Stance::None, against));
-        self.amounts = if clause.cues & LIMIT != 0 { Stance::Forbidden } else { Stance::None };
+        self.amounts =
+            if clause.cues & (LIMIT | CHANGE) == LIMIT { Stance::Forbidden } else { Stance::None };
     }
 
     fn mark(&mut self, draft: &mut Draft<'_>, clause: &Clause, at: usize, tie: Tie) {
@@ -237,6 +238,8 @@ impl State {
         self.role = match () {
             () if token.is(COPY) => Role::Copy,
             () if token.is(FROM) => Role::From,
+            // "From before June".
+            () if token.is(UNTIL) && self.role == Role::From => Role::Plain,
             () if token.is(TO) && self.role != Role::Copy => Role::To,
             () if token.is(TOPIC) && next.flatten() != Some(Shape::Amount) => Role::Topic,
             () if token.is(PURPOSE) && !is_before_value => Role::Topic,

@@ -211,12 +211,18 @@ impl Draft<'_> {
                 || (token.is(LABEL) && (own.money != Money::Decimal || token.is(NAMING)))
         };
         let counts = next.is_some_and(Token::is_content);
+        // "Run" is a noun in "10k run".
+        let is_before_verb = next.is_some_and(|next| next.is(LIGHT | LOOK));
         let written = self.word(own);
         let is_figure = written.ends_with(|c: char| c.is_numeric() && !is_han_or_kana(c));
         // "4K monitor", "十万火急".
         if (!is_colon && label.is_some_and(is_label))
             || next.is_some_and(|next| next.is(UNIT))
-            || (counts && !is_figure)
+            || (!is_figure
+                && (counts
+                    || is_before_verb
+                    || before.is_some_and(|token| token.is(DEFINITE | INDEFINITE | POSSESSIVE))
+                        && next.is_some_and(|next| !next.is(TO) && next.mark.is_none())))
         {
             return Some((Shape::Number, Money::Unlikely));
         }

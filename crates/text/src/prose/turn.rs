@@ -84,6 +84,7 @@ pub(super) fn read(
             _ if clause.has_value && clause.cues & CANCEL == 0 => None,
             _ if clause.cues & CANCEL != 0 => Some(Ending::Cancel),
             _ if clause.cues & (NOT | PAUSE) != 0 && !is_replaced => Some(Ending::Pause),
+            _ if clause.cues & EXCEPT != 0 && !clause.has_content => Some(Ending::Pause),
             _ => None,
         };
         let is_bare = !clause.has_content && !clause.has_value;
@@ -98,7 +99,7 @@ pub(super) fn read(
                 if is_bare
                     && !is_replaced
                     && !is_aside
-                    && clause.cues & (FIELD | EXCEPT | WISH | DOUBT) == 0
+                    && clause.cues & (FIELD | WISH | DOUBT | SAY | LOOK) == 0
                 {
                     *(if ending == Ending::Cancel { &mut withdrawn } else { &mut deferred }) =
                         Some(number);

@@ -197,7 +197,11 @@ impl<'a> Gate<'a> {
     /// The values that are not those that were requested.
     pub(super) fn unchosen(&self, tool: &'a Tool) -> Vec<Weakness> {
         let request = self.request(tool);
-        self.objections(tool, request.as_ref(), &self.choose(tool, request.as_ref()))
+        let mut all = self.objections(tool, request.as_ref(), &self.choose(tool, request.as_ref()));
+        for choice in all.iter_mut().filter_map(|weak| weak.choice.as_mut()) {
+            choice.rivals.retain(|rival| !self.context.has_secret(rival));
+        }
+        all
     }
 
     fn objections(
@@ -216,7 +220,10 @@ impl<'a> Gate<'a> {
                     !self.is_granted(value.arg) && !value.checks.passes(Leaf::Text(&value.spelling))
                 }
         };
-        let mixed = request.map_or_else(Vec::new, |request| together::mixed(request, choices));
+        let mixed = match request {
+            Some(request) => together::mixed(request, choices),
+            None => self.mixed_records(tool, choices),
+        };
         let own =
             choices.0.iter().filter_map(|(value, outcome)| Some((value, outcome.as_ref().err()?)));
         let mut all: Vec<_> = (own

@@ -14,7 +14,7 @@ use std::{
 };
 
 use super::{
-    Gate, Objection, Outcome, Request, Settled, Value, naming::Naming, rivals::Standing,
+    Anchor, Gate, Objection, Outcome, Request, Settled, Value, naming::Naming, rivals::Standing,
     ruled_out::is_ruled_out, whole::places,
 };
 use crate::{ReasonCode, session::Written};
@@ -28,6 +28,7 @@ pub(super) struct Chooser<'c, 'a> {
     pub request: &'c Request<'a>,
     pub values: &'c [Value<'a>],
     naming: OnceCell<Naming>,
+    names: OnceCell<Rc<[Anchor]>>,
     /// What stands in each text, for each argument and shape that has been asked about.
     standing: RefCell<Vec<Known<'a>>>,
 }
@@ -41,7 +42,15 @@ impl<'c, 'a> Chooser<'c, 'a> {
         request: &'c Request<'a>,
         values: &'c [Value<'a>],
     ) -> Self {
-        Self { gate, tool, request, values, naming: OnceCell::new(), standing: RefCell::default() }
+        Self {
+            gate,
+            tool,
+            request,
+            values,
+            naming: OnceCell::new(),
+            names: OnceCell::new(),
+            standing: RefCell::default(),
+        }
     }
 
     pub fn naming(&self) -> &Naming {
@@ -150,12 +159,28 @@ impl<'c, 'a> Chooser<'c, 'a> {
                     (settled.text, settled.peers) = (standing.anchored_in, standing.peers.clone());
                 }
                 _ if self.is_used_as_name(text, value, one.token, standing) => {
-                    settled.own.push(super::Anchor::at(token, one.token));
+                    settled.own.push(Anchor::at(token, one.token));
+                    if token.is_name && self.is_request(text) && self.request.owns(token.tie) {
+                        settled.peers = self.names(text).clone();
+                    }
                 }
                 _ => {}
             }
         }
         (!settled.own.is_empty()).then_some(settled)
+    }
+
+    /// The names that the request's orders have.
+    fn names(&self, text: Written<'a>) -> &Rc<[Anchor]> {
+        self.names.get_or_init(|| {
+            let names = text
+                .prose
+                .tokens
+                .iter()
+                .enumerate()
+                .filter(|(_, one)| one.is_name && self.request.owns(one.tie));
+            names.map(|(at, one)| Anchor::at(one, at)).collect()
+        })
     }
 
     /// Whether a follow-up such as "no, Carl" takes the place of a name.

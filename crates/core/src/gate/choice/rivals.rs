@@ -142,7 +142,8 @@ impl<'a> Chooser<'_, 'a> {
             return;
         }
         let pointed = self.pointed_at(&all, standing.shape);
-        let is_pointed_past = pointed.iter().any(|one| !free.iter().any(|other| other.0 == one.0));
+        let is_pointed_past =
+            pointed.iter().any(|one| free.binary_search_by_key(&one.0, |other| other.0).is_err());
         if free.is_empty() {
             standing.take(&pointed);
             // "Remind me to call her at five."

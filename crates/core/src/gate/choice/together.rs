@@ -10,9 +10,19 @@
 use std::collections::BTreeMap;
 
 use super::{Anchor, Choices, Gate, Objection, Request, Settled, Value, weakness};
-use crate::{ReasonCode, session::Weakness};
+use crate::{
+    ReasonCode,
+    session::{Piece, Weakness},
+};
 use memwarden_policy::{self as policy, Tool};
-use memwarden_text::{Needle, json::Leaf, prose::Shape};
+use memwarden_text::{
+    Needle, Wanted,
+    json::Leaf,
+    prose::{Record, Shape},
+};
+
+/// How many results, and how many values beside a sum, are compared with it.
+const HOLDERS: usize = 8;
 
 type Argument<'c, 'a> = [(&'c Value<'a>, &'c Settled)];
 
@@ -23,9 +33,7 @@ pub(super) fn mixed<'c, 'a>(
 ) -> Vec<(&'c Value<'a>, Objection<'a>)> {
     let settled =
         choices.0.iter().filter_map(|(value, outcome)| Some((value, outcome.as_ref().ok()?)));
-    let settled: Vec<_> = settled
-        .filter(|(value, settled)| value.shape.is_some() && !settled.peers.is_empty())
-        .collect();
+    let settled: Vec<_> = settled.filter(|(_, settled)| !settled.peers.is_empty()).collect();
     let arguments: Vec<_> = settled.chunk_by(|a, b| a.0.arg == b.0.arg).collect();
     let mut all = Vec::new();
     for (number, one) in arguments.iter().enumerate() {
@@ -52,6 +60,45 @@ pub(super) fn mixed<'c, 'a>(
 }
 
 impl<'a> Gate<'a> {
+    /// With no request, a sum from a lookup must still be in the record of what it is paid for.
+    pub(super) fn mixed_records<'c>(
+        &self,
+        tool: &Tool,
+        choices: &'c Choices<'a>,
+    ) -> Vec<(&'c Value<'a>, Objection<'a>)> {
+        let values = || choices.0.iter().map(|(value, _)| value);
+        let Some(sum) = values().find(|value| value.shape == Some(Shape::Amount)) else {
+            return Vec::new();
+        };
+        let holders: Vec<_> =
+            self.context.strong_near(&sum.needle, tool.risk).take(HOLDERS).collect();
+        let records_with = |piece: &Piece, value: &Value<'_>| -> Vec<bool> {
+            let needles = Needle::set(std::iter::once(&value.needle));
+            let (wanted, mut held) = (Wanted::new(&needles), Vec::new());
+            let has = |record: &Record| {
+                wanted.find(&record.values, &self.context.policy().grammar, &mut held);
+                held.last() == Some(&(needles.len() - 1))
+            };
+            piece.parts.records.iter().flat_map(|records| &records.all).map(has).collect()
+        };
+        let is_apart = |other: &Value<'_>| {
+            !holders.is_empty()
+                && holders.iter().all(|piece| {
+                    let (sums, others) = (records_with(piece, sum), records_with(piece, other));
+                    others.contains(&true)
+                        && sums.contains(&true)
+                        && !sums.iter().zip(&others).any(|(a, b)| *a && *b)
+                })
+        };
+        let mut others =
+            values().filter(|other| other.arg != sum.arg && other.shape != sum.shape).take(HOLDERS);
+        others
+            .any(is_apart)
+            .then(|| (sum, Objection::new(ReasonCode::MixedValues, [])))
+            .into_iter()
+            .collect()
+    }
+
     /// A sum goes with the currency that the user gave it in. The call may leave out one that the policy
     /// lets pass, which is then taken to be the tool's own.
     pub(super) fn other_currency(
@@ -93,7 +140,10 @@ impl<'a> Gate<'a> {
 
 fn go_together(request: &Request<'_>, one: &Argument<'_, '_>, other: &Argument<'_, '_>) -> bool {
     let (Some((a, first)), Some((b, second))) = (one.first(), other.first()) else { return true };
-    if a.shape == b.shape {
+    // A name has a partner only where the other argument has several values.
+    let is_lone_name =
+        |value: &Value<'_>, other: &Settled| value.shape.is_none() && other.peers.len() < 2;
+    if a.shape == b.shape || is_lone_name(a, second) || is_lone_name(b, first) {
         return true;
     }
     if let (Some(x), Some(y), true) =

@@ -48,6 +48,7 @@ impl Gate<'_> {
                 value: spelling,
                 support: Some((best, needs)),
                 sought,
+                choice: None,
             })
         };
         contacts.into_iter().filter_map(weak).collect()
