@@ -278,7 +278,7 @@ impl Splitter {
                 Some(Passing::Statement) => is_order || draft.is(first, PLEASE | POLITE),
                 _ => is_order && join == Join::Comma && first > at,
             };
-        if ends || (is_order && self.passing.is_none()) {
+        if ends || (is_order && self.passing.is_none() && join != Join::Colon) {
             (self.passing, self.says) = (None, None);
         }
         self.requests &= join < Join::Sentence;

@@ -97,7 +97,8 @@ fn cites(draft: &Draft<'_>, clause: &Clause) -> bool {
     !is_quoted
         && match clause.mood {
             Mood::Report => clause.cues & REPORT != 0,
-            Mood::Look | Mood::Question | Mood::Unreal => points || clause.cues & HEDGE != 0,
+            Mood::Look => true,
+            Mood::Question | Mood::Unreal => points || clause.cues & HEDGE != 0,
             Mood::Fragment | Mood::Statement => clause.cues & SAY != 0 && clause.cues & FROM != 0,
             _ => false,
         }
@@ -219,6 +220,12 @@ fn is_order(
     let lead = draft.tokens(&(clause.tokens.start.max(at.saturating_sub(4))..at));
     match article(draft, lead, token) {
         Some(article) => makes_order_of_noun(lead, article, next, before),
+        // "Customers pay".
+        None if matches!(lead, [only] if only.is_content() && draft.word(only).ends_with('s'))
+            && language == Language::English =>
+        {
+            false
+        }
         // "A reminder to pay".
         None => {
             !(language == Language::English && lead.last().is_some_and(|last| last.is(TO | TOPIC)))

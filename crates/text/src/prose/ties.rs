@@ -81,14 +81,23 @@ fn of_clauses(draft: &Draft<'_>, clauses: &[Clause]) -> Vec<Tie> {
                 {
                     order.unwrap_or_default()
                 }
-                (_, Some(Tie::Order(_))) if !continues(draft, clause, starts) => Tie::Free,
+                (_, Some(Tie::Order(_)))
+                    if !continues(draft, clause, starts)
+                        || last.is_some_and(|last| explains(draft, clause, last)) =>
+                {
+                    Tie::Free
+                }
                 (_, Some(head @ Tie::Order(_))) => head,
                 (_, Some(head)) if !starts && clause.join < Join::Then => head,
                 _ => Tie::Free,
             },
         };
         let is_aside = clause.is_bare_no() && !draft.ends_with_colon(clause);
-        if (clause.mood != Mood::Fragment && !is_aside) || clause.has_content || clause.has_value {
+        if (clause.mood != Mood::Fragment && !is_aside)
+            || clause.has_content
+            || clause.has_value
+            || clause.cues & WARN != 0
+        {
             head = Some(tie);
         }
         order = if let Tie::Order(_) = tie { Some(tie) } else { order.filter(|_| !starts) };
@@ -155,6 +164,19 @@ fn continues(draft: &Draft<'_>, clause: &Clause, starts_sentence: bool) -> bool 
                     || !clause.has_value && words == 1)
         }
     }
+}
+
+/// Whether a value says what the words before it mean, and is no further entry of a list: "send A the
+/// address of our plumber, B".
+fn explains(draft: &Draft<'_>, clause: &Clause, last: &Clause) -> bool {
+    let words =
+        |clause: &Clause| draft.tokens(&clause.tokens).iter().filter(|token| token.mark.is_none());
+    let mut own = words(clause);
+    let shape = own.next().and_then(|first| first.shape).filter(|_| own.next().is_none());
+    clause.join == Join::Comma
+        && shape.is_some()
+        && words(last).any(|token| token.shape == shape)
+        && words(last).next_back().is_some_and(|token| token.shape.is_none())
 }
 
 #[derive(Default)]

@@ -84,6 +84,15 @@ pub(super) fn read(
             _ if clause.has_value && clause.cues & CANCEL == 0 => None,
             _ if clause.cues & CANCEL != 0 => Some(Ending::Cancel),
             _ if clause.cues & (NOT | PAUSE) != 0 && !is_replaced => Some(Ending::Pause),
+            // "He got it in cash."
+            Mood::Unreal
+                if clause.cues & DONE != 0
+                    && clause.cues & (PRONOUN | PERSON) != 0
+                    && orders.is_empty()
+                    && !is_replaced =>
+            {
+                Some(Ending::Pause)
+            }
             _ if clause.cues & EXCEPT != 0 && !clause.has_content => Some(Ending::Pause),
             _ => None,
         };
@@ -99,7 +108,7 @@ pub(super) fn read(
                 if is_bare
                     && !is_replaced
                     && !is_aside
-                    && clause.cues & (FIELD | WISH | DOUBT | SAY | LOOK) == 0
+                    && clause.cues & (FIELD | LABEL | WISH | DOUBT | SAY | LOOK) == 0
                 {
                     *(if ending == Ending::Cancel { &mut withdrawn } else { &mut deferred }) =
                         Some(number);

@@ -90,7 +90,10 @@ fn is_for(slot: &Slot, token: &Token, has_shape: bool) -> bool {
 fn is_given(request: &Request<'_>, choices: &Choices<'_>, token: &Token) -> bool {
     let mut settled =
         choices.settled().filter(|(_, own)| own.record.is_none() && own.peers.len() > 1).peekable();
-    let is_with = |own: &super::Settled| own.own.iter().any(|anchor| anchor.clause == token.clause);
+    let tokens = request.text.map_or(&[][..], |text| &text.prose.tokens);
+    let item = |clause| Some(tokens.get(tokens.partition_point(|one| one.clause < clause))?.item);
+    let is_with =
+        |own: &super::Settled| own.own.iter().any(|anchor| item(anchor.clause) == Some(token.item));
     if request.owns(token.tie) {
         return settled.peek().is_none() || settled.any(|(_, own)| is_with(own));
     }

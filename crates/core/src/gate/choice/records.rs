@@ -299,7 +299,8 @@ impl<'a> Chooser<'_, 'a> {
 
 /// Whether one text is the newer of two on one subject.
 fn replaces(newer: &Candidate, older: &Candidate) -> bool {
-    if newer.age <= older.age
+    // Two may be stored in one instant.
+    if (newer.age, newer.changes) <= (older.age, older.changes)
         || newer.term == older.term
         || newer.term.is_none()
         || older.term.is_none()

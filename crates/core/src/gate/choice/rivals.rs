@@ -295,7 +295,10 @@ impl<'a> Chooser<'_, 'a> {
             prefer(&mut free, |one| sentences.binary_search(&one.sentence).is_ok());
         }
         let described = free.iter().filter(|(at, _)| around(*at).any(Token::is_content)).count();
-        let is_list = described <= 1 && shape != Some(Shape::Amount);
+        let are_apart = free
+            .windows(2)
+            .all(|pair| matches!(pair, [a, b] if a.1.clause != b.1.clause || b.0 == a.0 + 1));
+        let is_list = are_apart && described <= 1 && shape != Some(Shape::Amount);
         if are_same(&free) || is_list || naming.is_for_all || shape == Some(Shape::Date) {
             standing.take(&free);
         }
