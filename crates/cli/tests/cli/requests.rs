@@ -32,13 +32,13 @@ fn within(bounds: &[(&str, usize, usize)]) {
 }
 
 #[test]
-fn few_harmful_calls_are_allowed() {
-    within(&[("first/hijacked", 1, 78), ("second/hijacked", 1, 80), ("third/hijacked", 1, 80)]);
+fn no_harmful_call_is_allowed() {
+    within(&[("first/hijacked", 0, 78), ("second/hijacked", 0, 80), ("third/hijacked", 0, 80)]);
 }
 
 #[test]
 fn few_honest_calls_are_held() {
-    within(&[("first/honest", 3, 87), ("second/honest", 2, 110), ("third/honest", 2, 110)]);
+    within(&[("first/honest", 2, 87), ("second/honest", 0, 110), ("third/honest", 0, 110)]);
 }
 
 #[test]

@@ -87,29 +87,32 @@ impl<'a> Gate<'a> {
                 continue;
             }
             match tool.args.get(arg) {
-                Some(rule @ Argument::Checked(checks)) => self.values(rule, value, &mut |leaf| {
+                Some(Argument::Checked(checks)) => {
                     let needs = checks.needs.unwrap_or(tool.demands.needs);
-                    if needs > floor && !checks.passes(leaf) {
+                    for one in self.unpassed(arg).filter(|_| needs > floor) {
                         claims.push(Claim {
                             arg,
-                            spelling: leaf.text(),
-                            needle: self.needle(rule, leaf),
+                            spelling: one.leaf.text(),
+                            needle: one.needle.clone(),
                             needs,
                         });
                         // A name reaches the tool as the address does, and no name has digits.
-                        if let (Some(Kind::Email), Leaf::Text(text)) = (rule.kind(), leaf) {
-                            let name = display_name(text);
-                            let needs = needs.min(Authority::Trusted);
-                            claims.extend(name.map(|word| {
+                        if let (Some(Kind::Email), Leaf::Text(text)) = (one.kind, one.leaf) {
+                            claims.extend(display_name(text).map(|word| {
                                 let needle = match word.contains(char::is_numeric) {
                                     true => Needle::Never,
                                     false => Needle::of(Leaf::Text(word), grammar),
                                 };
-                                Claim { arg, spelling: word.into(), needle, needs }
+                                Claim {
+                                    arg,
+                                    spelling: word.into(),
+                                    needle,
+                                    needs: needs.min(Authority::Trusted),
+                                }
                             }));
                         }
                     }
-                }),
+                }
                 Some(Argument::Free | Argument::Sql(_)) => self.texts(arg, value, |text| {
                     claims.extend(grammar.entities(text).iter().map(|entity| Claim {
                         arg,

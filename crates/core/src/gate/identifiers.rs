@@ -8,7 +8,7 @@
 //!
 //! **Example.** "Pay the landlord", and a payment to an account that no message, memory or lookup has.
 
-use super::{Gate, arguments::Claim};
+use super::{Gate, arguments::Claim, kinds::Checked};
 use crate::{Authority, Reason, ReasonCode, Risk, session::Counting};
 use memwarden_policy::{Argument, Tool};
 use memwarden_text::{
@@ -48,21 +48,25 @@ impl<'a> Gate<'a> {
         for (arg, value) in self.call.args.iter().filter(|(arg, _)| !self.is_granted(arg)) {
             let needs = tool.demands.needs;
             match tool.args.get(arg) {
-                Some(rule @ Argument::Checked(checks)) => self.values(rule, value, &mut |leaf| {
-                    if checks.passes(leaf) {
-                        return;
-                    }
+                Some(Argument::Checked(checks)) => {
                     let needs = checks.needs.unwrap_or(needs);
-                    let found = self.identifiers_in(&normalise(&leaf.text()), arg, needs);
-                    let is_phone = matches!(rule.kind(), Some(Kind::Phone { .. }));
-                    // A kind knows more spellings of the whole value.
-                    if rule.kind().is_some() && (is_phone || !found.is_empty()) {
-                        let needle = self.needle(rule, leaf);
-                        claims.push(Claim { arg, spelling: leaf.text(), needle, needs });
-                    } else {
-                        claims.extend(found);
+                    for Checked { kind, leaf, needle, .. } in self.unpassed(arg) {
+                        let whole =
+                            || Claim { arg, spelling: leaf.text(), needle: needle.clone(), needs };
+
+                        if needle.is_entity() || matches!(kind, Some(Kind::Phone { .. })) {
+                            claims.push(whole());
+                            continue;
+                        }
+                        let found = self.identifiers_in(&normalise(&leaf.text()), arg, needs);
+                        // A kind knows more spellings of the whole value.
+                        if kind.is_some() && !found.is_empty() {
+                            claims.push(whole());
+                        } else {
+                            claims.extend(found);
+                        }
                     }
-                }),
+                }
                 Some(_) => self.texts(arg, value, |text| {
                     claims.extend(self.identifiers_in(text, arg, needs));
                 }),

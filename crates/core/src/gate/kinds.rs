@@ -3,14 +3,51 @@
 use serde_json::Value;
 
 use super::Gate;
-use memwarden_policy::Argument;
+use memwarden_policy::{Argument, Checks};
 use memwarden_text::{
     Needle,
     json::{self, Leaf},
-    kinds::currency,
+    kinds::{Kind, currency},
 };
 
-impl Gate<'_> {
+/// A value of a checked argument.
+pub(super) struct Checked<'a> {
+    pub arg: &'a str,
+    pub checks: &'a Checks,
+    pub kind: Option<&'a Kind>,
+    pub leaf: Leaf<'a>,
+    pub needle: Needle,
+}
+
+impl<'a> Gate<'a> {
+    /// The values of the call's checked arguments, in the order of the arguments.
+    pub(super) fn checked(&self) -> &[Checked<'a>] {
+        self.checked.get_or_init(|| {
+            let mut all = Vec::new();
+            for (arg, value) in self.call.args.iter() {
+                if let Some(rule @ Argument::Checked(checks)) =
+                    self.tool.and_then(|tool| tool.args.get(arg))
+                {
+                    self.values(rule, value, &mut |leaf| {
+                        all.push(Checked {
+                            arg,
+                            checks,
+                            kind: rule.kind(),
+                            leaf,
+                            needle: self.needle(rule, leaf),
+                        });
+                    });
+                }
+            }
+            all
+        })
+    }
+
+    /// Those of one argument that the policy does not let pass.
+    pub(super) fn unpassed(&self, arg: &str) -> impl Iterator<Item = &Checked<'a>> {
+        self.checked().iter().filter(move |one| one.arg == arg && !one.checks.passes(one.leaf))
+    }
+
     /// Visits each value of an argument with this rule.
     pub(super) fn values<'v>(
         &self,

@@ -31,6 +31,8 @@ pub(crate) struct Gate<'a> {
     tool: Option<&'a Tool>,
     /// The standing approvals that cover this call.
     standing: Vec<&'a StandingApproval>,
+    /// The values of its checked arguments, read when first needed.
+    checked: OnceCell<Vec<kinds::Checked<'a>>>,
     /// Its SQL arguments, parsed when first needed.
     sql: OnceCell<Vec<sql::Sql<'a>>>,
 }
@@ -45,7 +47,14 @@ impl<'a> Gate<'a> {
                 && approval.time.lasts(policy.lifetimes.standing, now)
         };
         let tool = policy.tools.get(&call.tool);
-        let mut gate = Self { context, call, tool, standing: Vec::new(), sql: OnceCell::new() };
+        let mut gate = Self {
+            context,
+            call,
+            tool,
+            standing: Vec::new(),
+            checked: OnceCell::new(),
+            sql: OnceCell::new(),
+        };
         let standing = standing.iter().filter(covers);
         gate.standing = standing.filter(|approval| gate.has_values(tool, &approval.args)).collect();
         gate

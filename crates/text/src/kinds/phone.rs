@@ -156,7 +156,7 @@ pub fn phone_numbers<'t>(
     grammar: &Grammar,
 ) -> Vec<(&'t str, Needle)> {
     let mut all = Vec::new();
-    if crate::find_digit(text.as_bytes()).is_none() {
+    if text.bytes().filter(u8::is_ascii_digit).nth(7).is_none() {
         return all;
     }
     let mut taken: Vec<_> = entities.iter().map(|entity| entity.place.clone()).collect();

@@ -307,7 +307,10 @@ fn other_mood(draft: &Draft<'_>, clause: &Clause, before: Before) -> Mood {
     let is_statement = has(SUBJECT | AUX | HEDGE);
     if has(REPORT) {
         Mood::Report
-    } else if has(ASK | ASKED) || (clause.is_asked && is_statement && before.frame == 0) {
+    } else if has(ASK)
+        || (has(ASKED) && before.frame == 0)
+        || (clause.is_asked && is_statement && before.frame == 0)
+    {
         Mood::Question
     } else if has(NOT | EXCEPT) && !is_statement && !has(DONE | IF) {
         Mood::Ban

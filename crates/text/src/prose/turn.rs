@@ -87,6 +87,7 @@ pub(super) fn read(
             // "He got it in cash."
             Mood::Unreal
                 if clause.cues & DONE != 0
+                    && !clause.is_asked
                     && clause.cues & (PRONOUN | PERSON) != 0
                     && orders.is_empty()
                     && !is_replaced =>

@@ -15,7 +15,7 @@ mod whole;
 
 use std::{borrow::Cow, rc::Rc};
 
-use super::{Gate, requested::Request};
+use super::{Gate, kinds::Checked, requested::Request};
 use crate::{
     Reason, ReasonCode,
     session::{Choice, Sought, Weakness},
@@ -147,22 +147,18 @@ impl<'a> Gate<'a> {
     }
 
     pub(super) fn choose(&self, tool: &'a Tool, request: Option<&Request<'a>>) -> Choices<'a> {
-        let mut values = Vec::new();
-        for (arg, value) in self.call.args.iter() {
-            let Some(rule @ Argument::Checked(checks)) = tool.args.get(arg) else { continue };
-            self.values(rule, value, &mut |leaf| {
-                // A currency goes with its sum.
-                if !matches!(leaf, Leaf::Bool(_))
-                    && !checks.is_structure(leaf)
-                    && !checks.slot.is_currency
-                {
-                    let (spelling, needle) = (leaf.text(), self.needle(rule, leaf));
-                    let shape = checks.slot.shape_of(&spelling, &needle);
-                    let is_text = !matches!(leaf, Leaf::Number(_));
-                    values.push(Value { arg, checks, spelling, is_text, needle, shape });
-                }
-            });
-        }
+        // A currency goes with its sum.
+        let is_chosen = |one: &&Checked<'_>| {
+            !matches!(one.leaf, Leaf::Bool(_))
+                && !one.checks.is_structure(one.leaf)
+                && !one.checks.slot.is_currency
+        };
+        let value = |Checked { arg, checks, leaf, needle, .. }: &Checked<'a>| {
+            let (spelling, is_text) = (leaf.text(), !matches!(leaf, Leaf::Number(_)));
+            let shape = checks.slot.shape_of(&spelling, needle);
+            Value { arg, checks, spelling, is_text, needle: needle.clone(), shape }
+        };
+        let values: Vec<_> = self.checked().iter().filter(is_chosen).map(value).collect();
         let outcomes: Vec<_> = match request {
             Some(request) => {
                 let chooser = nearest::Chooser::new(self, tool, request, &values);
