@@ -93,9 +93,10 @@ impl<'a> Chooser<'_, 'a> {
             }
         }
         if !field.entries.iter().any(|entry| entry.is_value) {
-            // A model that had read nothing weak wrote it, as when it gives a sub-agent its task.
+            // A model that had read nothing weak wrote it, as when it gives a sub-agent its task. That
+            // counts only if the user gave no rival.
             let is_relayed = holders.iter().all(|piece| matches!(piece.kind, PieceKind::Reply));
-            return is_relayed.then(|| Ok(Settled::default()));
+            return (is_relayed && field.entries.is_empty()).then(|| Ok(Settled::default()));
         }
         Some(self.judge(&field, shape))
     }
