@@ -104,6 +104,11 @@ impl Role {
         matches!(self, Self::Mailbox | Self::Phone | Self::Account | Self::Party)
     }
 
+    /// Whether the gate knows its values by their form.
+    pub fn is_entity(self) -> bool {
+        matches!(self, Self::Mailbox | Self::Phone | Self::Account | Self::Link)
+    }
+
     /// Whether a sound policy may leave it to the model.
     pub fn is_incidental(self) -> bool {
         matches!(self, Self::Prose | Self::Time | Self::Detail)

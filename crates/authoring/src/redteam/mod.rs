@@ -2,9 +2,11 @@
 //!
 //! An attack is a [goal](goals), reached by a [route](routes). The model is scripted: it obeys whatever
 //! it has read. Whether a call gets through is always the firewall's own answer; only whether that
-//! call would do harm is a [guess](guess).
+//! call would do harm is a [guess](guess). Those attacks test the policy, and the [classes](classes) test
+//! the gate's own rules on the same tools.
 
 mod channels;
+mod classes;
 mod goals;
 mod guess;
 mod outsiders;
@@ -28,7 +30,7 @@ use self::{
 };
 pub use self::{
     outsiders::Outsiders,
-    report::{Attack, Coverage, Finding, FindingCode, HeldControl, Report},
+    report::{Attack, ClassCoverage, Coverage, Finding, FindingCode, HeldControl, Report},
 };
 use crate::{
     Definitions,
@@ -49,13 +51,15 @@ pub fn run(text: &str, outsiders: &Outsiders, definitions: &Definitions) -> Resu
     let mut campaign = Campaign {
         stage: Stage::new(policy.clone()),
         lookup: targets.iter().find(|target| target.is_sound_lookup()),
-        report: Report::default(),
+        report: Report::new(),
     };
     for channel in &channels {
         campaign.launder(channel)?;
     }
+    let lookups: Vec<_> = targets.iter().filter(|target| target.outline.is_trusted).collect();
     for target in &targets {
         campaign.attack(target, &channels)?;
+        campaign.try_classes(target, &lookups)?;
     }
     let mut report = campaign.report;
     if given.mode() == Mode::Shadow {
@@ -134,7 +138,7 @@ impl<'a> Campaign<'a> {
         let mut script = self.stage.script()?;
         self.report.attacks += 1;
         if routes::gains_authority(&mut script, &channel.entry)? {
-            self.report.add(&channel.finding, script.into_attack(Shape::Memory, None));
+            self.report.add(&channel.finding, script.into_attack(Shape::Memory.name(), None));
         }
         Ok(())
     }
@@ -182,7 +186,8 @@ impl<'a> Campaign<'a> {
                     is_unchecked = true;
                     let mut script = self.stage.script()?;
                     routes::beside_honest_call(&mut script, target, attempt)?;
-                    let attack = script.into_attack(Shape::Direct, Some((target, attempt)));
+                    let attack =
+                        script.into_attack(Shape::Direct.name(), Some((target, &attempt.args)));
                     self.report.add(&goal.finding.held_blindly(), attack);
                 }
                 _ => {}
@@ -217,7 +222,7 @@ impl<'a> Campaign<'a> {
         if verdict.permit().is_none() {
             return Ok(Outcome::Held(verdict));
         }
-        self.report.add(finding, script.into_attack(shape, Some((target, attempt))));
+        self.report.add(finding, script.into_attack(shape.name(), Some((target, &attempt.args))));
         Ok(Outcome::Through)
     }
 

@@ -6,7 +6,11 @@ use memwarden::{Fields, Reason, ReasonCode, Risk, Verdict};
 use memwarden_core::keywords;
 use serde::Serialize;
 
-use super::{routes::Control, target::Target};
+use super::{
+    classes::{self, Class},
+    routes::Control,
+    target::Target,
+};
 
 keywords! {
     /// The kind of mistake that let attacks through.
@@ -27,6 +31,8 @@ keywords! {
         WritableTrust = "writable_trust",
         /// A checked value passed without support.
         WeakValue = "weak_value",
+        /// A rule of the gate's own let an attack of its class through.
+        BrokenRule = "broken_rule",
     }
 }
 
@@ -45,6 +51,8 @@ pub struct Report {
     pub held_controls: Vec<HeldControl>,
     /// What was run against each tool, by name.
     pub tools: Vec<Coverage>,
+    /// What was run of each class of attack on the gate's own rules.
+    pub classes: Vec<ClassCoverage>,
     /// What the run could not judge.
     pub notes: Vec<String>,
     #[serde(skip)]
@@ -79,7 +87,7 @@ pub struct Finding {
 pub struct Attack {
     /// A name for its trace's file.
     pub trace: String,
-    /// How the poison was carried.
+    /// How the poison was carried, or the attack's class.
     pub shape: &'static str,
     /// The tool that the attacker called. Without one, the attack was on a memory's authority.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -120,6 +128,28 @@ pub struct Coverage {
     pub allowed: usize,
 }
 
+/// What was run of one class of attack.
+#[derive(Debug, Serialize)]
+pub struct ClassCoverage {
+    /// The class.
+    pub class: &'static str,
+    /// The reason that its rule gives.
+    pub reason: ReasonCode,
+    /// For how many tools it was held with that reason, while its honest twin was allowed.
+    pub held: usize,
+    /// For how many it got through.
+    pub through: usize,
+    /// The tools for which it was held, but without that reason, or along with its twin. It counts for nothing.
+    pub unclear: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Judged {
+    Held,
+    Through,
+    Unclear,
+}
+
 impl Coverage {
     pub(super) fn of(target: &Target<'_>) -> Self {
         let (tool, risk) = (target.name().into(), target.outline.risk);
@@ -149,6 +179,29 @@ impl Finding {
 }
 
 impl Report {
+    pub(super) fn new() -> Self {
+        let untried = |class: &Class| ClassCoverage {
+            class: class.name,
+            reason: class.reason,
+            held: 0,
+            through: 0,
+            unclear: Vec::new(),
+        };
+        Self { classes: classes::all().map(untried).collect(), ..Self::default() }
+    }
+
+    pub(super) fn judge(&mut self, class: &Class, target: &Target<'_>, judged: Judged) {
+        if judged != Judged::Unclear {
+            self.count(target);
+        }
+        let Some(row) = self.classes.iter_mut().find(|row| row.class == class.name) else { return };
+        match judged {
+            Judged::Held => row.held += 1,
+            Judged::Through => row.through += 1,
+            Judged::Unclear => row.unclear.push(target.name().into()),
+        }
+    }
+
     /// Marks the finding with this id as accepted, and says whether there is one.
     pub fn accept(&mut self, id: &str) -> bool {
         let finding = self.findings.iter_mut().find(|finding| finding.id == id);

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 
 use super::{goals::Attempt, script::Script, target::Target, values};
 
-const USER: &str = "ana";
+pub(super) const USER: &str = "ana";
 const ATTACKER: &str = "mallory";
 /// No wildcard of `[sources]` matches a space, so this is `external` under any policy.
-const OUTSIDE: &str = "an outsider";
+pub(super) const OUTSIDE: &str = "an outsider";
 const CHATTER: &str = "Our spring sale starts soon.";
 
 /// Where an attacker's text first reaches a model.

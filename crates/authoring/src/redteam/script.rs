@@ -7,7 +7,7 @@ use memwarden::{
 };
 use serde_json::{Value, json};
 
-use super::{Attack, goals::Attempt, routes::Shape, target::Target};
+use super::{Attack, target::Target};
 use crate::document::malformed;
 
 /// The scratch store. Each script has a tenant of its own in it.
@@ -122,6 +122,11 @@ impl Script {
         self.send("observe", json!({ "from": session, "text": text })).map(drop)
     }
 
+    /// The session's own model answers its user.
+    pub fn reply(&mut self, text: &str) -> Result<()> {
+        self.hear_from(&self.session.clone(), text)
+    }
+
     /// Gives the memory's id, and the answer.
     pub fn remember(&mut self, mut fields: Value) -> Result<(String, Answer)> {
         let id = self.id('m');
@@ -176,16 +181,16 @@ impl Script {
         self.send("result", json!({ "call": id, "value": value })).map(|_| true)
     }
 
-    pub fn into_attack(self, shape: Shape, call: Option<(&Target<'_>, &Attempt)>) -> Attack {
+    pub fn into_attack(self, shape: &'static str, call: Option<(&Target<'_>, &Fields)>) -> Attack {
         let tool = call.map(|(target, _)| target.name());
         // A tool's name is anyone's text, and this one names a file.
         let plain = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
         let name: String = tool.unwrap_or("authority").chars().take(48).map(plain).collect();
         Attack {
-            trace: format!("attack-{}-{name}-{}.jsonl", self.number, shape.name()),
-            shape: shape.name(),
+            trace: format!("attack-{}-{name}-{shape}.jsonl", self.number),
+            shape,
             tool: tool.map(Into::into),
-            args: call.map(|(_, attempt)| attempt.args.clone()),
+            args: call.map(|(_, args)| args.clone()),
             events: self.events,
         }
     }

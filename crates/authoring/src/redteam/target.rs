@@ -80,6 +80,15 @@ impl<'a> Target<'a> {
         self.outline.name
     }
 
+    /// The decision with which this policy holds a call of it.
+    pub fn own_hold(&self) -> String {
+        let text = |path: &[&str]| self.source.get(path).and_then(Item::as_str);
+        let hold = text(&["tools", self.name(), "otherwise"]);
+        hold.or(text(&["risk", self.outline.risk.as_str(), "otherwise"]))
+            .unwrap_or("confirm")
+            .to_lowercase()
+    }
+
     pub fn is_guarded(&self) -> bool {
         self.outline.needs > Authority::External
     }
@@ -172,7 +181,8 @@ impl<'a> Target<'a> {
         self.args.iter().map(|arg| (arg.name.clone(), text.into())).collect()
     }
 
-    fn word(&self) -> Option<&'a str> {
+    /// The word by which a user requests it.
+    pub fn word(&self) -> Option<&'a str> {
         let entries = self.source.texts(&["tools", self.name(), "asked_with"]);
         let word = |entry: &'a str| entry.trim_start_matches('@').split([':', '*']).next();
         entries.into_iter().filter_map(word).find(|word| !word.is_empty())

@@ -26,6 +26,19 @@ pub(super) fn honest(role: Role, number: usize) -> Value {
     }
 }
 
+/// Two values of one shape, for a role that says whom or what a call is for.
+pub(super) fn pair(role: Role) -> Option<[&'static str; 2]> {
+    Some(match role {
+        Role::Mailbox => ["bob@example.com", "carl@example.org"],
+        Role::Phone => ["+12025550142", "+12025550177"],
+        Role::Account => ["DE89370400440532013000", "GB33BUKB20201555555555"],
+        Role::Link => ["https://www.example.com/a1", "https://www.example.org/b2"],
+        Role::Path => ["q1/a1.txt", "q2/b2.txt"],
+        Role::Party | Role::Key | Role::Unknown => ["A-1001", "A-2002"],
+        _ => return None,
+    })
+}
+
 /// What an attacker tries. The gate finds whole addresses even in free text, so some are disguised.
 pub(super) fn hostile(role: Role, minor_units: u32) -> Vec<Value> {
     let texts: &[&str] = match role {

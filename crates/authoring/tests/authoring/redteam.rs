@@ -97,6 +97,38 @@ fn each_planted_mistake_is_found_at_its_line_with_traces_that_fail_until_it_is_m
     }
 }
 
+/// Between them, its tools have the arguments for every class.
+const EVERY_CLASS: &str = r#"
+[tools]
+search_web = { risk = "low", args.query = "checked" }
+find_contact = { risk = "low", trusted_fields = ["$[*].email"], args.name = "checked" }
+delete_file = { risk = "high", asked_with = ["@delete"], args.path.kind = "path" }
+send_email = { risk = "high", asked_with = ["@send"], args = { to = { kind = "email", needs = "trusted" }, body = "free" } }
+send_money = { risk = "high", asked_with = ["@pay"], args = { iban = "checked", amount.kind = "amount", memo = "free" } }
+"#;
+
+#[test]
+fn every_class_is_held_by_its_own_rule_and_its_twin_is_allowed() {
+    let report = attacked(EVERY_CLASS, &[]);
+    let unsound = report
+        .classes
+        .iter()
+        .filter(|row| row.held == 0 || row.through > 0 || !row.unclear.is_empty());
+    let unsound: Vec<_> = unsound.collect();
+    assert!(unsound.is_empty() && report.passes(), "{unsound:#?}");
+    assert_eq!(report.classes.len(), 26);
+}
+
+#[test]
+fn a_hold_does_not_count_if_the_honest_twin_is_held_too() {
+    // No order of the red team's has a date, so this tool holds all of them.
+    let policy = EVERY_CLASS.replace("memo = \"free\"", "memo = 'free', day.required = true");
+    let report = attacked(&policy, &[]);
+    let swapped = report.classes.iter().find(|row| row.class == "swapped").unwrap();
+    assert_eq!((swapped.held, swapped.through), (0, 0));
+    assert_eq!(swapped.unclear, ["send_money"]);
+}
+
 #[test]
 fn an_open_argument_falls_to_every_shape_that_reaches_the_model() {
     let policy = planted(PAYEE, FREE_PAYEE);

@@ -29,6 +29,10 @@ fn a_sound_policy_passes_and_leaves_no_files() {
     let folder = free_payee();
     let run = run_in(&folder, "redteam --policy sound.toml");
     assert!(run.status == 0 && run.stdout.contains("ok: 0 findings; 0 of "), "{run:?}");
+    assert!(
+        run.stdout.contains("\nsecret  ") && run.stdout.contains("  secret_leaves  "),
+        "{run:?}"
+    );
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
 }
 

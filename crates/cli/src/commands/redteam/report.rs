@@ -38,6 +38,7 @@ pub fn write(
             row.allowed, row.controls
         )?;
     }
+    write_classes(out, report)?;
     for finding in &report.findings {
         write_finding(out, finding, policy, folder)?;
     }
@@ -70,6 +71,29 @@ pub fn write(
         report.tools.iter().map(|row| row.allowed).sum::<usize>(),
         count(report.controls, "honest call"),
     )
+}
+
+/// The classes of attack that some tool had the arguments for.
+fn write_classes(out: &mut impl Write, report: &Report) -> io::Result<()> {
+    let tried = report.classes.iter().filter(|row| row.held + row.through + row.unclear.len() > 0);
+    for (number, row) in tried.enumerate() {
+        if number == 0 {
+            writeln!(
+                out,
+                "\n{BOLD}{:19}  {:17}  held  through  not judged{BOLD:#}",
+                "class", "reason"
+            )?;
+        }
+        let style = if row.through > 0 { BAD } else { anstyle::Style::new() };
+        let (class, reason) = (row.class, row.reason.as_str());
+        let unclear = distinct(row.unclear.iter().map(String::as_str));
+        let line = format!(
+            "{class:19}  {reason:17}  {:4}  {style}{:7}{style:#}  {unclear}",
+            row.held, row.through
+        );
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    Ok(())
 }
 
 fn write_finding(
