@@ -7,16 +7,18 @@
 //!
 //! **Example.** "File it at tax-refund . example . net", in a reminder that the user did request.
 
-use super::{Gate, is_prose};
+use std::collections::BTreeSet;
+
+use super::is_prose;
 use crate::{
-    Authority,
-    session::{Counting, Sought, Weakness},
+    gate::{
+        Gate,
+        arguments::{Claim, weakness},
+    },
+    session::{Counting, Weakness},
 };
 use memwarden_policy::Tool;
-use memwarden_text::{
-    Needle,
-    leaks::{Contact, links, phones},
-};
+use memwarden_text::leaks::{Contact, links, phones};
 
 impl Gate<'_> {
     pub(super) fn unsupported_contacts(&self, tool: &Tool) -> Vec<Weakness> {
@@ -33,24 +35,27 @@ impl Gate<'_> {
                 contacts.extend(found.map(|contact| (arg, contact)));
             });
         }
-        if contacts.is_empty() {
-            return Vec::new();
+        // Any one of a contact's spellings will do, so each round tries the next of those still in doubt.
+        let mut weak = Vec::new();
+        for round in 0.. {
+            let claims = contacts.iter().filter_map(|(arg, Contact { spelling, needles })| {
+                let (spelling, needle) = (spelling.clone().into(), needles.get(round)?.clone());
+                Some(Claim { arg, spelling, needle, needs })
+            });
+            let short = self.unsupported(claims.collect(), tool.risk, Counting::All);
+            let lacking: BTreeSet<_> = short.iter().map(|(claim, _)| &claim.needle).collect();
+            contacts
+                .retain(|(_, one)| one.needles.get(round).is_none_or(|own| lacking.contains(own)));
+            if short.is_empty() {
+                break;
+            } else if round == 0 {
+                weak = short;
+            }
         }
-        let needles = Needle::set(contacts.iter().flat_map(|(_, contact)| &contact.needles));
-        let support = self.context.support(&needles, tool.risk, needs, Counting::All);
-        let weak = |(arg, Contact { spelling, needles: own }): (&String, Contact)| {
-            let each =
-                own.iter().filter_map(|needle| support.get(needles.binary_search(needle).ok()?));
-            let best = each.copied().max().unwrap_or(Authority::External);
-            let sought = Sought(own.into_iter().next()?);
-            (best < needs).then(|| Weakness {
-                arg: arg.clone(),
-                value: spelling,
-                support: Some((best, needs)),
-                sought,
-                choice: None,
-            })
-        };
-        contacts.into_iter().filter_map(weak).collect()
+        let left: BTreeSet<_> = contacts.iter().map(|(_, contact)| &*contact.spelling).collect();
+        weak.into_iter()
+            .filter(|(claim, _)| left.contains(&*claim.spelling))
+            .map(weakness)
+            .collect()
     }
 }
