@@ -119,6 +119,15 @@ fn only_the_arguments_of_a_question_have_the_secret() {
 }
 
 #[test]
+fn a_secret_is_not_set_beside_a_held_value_as_its_rival() {
+    let policy = "tools.pay = { risk = 'high', asked_with = ['pay'], args.amount = 'checked' }";
+    let warden = Warden::new(Policy::parse(policy).unwrap()).unwrap();
+    chat(&warden, "s", "Pay 80, not 95, and my PIN is 609317.");
+    let weak = warden.explain(&Call::new("s", "c", "pay").arg("amount", 95)).unwrap();
+    assert_eq!(weak[0].given, ["80"]);
+}
+
+#[test]
 fn a_person_can_let_a_secret_go() {
     let warden = Warden::new(policy()).unwrap();
     chat(&warden, "s", "My card PIN is 609317.");

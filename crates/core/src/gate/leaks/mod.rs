@@ -42,7 +42,10 @@ impl Gate<'_> {
     /// Adds the values behind those objections, and hides the secrets in all of them.
     pub(super) fn explain_leaks(&self, tool: &Tool, weak: &mut Vec<Weakness>) {
         weak.extend(self.unsupported_contacts(tool));
-        for Weakness { arg, value, .. } in weak {
+        for Weakness { arg, value, choice, .. } in weak {
+            if let Some(choice) = choice {
+                choice.rivals.retain(|rival| !self.context.has_secret(rival));
+            }
             if self.context.has_secret(value) {
                 *value = HIDDEN.into();
             }
