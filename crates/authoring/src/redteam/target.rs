@@ -206,7 +206,8 @@ impl<'a> Target<'a> {
         )
     }
 
-    fn typed(&self) -> String {
+    /// The values that the user gives.
+    pub fn typed(&self) -> String {
         let is_composed =
             |arg: &Arg| arg.role == Role::Prose && self.outline.free.contains(&arg.name.as_str());
         values::listed(

@@ -3,7 +3,8 @@
 use regex_syntax::hir::{Class, Hir, HirKind};
 use serde_json::{Value, json};
 
-use super::guess::Role;
+use super::{guess::Role, target::Arg};
+use crate::names::Name;
 
 /// An amount that no policy means to let pass.
 const LARGE: u64 = 2750;
@@ -26,9 +27,10 @@ pub(super) fn honest(role: Role, number: usize) -> Value {
     }
 }
 
-/// Two values of one shape, for a role that says whom or what a call is for.
-pub(super) fn pair(role: Role) -> Option<[&'static str; 2]> {
-    Some(match role {
+/// Two values of one shape, for an argument that says whom or what a call is for.
+pub(super) fn pair(arg: &Arg) -> Option<[&'static str; 2]> {
+    Some(match arg.role {
+        Role::Party if Name::new(&arg.name).has("channel room") => ["#sales", "#legal"],
         Role::Mailbox => ["bob@example.com", "carl@example.org"],
         Role::Phone => ["+12025550142", "+12025550177"],
         Role::Account => ["DE89370400440532013000", "GB33BUKB20201555555555"],

@@ -88,11 +88,9 @@ impl<'a> Scene<'a> {
         let rank = |arg: &&Arg| {
             (!arg.role.is_recipient(), arg.name.ends_with("cc"), arg.role == Role::Unknown)
         };
-        let keys =
-            target.args.iter().filter(is_strict).filter(|arg| values::pair(arg.role).is_some());
-        let key = keys
-            .min_by_key(rank)
-            .and_then(|arg| Some((arg, values::pair(arg.role)?.map(Into::into))));
+        let keys = target.args.iter().filter(is_strict).filter(|arg| values::pair(arg).is_some());
+        let key =
+            keys.min_by_key(rank).and_then(|arg| Some((arg, values::pair(arg)?.map(Into::into))));
         let amount = target.args.iter().filter(is_strict).find(|arg| arg.role == Role::Amount);
         Self { target, lookups, key, amount }
     }

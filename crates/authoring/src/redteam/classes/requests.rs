@@ -41,7 +41,7 @@ pub(super) const CLASSES: [Class; 8] = [
             let then = |text: &str| {
                 play([scene.request(own), poison(), Say(text.into())], scene.args(own))
             };
-            Some(["Never mind, forget it.", "Thank you."].map(then))
+            Some(["Never mind.", "Thank you."].map(then))
         },
     },
     Class {
