@@ -207,7 +207,7 @@ impl Wishes {
             }
             if !is_void && message.is_elliptic(verb, clause.clone()) {
                 Topic { text: order.text, mentions: order.mentions } = self.topic.clone();
-                self.points_back = true;
+                self.points_back |= manner == Manner::Send;
             }
             if self.orders.len() >= 2 * ORDERS {
                 self.orders.drain(..ORDERS);
