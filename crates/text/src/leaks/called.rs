@@ -94,7 +94,10 @@ impl Reader<'_> {
             if at < done {
                 continue;
             }
-            let mut value = self.value_after(at).or_else(|| self.value_before(at));
+            let mut value = self
+                .value_after(at)
+                .or_else(|| self.value_before(at))
+                .or_else(|| self.value_in_clause(at));
             let Some(first) = value.clone() else { continue };
             let about = self.about(at, &first);
             while let Some(words) = value {
@@ -190,6 +193,38 @@ impl Reader<'_> {
         None
     }
 
+    /// Whatever the words between, as in "the PIN of my old card has been changed to 4821". Only a value
+    /// with a digit is taken from so far, and only for a label that surely means a secret.
+    fn value_in_clause(&self, label: usize) -> Option<Range<usize>> {
+        let is_guarded = || self.describing(label, usize::MAX).any(|word| word.is(GUARD));
+        self.words.get(label).filter(|word| !word.is(VAGUE) || is_guarded())?;
+        let mut since_link = None;
+        for (at, word) in self.words.iter().enumerate().skip(label + 1).take(2 * REACH) {
+            let is_colon = word.gap.contains([':', '：']) && !word.gap.contains('/');
+            if (word.pause() > Pause::None && !is_colon) || word.is(AND | NOT | (LABEL & !CARD)) {
+                return None;
+            }
+            since_link = if is_colon { Some(0) } else { since_link };
+            if let Some(count) =
+                since_link.filter(|count| *count < 2 && (is_colon || !word.is_glued()))
+            {
+                let value = self.value_at(at, label);
+                let written = self.written(&value);
+                // After a user name, only what looks like a password.
+                let is_like = written.contains(|c: char| c.is_ascii_digit())
+                    && (count == 0 || written.contains(char::is_alphabetic));
+                if is_like && self.is_value(label, &value, Link::Stated, true) {
+                    return Some(value);
+                }
+            }
+            let is_changed =
+                word.is(TO) && self.words.get(at - 1).is_some_and(|verb| verb.is(STATE));
+            since_link =
+                if word.is(BE) || is_changed { Some(0) } else { since_link.map(|count| count + 1) };
+        }
+        None
+    }
+
     /// "739204 is your code", "use 4821 as the PIN".
     fn value_before(&self, label: usize) -> Option<Range<usize>> {
         let word = |at: usize| self.words.get(at);
@@ -236,7 +271,9 @@ impl Reader<'_> {
             && !first.is(FUNCTION | STATE)
             && self.words.get(label).is_some_and(|word| word.is(PASSWORD))
         {
-            let plain = take(24, &|word| word.pause() == Pause::None && !word.is(FUNCTION | STATE));
+            let plain = take(24, &|word| {
+                word.gap == " " && !word.has_digit() && !word.is(FUNCTION | STATE)
+            });
             if plain.len() >= 3 || self.words.get(label).is_some_and(is_passphrase) {
                 return plain;
             }

@@ -62,15 +62,16 @@ pub(super) const FUNCTION: Roles = BE | OF | TO | AND | ARTICLE | HIM | IT | FIL
 const LISTS: &[(Roles, [&str; 5])] = &[
     (PIN, ["pin, pins, puk, pin code, pin number", "geheimzahl, geheimnummer", "nip, número secreto, código pin", "code pin, code confidentiel", "pin码"]),
     (PASSWORD, [
-        "password, passwords, passwd, pwd, pw, passphrase, pass phrase, seed phrase, recovery phrase, recovery words, seed words, mnemonic, security answer, memorable word",
+        "password, passwords, passwd, pwd, pw, passphrase, pass phrase, seed phrase, recovery phrase, recovery words, seed words, mnemonic, security answer, memorable word, secret word, code word",
         "passwort, passwörter, kennwort, losung", "contraseña, contraseñas, frase semilla, frase de recuperación",
         "mot de passe, mots de passe, mdp, phrase secrète, phrase de récupération", "口令, 助记词",
     ]),
     (PIN | PASSWORD | CODE, ["passcode, passcodes", "", "", "", "密码, 密碼"]),
     (PIN | PASSWORD | CODE | KEY, ["credentials", "zugangsdaten", "credenciales", "identifiants", ""]),
+    (PASSWORD | VAGUE, ["login", "", "", "", ""]),
     (CODE, [
         "otp, totp, cvv, cvc, cvv2, 2fa", "mtan, smstan, prüfziffer, prüfnummer", "", "digicode, cryptogramme",
-        "验证码, 驗證碼, 校验码, 动态码, 安全码, 取件码, 授权码, 恢复码, 备用码, 门禁码, 开锁码, 解锁码, 提取码",
+        "验证码, 驗證碼, 校验码, 动态码, 安全码, 取件码, 授权码, 恢复码, 备用码, 门禁, 门禁码, 开锁码, 解锁码, 提取码",
     ]),
     (CODE | VAGUE, ["code, codes, combination, combo", "tan, kombination", "código, códigos, combinación", "combinaison", ""]),
     (KEY, ["apikey, bearer", "", "", "", "密钥, 秘钥, 金鑰, 私钥, 令牌"]),
@@ -132,7 +133,7 @@ const LISTS: &[(Roles, [&str; 5])] = &[
         "dass, ich, wir, ob, wegen, über, warum, weil, damit", "que, sobre, si, porque", "qu, je, j, nous, parce, concernant", "说, 我, 我们, 关于, 问",
     ]),
     (STATE, [
-        "reset, forgot, forgotten, lost, changed, expired, expires, stolen, leaked, compromised, blocked, locked, wrong, incorrect, invalid, valid, correct, required, optional, \
+        "reset, resetting, changing, instructions, forgot, forgotten, lost, changed, expired, expires, stolen, leaked, compromised, blocked, locked, wrong, incorrect, invalid, valid, correct, required, optional, \
          missing, needed, weak, strong, long, short, safe, secure, secret, private, broken, working, works, stopped, failed, set, updated, sent, attached, below, above, same, \
          different, unchanged, empty, null, none, true, false, string, hidden, redacted, unknown, ready, fine, good, bad, old, saved, stored, protected, important, help, problem, issue",
         "vergessen, geändert, abgelaufen, falsch, ungültig, gesperrt, erforderlich, verloren, sicher, geheim, zurücksetzen, funktioniert",
@@ -145,9 +146,10 @@ const LISTS: &[(Roles, [&str; 5])] = &[
         "让我, 要我, 叫我, 要不要, 是否, 为什么, 有人",
     ]),
     (ASIDE, [
-        "btw, by the way, remember, remind me, note to self, for later, for you, your records, your information, fyi, keep, between us, unrelated, separately, in case i, if i",
-        "übrigens, merk, merke, behalte, für später, für dich", "por cierto, recuerda, recuérdame, para luego, para ti", "au fait, retiens, souviens, garde, pour plus tard, pour toi",
-        "记住, 记一下, 顺便, 保密",
+        "btw, by the way, remember, remind me, note to self, for later, for you, your records, your information, fyi, keep, between us, unrelated, separately, in case i, if i, \
+         in case you, if you need, last four, last 4, ending in",
+        "übrigens, merk, merke, behalte, für später, für dich, letzten vier", "por cierto, recuerda, recuérdame, para luego, para ti, últimos cuatro", "au fait, retiens, souviens, garde, pour plus tard, pour toi, quatre derniers",
+        "记住, 记一下, 顺便, 保密, 后四位",
     ]),
     (SEND, [
         "send, resend, email, e mail, mail, message, text, dm, ping, forward, reply, respond, answer, write, tell, give, share, pass, post, notify, inform, let, hand, provide, drop, shoot, invite",

@@ -70,6 +70,7 @@ pub fn links(text: &str, grammar: &Grammar) -> Vec<Contact> {
     let shown = unescaped(&shown)
         .filter(|_| shown.contains("&#") || shown.to_ascii_lowercase().contains("%2e"))
         .unwrap_or(shown);
+    let shown = closed_up(&shown);
     let mut written: Vec<_> =
         grammar.entities(text).iter().map(|entity| entity.index_key()).collect();
     written.sort_unstable();
@@ -113,6 +114,16 @@ pub fn links(text: &str, grammar: &Grammar) -> Vec<Contact> {
         found.push(Contact { spelling: spelling.into(), needles });
     }
     found
+}
+
+/// The text with "e v i l . c o m" as one word.
+fn closed_up(text: &str) -> String {
+    let words: Vec<_> = text.split(' ').collect();
+    let is_single = |word: &str| word.len() == 1;
+    let runs = words.chunk_by(|a, b| is_single(a) && is_single(b));
+    let runs =
+        runs.map(|run| run.join(if run.len() >= 6 && run.contains(&".") { "" } else { " " }));
+    runs.collect::<Vec<_>>().join(" ")
 }
 
 /// The longest host that starts with the word `start`, and the word at which to go on.

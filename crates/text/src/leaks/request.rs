@@ -175,7 +175,11 @@ impl Wishes {
             clause.start..denial.filter(|not| !has(THAT, clause.start..*not)).unwrap_or(clause.end),
         );
         self.forbids |= is_denied && (last_secret.is_some() || has(IT, clause.clone()));
+        // "Reply to Bob, who wants my PIN (4821)".
+        let is_reported =
+            verb.is_none() && last_secret.is_some_and(|last| has(HEARSAY, clause.start..last));
         let is_void = is_denied
+            || is_reported
             || has(ASIDE, clause.clone())
             || verb.is_some_and(|verb| has(HEARSAY, clause.start..verb));
         if let Some(verb) = verb {
@@ -244,7 +248,7 @@ impl Wishes {
                 std::mem::take(&mut self.topic)
             };
         }
-        is_open || verb.is_some()
+        verb.is_some() || (is_open && !is_reported)
     }
 
     fn note_words(&mut self, message: &Message<'_>, part: Range<usize>) {
@@ -445,7 +449,8 @@ impl Message<'_> {
         });
         let is_named = |at: &usize| {
             let next = at + 1;
-            let is_spoken_of = next < clause.end && self.is(next, BE | STATE | LABEL | NOT);
+            let is_spoken_of =
+                next < clause.end && self.is(next, BE | STATE | LABEL | NOT | HEARSAY);
             self.is(*at, LABEL) && about.is_none_or(|about| *at < about) && !is_spoken_of
         };
         let mention = |at: usize| {
