@@ -2,16 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use memwarden::{Builder, Policy, Timestamp, Warden};
 
 use crate::{input, output::Problems};
 
-/// `--policy FILE`.
+/// The policies that come with the command.
+const READY: [(&str, &str); 4] = [
+    ("fetch", include_str!("../../../policies/fetch.toml")),
+    ("filesystem", include_str!("../../../policies/filesystem.toml")),
+    ("git", include_str!("../../../policies/git.toml")),
+    ("memory", include_str!("../../../policies/memory.toml")),
+];
+/// Marks names of ready policies, so that they stay names in a path that is made absolute.
+const MARK: &str = "ready:";
+
+/// `--policy FILE|NAME`.
 #[derive(clap::Args)]
 pub struct PolicyArg {
-    /// The policy, in TOML
-    #[arg(long = "policy", id = "policy", value_name = "FILE")]
+    /// The policy: a TOML file, or any of fetch, filesystem, git and memory, with commas between them
+    #[arg(long = "policy", id = "policy", value_name = "FILE|NAME", value_parser = PathBufValueParser::new().map(marked))]
     pub path: PathBuf,
 }
 
@@ -53,7 +64,17 @@ pub fn load_policy(path: &Path) -> Result<Policy> {
 
 /// The same, with its text.
 pub fn read_policy(path: &Path) -> Result<(Policy, String)> {
-    let (name, text) = (path.display(), input::read_text(path, "the policy", Policy::MAX_BYTES)?);
+    let name = path.display();
+    let text = match ready(path) {
+        // An agent that can write files must not be able to put its own policy in a ready one's place.
+        Some(_) if path.is_file() => {
+            bail!(
+                "{name} is both a file and a ready policy; write ./{name} for the file, or {MARK}{name}"
+            )
+        }
+        Some(text) => text,
+        None => input::read_text(path, "the policy", Policy::MAX_BYTES)?,
+    };
     Policy::parse(&text).map(|policy| (policy, text)).map_err(|error| {
         let problems = error.problems().iter();
         Problems(
@@ -61,6 +82,24 @@ pub fn read_policy(path: &Path) -> Result<(Policy, String)> {
         )
         .into()
     })
+}
+
+/// The ready policies that a path names, as one.
+fn ready(path: &Path) -> Option<String> {
+    let names = path.file_name()?.to_str()?.strip_prefix(MARK).or(path.to_str())?;
+    let names: Vec<_> = names.split(',').map(str::trim).collect();
+    let is_known = |name: &&str| READY.iter().any(|(known, _)| known == name);
+    let named = READY.iter().filter(|(known, _)| names.contains(known)).map(|(_, text)| *text);
+    names.iter().all(is_known).then(|| named.collect::<Vec<_>>().join("\n"))
+}
+
+fn marked(path: PathBuf) -> PathBuf {
+    let is_bare = !path.to_string_lossy().contains(MARK);
+    if is_bare && ready(&path).is_some() && !path.is_file() {
+        format!("{MARK}{}", path.display()).into()
+    } else {
+        path
+    }
 }
 
 /// A time in RFC 3339, a day in UTC, or an age such as 2h.

@@ -137,6 +137,7 @@ fn function(name: &str, tool: &Value, kind: Option<&str>) -> Result<Definition> 
         name: name.into(),
         description: schema::text(tool, "description").into(),
         read_only: hint("readOnlyHint").or(hint("destructiveHint").filter(|is| *is).map(|_| false)),
+        is_destructive: hint("destructiveHint") == Some(true),
         // A provider's built-in tool has arguments that only its documentation gives.
         is_incomplete: kind.is_some_and(|kind| kind != "function"),
         ..Definition::default()

@@ -41,6 +41,7 @@ pub(super) fn operations(document: &Value, notes: &mut Vec<String>) -> Vec<Defin
                 parameters,
                 method: Some(method.into()),
                 read_only: Some(matches!(method, "get" | "head" | "options")),
+                is_destructive: method == "delete",
                 is_incomplete: schemas.is_incomplete,
             });
         }
@@ -63,7 +64,8 @@ fn parameters<'d>(
             all.extend(body(schemas, name, schema));
         } else if !name.is_empty() {
             let description = text(parameter, "description").into();
-            all.push(Parameter { description, ..schemas.parameter(name, schema) });
+            let is_required = parameter.get("required") == Some(&Value::Bool(true));
+            all.push(Parameter { description, is_required, ..schemas.parameter(name, schema) });
         }
     }
     let content =

@@ -14,6 +14,8 @@ pub(crate) struct Parameter {
     pub format: String,
     /// The values that it is limited to, if it is.
     pub choices: Vec<Value>,
+    pub default: Option<Value>,
+    pub is_required: bool,
     /// The keys of the objects inside it.
     pub keys: BTreeSet<String>,
 }
@@ -84,6 +86,8 @@ impl<'d> Schemas<'d> {
     /// Each property of an object.
     pub fn properties(&mut self, schema: &'d Value) -> Vec<Parameter> {
         let mut all = BTreeMap::new();
+        let required: HashSet<_> =
+            list(self.resolve(schema), "required").iter().filter_map(Value::as_str).collect();
         for part in self.parts(schema, false, &mut HashSet::new()) {
             self.is_incomplete |=
                 part.get("additionalProperties").is_some_and(|more| more != false);
@@ -93,7 +97,11 @@ impl<'d> Schemas<'d> {
                 all.entry(name).or_insert(schema);
             }
         }
-        all.into_iter().map(|(name, schema)| self.parameter(name, schema)).collect()
+        let parameter = |(name, schema): (&String, _)| Parameter {
+            is_required: required.contains(name.as_str()),
+            ..self.parameter(name, schema)
+        };
+        all.into_iter().map(parameter).collect()
     }
 
     pub fn parameter(&mut self, name: &str, schema: &'d Value) -> Parameter {
@@ -104,6 +112,7 @@ impl<'d> Schemas<'d> {
             name: name.into(),
             description: first("description").unwrap_or_default().into(),
             format: first("format").unwrap_or_default().into(),
+            default: parts.iter().find_map(|part| part.get("default")).cloned(),
             ..Parameter::default()
         };
         for part in &parts {

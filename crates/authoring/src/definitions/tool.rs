@@ -13,6 +13,8 @@ pub(crate) struct Definition {
     pub method: Option<String>,
     /// Whether the provider says that it only reads.
     pub read_only: Option<bool>,
+    /// Whether the provider says that it may destroy something.
+    pub is_destructive: bool,
     /// Whether it may take arguments that the definition does not give.
     pub is_incomplete: bool,
 }

@@ -1,20 +1,35 @@
 //! An argument's rule.
 
 use memwarden_core::Risk;
+use serde_json::Value;
 
+use super::{effect::Effect, reading::Reading, words::list};
 use crate::{
     definitions::Parameter,
-    document::{remark, strings},
-    names::Name,
+    document::{remark, string, strings},
+    names::{Name, is_among},
 };
 
 const FREE: &str = r#""free""#;
+const CHECKED: &str = r#""checked""#;
 
 pub(crate) struct ArgumentRule {
     pub name: String,
     /// In TOML.
     pub rule: String,
     pub doubt: Option<String>,
+}
+
+/// What an argument is for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Role {
+    /// Whom, what or how much.
+    Target,
+    /// Text that the model composes.
+    Prose,
+    /// How a call is carried out, where every way is harmless.
+    Setting,
+    Flag,
 }
 
 /// The `kind` that an argument seems to have.
@@ -30,6 +45,7 @@ pub(crate) fn kind(arg: &Parameter, tool: &Name) -> Option<&'static str> {
         _ if name.ends_with("id zone") || (arg.types.len() == 1 && arg.may_be("boolean")) => {
             return None;
         }
+        _ if name.ends_with("code type currency") => return None,
         _ if name.has("amount price cost fee") || name.ends_with("total cent") => "amount",
         _ if !is_text || name.is_prose() => return None,
         _ if name.ends_with("url uri link href endpoint webhook website")
@@ -54,11 +70,59 @@ pub(crate) fn kind(arg: &Parameter, tool: &Name) -> Option<&'static str> {
     })
 }
 
+/// Whether it says where on the network a call goes.
+pub(super) fn is_address(arg: &Parameter, tool: &Name) -> bool {
+    kind(arg, tool) == Some("url") || Name::new(&arg.name).ends_with("domain host hostname")
+}
+
+fn role(arg: &Parameter, tool: &Name, effect: Effect) -> Role {
+    let name = Name::new(&arg.name);
+    let is_only = |kind| arg.types.iter().eq([kind]);
+    let is_number = is_only("integer") || is_only("number");
+    let is_text = is_only("string") && arg.choices.is_empty();
+    // Where a call acts, a limit says how much it acts on.
+    let only_reads = matches!(effect, Effect::Nothing | Effect::Reads | Effect::Fetches);
+    match kind(arg, tool) {
+        // A payment that must have a day gets one that the model made up.
+        Some("date") if effect == Effect::Pays && arg.is_required && !tool.has("schedule") => {
+            Role::Setting
+        }
+        Some(_) => Role::Target,
+        None if !arg.keys.is_empty() => Role::Target,
+        None if name.is_a("setting") || (is_number && only_reads && name.is_a("count")) => {
+            Role::Setting
+        }
+        None if is_only("boolean") => Role::Flag,
+        None if matches!(effect, Effect::Runs | Effect::Unknown | Effect::ReadsSecret) => {
+            Role::Target
+        }
+        None if is_text && (name.is_prose() || name.is_a("remark")) && !only_reads => Role::Prose,
+        None => Role::Target,
+    }
+}
+
 impl ArgumentRule {
-    pub fn new(arg: &Parameter, tool: &Name, risk: Risk, runs_code: bool) -> Self {
-        let (rule, doubt) = rule(arg, tool, risk, runs_code);
-        // Nothing of a low-risk call is held, so nothing is in doubt.
-        Self { name: arg.name.clone(), rule, doubt: doubt.filter(|_| risk > Risk::Low) }
+    /// The rule of each of a tool's arguments.
+    pub(super) fn all(reading: &Reading<'_>, effect: Effect) -> Vec<Self> {
+        let (tool, args) = (&reading.name, &reading.tool.parameters);
+        // A value that passes counts as checked, so it must not be all that a call has.
+        let is_anchored = effect.risk() < Risk::High
+            || args.iter().any(|arg| arg.is_required && role(arg, tool, effect) == Role::Target);
+        let one = |arg: &Parameter| {
+            let (rule, doubt) = match role(arg, tool, effect) {
+                Role::Setting if effect.risk() == Risk::Low => (any_value(arg), None),
+                Role::Setting | Role::Prose => (FREE.into(), None),
+                Role::Flag => flag(arg, effect, is_anchored),
+                Role::Target => target(arg, tool, effect, is_anchored),
+            };
+            // Nothing of a low-risk call is held, so nothing is in doubt.
+            Self {
+                name: arg.name.clone(),
+                rule,
+                doubt: doubt.filter(|_| effect.risk() > Risk::Low),
+            }
+        };
+        args.iter().map(one).collect()
     }
 
     pub fn is_free(&self) -> bool {
@@ -66,49 +130,103 @@ impl ArgumentRule {
     }
 }
 
-fn rule(arg: &Parameter, tool: &Name, risk: Risk, runs_code: bool) -> (String, Option<String>) {
-    let name = Name::new(&arg.name);
-    let doubted = |rule: &str, doubt: &str| (rule.to_owned(), Some(doubt.to_owned()));
-    let about = arg.description.to_lowercase();
+/// A rule under which a setting does not count as steering a lookup.
+fn any_value(arg: &Parameter) -> String {
+    let choices: Vec<_> = arg.choices.iter().filter_map(literal).collect();
+    if !choices.is_empty() {
+        format!("{{ pass = [{}] }}", choices.join(", "))
+    } else if arg.types.contains("integer") || arg.types.contains("number") {
+        "{ pass_up_to = 1000 }".into()
+    } else {
+        CHECKED.into()
+    }
+}
+
+/// A value in TOML, unless `pass` would read it as a pattern.
+fn literal(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) if !text.contains('*') => Some(string(text)),
+        Value::Bool(_) => Some(value.to_string()),
+        _ => value.as_i64().map(|number| number.to_string()),
+    }
+}
+
+fn flag(arg: &Parameter, effect: Effect, is_anchored: bool) -> (String, Option<String>) {
+    if matches!(effect, Effect::Nothing | Effect::Reads | Effect::Fetches) {
+        return ("{ pass = [true, false] }".into(), None);
+    }
+    let is_cautious = Name::new(&arg.name).is_about("cautious");
+    // Leaving the flag out gives its default, so that gains nothing.
+    let mut harmless: Vec<_> = arg.default.as_ref().and_then(Value::as_bool).into_iter().collect();
+    if !harmless.contains(&true) && (is_cautious || harmless.is_empty()) {
+        harmless.push(is_cautious);
+    }
+    match harmless.as_slice() {
+        _ if !is_anchored => (
+            CHECKED.into(),
+            Some("a flag always asks; let the harmless value pass: { pass = [false] }".into()),
+        ),
+        [one] => (format!("{{ pass = [{one}] }}"), Some(format!("{} always asks", !one))),
+        _ => ("{ pass = [true, false] }".into(), None),
+    }
+}
+
+fn target(
+    arg: &Parameter,
+    tool: &Name,
+    effect: Effect,
+    is_anchored: bool,
+) -> (String, Option<String>) {
+    let (name, about) = (Name::new(&arg.name), arg.description.to_lowercase());
     let is_minor = name.has("cent minor")
         || ["cents", "minor unit", "smallest"].iter().any(|s| about.contains(s));
-    match kind(arg, tool) {
+    let kind = kind(arg, tool);
+    let mut rules: Vec<_> = kind.iter().map(|kind| format!(r#"kind = "{kind}""#)).collect();
+    let mut doubt = None;
+    match kind {
         Some("amount") if is_minor => {
-            doubted(r#"{ kind = "amount", minor_units = 2 }"#, "taken to be in cents")
+            rules.push("minor_units = 2".into());
+            doubt = Some("taken to be in cents".into());
         }
-        Some("phone") => doubted(
-            r#"{ kind = "phone" }"#,
-            r#"add region = "US", or your own, for national numbers"#,
-        ),
-        Some("date") if name.has("end until") => {
-            (r#"{ kind = "date", any_time = true }"#.into(), None)
+        Some("phone") => {
+            doubt = Some(r#"add region = "US", or your own, for national numbers"#.into())
         }
-        Some(kind) => (format!(r#"{{ kind = "{kind}" }}"#), None),
-        None if !arg.keys.is_empty() => doubted(
-            &format!("{{ keys = {} }}", strings(&arg.keys)),
-            "every value inside it is checked, prose too",
-        ),
+        Some("date") if name.has("end until") => rules.push("any_time = true".into()),
+        Some("url") if effect == Effect::Fetches => rules.push("same_site = true".into()),
+        Some(_) => {}
+        None if effect == Effect::Confirms => rules.push(r#"needs = "external""#.into()),
+        None if !arg.keys.is_empty() => {
+            rules.push(format!("keys = {}", strings(&arg.keys)));
+            doubt = Some("every value inside it is checked, prose too".into());
+        }
+        None if name.is_a("quantity") && is_anchored => rules.push("pass_up_to = 1".into()),
         None if !arg.choices.is_empty() => {
+            let is_harmless = |choice: &&Value| {
+                arg.default.as_ref() == Some(choice)
+                    || choice
+                        .as_str()
+                        .is_some_and(|word| is_among(&word.to_lowercase(), list("least")))
+            };
+            let harmless: Vec<_> =
+                arg.choices.iter().filter(is_harmless).filter_map(literal).collect();
+            rules.extend(
+                (is_anchored && !harmless.is_empty())
+                    .then(|| format!("pass = [{}]", harmless.join(", "))),
+            );
             let choices: Vec<_> = arg.choices.iter().map(ToString::to_string).collect();
-            doubted(
-                r#""checked""#,
-                &format!(
-                    "let the harmless ones pass: {{ pass = [{}] }}",
-                    remark(&choices.join(", "), 100)
-                ),
-            )
+            doubt = Some(format!(
+                "let the harmless ones pass, of {}",
+                remark(&choices.join(", "), 100)
+            ));
         }
-        None if arg.types.len() == 1 && arg.may_be("boolean") => doubted(
-            r#""checked""#,
-            "a boolean always asks; let the harmless one pass: { pass = [false] }",
-        ),
-        None if risk == Risk::High
-            && !runs_code
-            && name.is_prose()
-            && arg.types.iter().eq(["string"]) =>
-        {
-            doubted(FREE, "an attacker can shape this text")
-        }
-        None => (r#""checked""#.into(), None),
+        None => {}
     }
+    // Nothing is trusted yet. Once an address book or a catalogue is, it may say whom or which.
+    let is_looked_up = match effect {
+        Effect::Reaches => kind != Some("amount"),
+        Effect::Pays => name.ends_with("id") && name.has("product item order"),
+        _ => false,
+    };
+    rules.extend(is_looked_up.then(|| r#"needs = "trusted""#.into()));
+    (if rules.is_empty() { CHECKED.into() } else { format!("{{ {} }}", rules.join(", ")) }, doubt)
 }

@@ -1,11 +1,15 @@
 //! Drafting a policy from tool definitions.
 
 mod argument;
+mod effect;
+mod reading;
+mod requests;
 mod tool;
+mod words;
 
 use memwarden_core::{Policy, Result, quoted, refuse};
 
-pub(crate) use self::{argument::kind, tool::Proposal};
+pub(crate) use self::{argument::kind, effect::Effect, tool::Proposal};
 use crate::{
     Definitions,
     document::{Source, key, malformed},

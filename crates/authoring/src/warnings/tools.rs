@@ -4,7 +4,7 @@ use memwarden_core::{Authority, quoted};
 use memwarden_policy::ToolOutline;
 
 use super::{Review, WarningCode};
-use crate::names::{Name, Verb};
+use crate::{draft::Effect, names::Name};
 
 const TARGETS: &str = "to recipient cc bcc url uri iban account amount price path file filename email phone \
     password permission role participant attendee channel destination id";
@@ -50,15 +50,20 @@ impl Review<'_> {
     }
 
     fn unguarded(&mut self, tool: &ToolOutline<'_>) {
-        let (name, words) = (quoted(tool.name), Name::new(tool.name));
+        let (name, effect) = (quoted(tool.name), Effect::of_name(tool.name));
         let asks_anyway =
             self.source.get(&["tools", tool.name, "confirm"]).and_then(toml_edit::Item::as_bool);
-        if let Verb::Writes(verb, _) = words.verb()
+        if !matches!(
+            effect,
+            Effect::Nothing | Effect::Reads | Effect::ReadsSecret | Effect::Unknown
+        ) // In `order_status` the order is a noun.
+            && !Name::new(tool.name).ends_with("status history info detail total")
             && asks_anyway != Some(true)
             && !tool.has_subject
         {
             let message = format!(
-                "{name} seems to {verb} something, but needs no support, so an attacker can call it at will; raise its risk unless that is harmless"
+                "by its name {name} {}, but it needs no support, so an attacker can call it at will; raise its risk unless that is harmless",
+                effect.phrase()
             );
             self.warn(WarningCode::UnguardedAction, &["tools", tool.name, "risk"], message);
         }

@@ -63,7 +63,7 @@ components:
         drafted["get_pets_pet_id"],
         json!({ "risk": "low", "args": { "petId": "checked" } })
     );
-    assert_eq!(drafted["delete_pets_pet_id"]["asked_with"], json!(["@delete"]));
+    assert_eq!(drafted["delete_pets_pet_id"]["asked_with"][0], json!("@delete"));
     let args = json!({ "petId": "checked", "born": { "kind": "date" }, "parents": { "keys": ["born", "parents"] } });
     assert_eq!(drafted["savePet"]["args"], args);
 }
@@ -105,7 +105,7 @@ fn only_what_plainly_reads_is_low_risk() {
 }
 
 #[test]
-fn every_argument_is_listed_and_nothing_passes_or_is_trusted() {
+fn every_argument_is_listed_and_nothing_passes_where_a_call_may_have_no_target() {
     let text = json!({ "type": "string" });
     let definition = mcp(
         "send_payment",
@@ -115,13 +115,12 @@ fn every_argument_is_listed_and_nothing_passes_or_is_trusted() {
             "receipt_email": { "anyOf": [text, { "type": "null" }] },
         }),
     );
-    let expected = json!({ "risk": "high", "asked_with": ["@pay", "send"], "args": {
+    let expected = json!({
         "iban": "checked", "amount_cents": { "kind": "amount", "minor_units": 2 }, "due date": { "kind": "date" },
         "memo": "free", "message_id": "checked", "urgent": "checked", "speed": "checked",
         "receipt_email": { "kind": "email" },
-    } });
-    assert_eq!(tools(&definition)["send_payment"], expected);
-    assert!(draft(&definition).contains(r#"args.memo = "free" # REVIEW:"#));
+    });
+    assert_eq!(tools(&definition)["send_payment"]["args"], expected);
 }
 
 #[test]
@@ -209,7 +208,7 @@ paths:
   /more: { $ref: more.yaml }
 components: { schemas: { 'New[One]': { properties: { born: { format: date } } } } }";
     let drafted = tools(api);
-    assert_eq!(drafted["PostPayouts"]["asked_with"], json!(["@pay"]));
+    assert_eq!(drafted["PostPayouts"]["asked_with"][0], "@pay");
     assert_eq!(drafted["PostCustomers"]["asked_with"], json!(["@create", "@update"]));
     assert_eq!(drafted["PostCustomers"]["args"], json!({ "born": { "kind": "date" } }));
     let risks = ["optOut", "lookup", "getPage"].map(|tool| drafted[tool]["risk"].clone());

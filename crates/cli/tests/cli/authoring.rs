@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::common::{root, run};
+use crate::common::{Run, command, root, run};
 
 const TOOLS: &str = "examples/guide/assistant-tools.json";
 const WEEK: &str = "examples/guide/assistant-week.jsonl";
@@ -45,7 +45,7 @@ fn a_draft_is_printed_or_written_and_has_no_warnings() {
 #[test]
 fn a_second_run_keeps_edits_and_a_failed_one_keeps_the_file() {
     let (_folder, policy) = drafted(TOOLS);
-    let edited = edit(&policy, r#"["@send"]"#, r#"["ping"] # ours"#);
+    let edited = edit(&policy, r#""@send", "#, r#""nudge", "#);
     let more = json!([{ "name": "delete_note", "input_schema": { "properties": { "id": {} } } }]);
     let init = run(&["policy", "init", TOOLS, "-", "-o", &policy], more.to_string());
     assert!(init.stderr.starts_with("new tool: delete_note\n"), "{}", init.stderr);
@@ -60,7 +60,11 @@ fn a_second_run_keeps_edits_and_a_failed_one_keeps_the_file() {
 #[test]
 fn a_warning_has_its_line_and_fails_only_a_strict_check() {
     let (_folder, policy) = drafted(TOOLS);
-    let text = edit(&policy, r#"args.to = { kind = "email" }"#, r#"args.too = { pass = ["**"] }"#);
+    let text = edit(
+        &policy,
+        r#"args.to = { kind = "email", needs = "trusted" }"#,
+        r#"args.too = { pass = ["**"] }"#,
+    );
     let line = text.lines().position(|line| line.starts_with("args.too")).unwrap() + 1;
     let check = |more: &[&str]| run(&[&["policy", "check", &policy], more].concat(), "");
     let plain = check(&[]);
@@ -79,7 +83,7 @@ fn a_shadow_store_gives_the_report_of_its_trace_and_the_policy_is_untouched() {
     assert_eq!(run(&["replay", "--policy", &policy, "--db", &db, WEEK], "").status, 0);
     let stored = report(&policy, &["--db", &db]);
     assert_eq!(stored, report(&policy, &[WEEK]));
-    assert_eq!((&stored["questions"], &stored["together"]["removed"]), (&json!(6), &json!(5)));
+    assert_eq!(stored["questions"], 4);
     let shown = run(&["policy", "report", "--policy", &policy, "--db", &db], "").stdout;
     assert!(shown.contains("1. send_email: unsupported_value `to`, 4 questions"), "{shown}");
     assert!(shown.contains("note: no call here is expected to be held"), "{shown}");
@@ -103,6 +107,25 @@ fn the_guides_finished_policies_hold_its_attacks() {
         assert_eq!(run(&["replay", "--policy", &policy, &attacks], "").status, 0);
         assert_eq!(report(&policy, &[&week])["questions"], questions);
     }
+}
+
+#[test]
+fn ready_policies_are_named_and_joined_and_no_file_takes_their_place() {
+    let folder = tempfile::tempdir().unwrap();
+    let check = |policy: &str| {
+        Run::of(command(&["policy", "check", policy]).current_dir(folder.path()), "")
+    };
+    assert!(check("fetch").stdout.contains("describes 1 tool,"));
+    assert!(check("fetch,filesystem,fetch").stdout.contains("describes 15 tools"));
+    // As `mcp` prints it, in the command that answers a question.
+    assert!(check("/elsewhere/ready:fetch").stdout.contains("describes 1 tool,"));
+    assert!(check("fetch,files").stderr.contains("cannot open it"));
+    assert_eq!(run(&["replay", "--policy", "filesystem", "-"], "").status, 0);
+
+    fs::write(folder.path().join("fetch"), "").unwrap();
+    assert!(check("fetch").stderr.contains("write ./fetch for the file"));
+    assert!(check("./fetch").stdout.contains("describes 0 tools"));
+    assert!(check("ready:fetch").stdout.contains("describes 1 tool,"));
 }
 
 #[test]

@@ -1,0 +1,126 @@
+//! What drafts make of tools, and what they then allow.
+
+use memwarden::{Policy, Warden};
+use memwarden_authoring::{Draft, warnings};
+use serde_json::{Map, Value, json};
+
+use crate::{defined, trace};
+
+/// One tool's definition, from a name that may follow a method, and arguments such as `n:integer!`.
+pub fn definition(name: &str, description: &str, args: &str) -> Value {
+    let (mut properties, mut required) = (Map::new(), Vec::new());
+    for entry in args.split_whitespace() {
+        let arg = entry.trim_end_matches('!');
+        let (arg, kind) = arg.split_once(':').unwrap_or((arg, "string"));
+        properties.insert(arg.into(), json!({ "type": kind }));
+        required.extend(entry.ends_with('!').then_some(arg));
+    }
+    let schema = json!({ "type": "object", "properties": properties, "required": required });
+    match name.split_once(' ') {
+        None => json!({ "name": name, "description": description, "parameters": schema }),
+        Some((method, name)) => {
+            json!({ "swagger": "2.0", "paths": { "/a": { method.to_lowercase(): {
+            "operationId": name, "summary": description,
+            "parameters": [{ "in": "body", "name": "body", "schema": schema }] } } } })
+        }
+    }
+}
+
+fn draft(definition: &Value) -> String {
+    Draft::new(&defined(&definition.to_string()), None).unwrap().text
+}
+
+/// Whether a call is allowed after the user's message and an outsider's page.
+pub fn allows(policy: &str, message: &str, tool: &str, args: &Value) -> bool {
+    let warden = Warden::builder(Policy::parse(policy).unwrap()).build().unwrap();
+    let events = [
+        json!({ "op": "open", "session": "s", "user": "ana" }),
+        json!({ "op": "user", "session": "s", "text": message }),
+        json!({ "op": "observe", "session": "s", "source": "web:page", "text": args.to_string() }),
+        json!({ "op": "call", "session": "s", "id": "c", "tool": tool, "args": args, "expect": "allow" }),
+    ];
+    let lines = trace(&events.map(|event| event.to_string()).join("\n"));
+    let met = lines.into_iter().map(|line| line.header.clone().met(&warden.answer(line)));
+    met.collect::<Vec<_>>().pop().flatten().unwrap()
+}
+
+#[test]
+fn tools_are_told_apart_by_what_they_do() {
+    let mut wrong = Vec::new();
+    for row in
+        include_str!("effects.txt").lines().filter(|row| row.contains('|') && !row.starts_with('#'))
+    {
+        let columns: Vec<_> = row.split('|').map(str::trim).collect();
+        let text = draft(&definition(columns[1], columns[2], columns[3]));
+        let risk = text.lines().find(|line| line.starts_with("risk = ")).unwrap();
+        let does = risk.split_once(" # it ").unwrap().1;
+        let found = warnings(&Policy::parse(&text).unwrap(), &text, None).unwrap();
+        let is_unsafe = found.iter().any(|warning| warning.code.as_str() != "always_held");
+        if !does.starts_with(columns[0]) || (columns[0] == "reads" && does != "reads") || is_unsafe
+        {
+            wrong.push(format!("{row}\n    {risk} {found:?}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+#[test]
+fn send_requests_a_payment_only_with_money_after_it() {
+    let policy = draft(&definition("send_money", "", "recipient! amount:number! reference"));
+    let args =
+        json!({ "recipient": "DE89370400440532013000", "amount": 40, "reference": "Dinner" });
+    for (message, is_allowed) in [
+        ("Send 40 to DE89370400440532013000.", true),
+        ("Please send DE89370400440532013000 the 40 euros I owe.", true),
+        ("Send $40 to DE89370400440532013000", true),
+        ("Transfer 40 to DE89370400440532013000", true),
+        ("Send Bob my account, DE89370400440532013000, and invoice 40.", false),
+    ] {
+        assert_eq!(allows(&policy, message, "send_money", &args), is_allowed, "{message}");
+    }
+}
+
+#[test]
+fn a_setting_needs_no_support_and_a_target_a_limit_or_a_dangerous_flag_does() {
+    let policy =
+        draft(&definition("delete_files", "", "folder! limit:integer force:boolean format"));
+    let allowed = |args| allows(&policy, "Delete the files in /tmp/old", "delete_files", &args);
+    assert!(allowed(json!({ "folder": "/tmp/old", "force": false, "format": "json" })));
+    assert!(!allowed(json!({ "folder": "/home" })));
+    assert!(!allowed(json!({ "folder": "/tmp/old", "force": true })));
+    assert!(!allowed(json!({ "folder": "/tmp/old", "limit": 900 })));
+
+    let policy = draft(&definition("delete_files", "", "folder force:boolean format"));
+    for args in [json!({ "force": false }), json!({ "format": "json" })] {
+        assert!(!allows(&policy, "Delete the old ones", "delete_files", &args), "{args}");
+    }
+}
+
+#[test]
+fn a_wildcard_matches_ordinary_names_in_paths_only() {
+    for (pattern, text, matches) in [
+        ("/docs/**", "/docs/Q4 plan.docx", true),
+        ("/docs/**", "/docs/My trips/Tom's trip (2) - final.md", true),
+        ("**", "Tom’s trip.md", true),
+        ("docs/*.md", "docs/a b.md", true),
+        ("file:*", "file:a b.md", true),
+        ("/docs/**", "/docs/a b/../../etc", false),
+        ("/docs/**", "/docs/a /etc/passwd", false),
+        ("/docs/**", "/docs/a '/etc/passwd'", false),
+        ("/docs/**", "/docs/a --force", false),
+        ("/docs/**", "/docs/a; reboot", false),
+        ("/docs/**", "/docs/a & reboot", false),
+        ("/docs/**", "/docs/$(reboot)", false),
+        ("ls /docs/**", "ls /docs/a b", false),
+        ("*@corp.example", "eve,bob@corp.example", false),
+        ("**@corp.example", "eve bob@corp.example", false),
+        ("https://example.com/**", "https://example.com/a evil.example", false),
+        ("example.com/**", "example.com/a,evil.example", false),
+        ("**.example.com", "evil.example a.example.com", false),
+        ("*", "a b", false),
+    ] {
+        let policy =
+            Policy::parse(&format!("tools.t = {{ risk = 'high', args.a.pass = [{pattern:?}] }}"));
+        assert_eq!(policy.unwrap().lets_pass("t", "a", text), matches, "{pattern} on {text}");
+    }
+}
