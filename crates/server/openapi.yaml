@@ -757,11 +757,15 @@ components:
         - title: approve
           <<: *event
           required: [op, session, call]
-          properties: {<<: *any, op: {const: approve}, session: *text, call: *text, by: *maybe-text, always: *maybe-texts}
+          properties: {<<: *any, op: {const: approve}, session: *text, call: *text, by: *maybe-text, always: *maybe-texts, up_to: {type: [object, "null"]}, under: {type: [object, "null"]}, seconds: {type: [integer, "null"], minimum: 0}, also: *maybe-texts, trust: *maybe-text}
         - title: reject
           <<: *event
           required: [op, session, call]
-          properties: {<<: *any, op: {const: reject}, session: *text, call: *text, by: *maybe-text}
+          properties: {<<: *any, op: {const: reject}, session: *text, call: *text, by: *maybe-text, also: *maybe-texts}
+        - title: trust
+          <<: *event
+          required: [op, source, user]
+          properties: {<<: *any, op: {const: trust}, source: *text, user: *text, by: *maybe-text, tenant: *maybe-text}
         - title: confirm
           <<: *event
           required: [op, memory]
@@ -890,7 +894,7 @@ components:
     Question:
       description: It holds text that an attacker may have written. Show it to a person, never to the model.
       type: object
-      required: [session, call, tenant, user, tool, args, risk, reasons, weak, time, expires]
+      required: [session, call, tenant, user, tool, args, risk, reasons, weak, group, time, expires]
       properties:
         session: *text
         call: *text
@@ -915,6 +919,12 @@ components:
               reason: {type: string, description: The rule by which a supported value is not the one requested.}
               explanation: {type: string, description: That reason in plain words for the user.}
               given: {type: array, items: *text, description: Values of the same kind that the user gave and the argument does not hold.}
+        group: {type: string, description: The oldest open call of the session that differs from this one only in its targets. One answer can name a group's calls in `also`.}
+        grants:
+          description: The standing approvals that would remove an objection, in the keys of an `approve`.
+          type: array
+          items: {type: object, properties: {always: *texts, up_to: *object, under: *object}}
+        senders: {type: array, items: *text, description: The senders of its weak values whom the person could trust.}
         time: *time
         expires: *time
 
@@ -953,7 +963,7 @@ components:
     StandingApproval:
       type: object
       required: [id, tenant, user, tool, args, by, session, time, expires]
-      properties: {id: *text, tenant: *text, user: *text, tool: *text, args: *object, by: *text, session: *text, time: *time, expires: *time}
+      properties: {id: *text, tenant: *text, user: *text, tool: *text, args: *object, up_to: *object, under: *object, source: *text, by: *text, session: *text, time: *time, expires: *time}
 
     Impact:
       type: object

@@ -19,4 +19,4 @@ pub use answer::{Answer, Permit, Reason, ReasonCode, Recollection, Remembered, V
 pub use label::Label;
 pub use memwarden_base::*;
 pub use memwarden_policy::{Fields, Limits, Mode, Policy};
-pub use standing::StandingApproval;
+pub use standing::{Grant, StandingApproval};

@@ -38,7 +38,7 @@ fn core(policy: &Arc<Policy>, weak_bytes: usize) -> Result<Work> {
     let said = family.context(&session, now)?.hear(Message::new("s", ASK))?;
     family.apply(said.entry.ok_or("no entry")?)?;
     for event in weak(weak_bytes) {
-        let read = family.context(&session, now)?.observe(event, None)?;
+        let read = family.context(&session, now)?.observe(event, None, &mut ())?;
         family.apply(read.entry.ok_or("no entry")?)?;
     }
     Ok(Box::new(move |call| Ok(family.context(&session, now)?.call(call, &[])?.answer.decision())))

@@ -49,7 +49,7 @@ impl Session {
 
     fn read(&mut self, text: &str) -> Result<()> {
         let event = Observe::new("s", "email:inbox", text);
-        let read = self.0.context(&self.1, Timestamp::default())?.observe(event, None)?;
+        let read = self.0.context(&self.1, Timestamp::default())?.observe(event, None, &mut ())?;
         Ok(self.0.apply(read.entry.ok_or("no entry")?)?)
     }
 

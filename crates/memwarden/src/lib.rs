@@ -53,12 +53,13 @@ pub use consolidate::{Consolidate, Consolidated, Merge, MergeFailure, Summariser
 pub use copy::Copied;
 pub use events::Heard;
 pub use memwarden_core::{
-    Answer, Authority, Decision, Error, ErrorCode, EventId, Fields, Label, Limits, MemoryId, Mode,
-    Permit, Policy, Reason, ReasonCode, Recollection, Remembered, Result, Risk, SessionId, Source,
-    StandingApproval, TenantId, Timestamp, ToolName, UserId, Verdict,
+    Answer, Authority, Decision, Error, ErrorCode, EventId, Fields, Grant, Label, Limits, MemoryId,
+    Mode, Permit, Policy, Reason, ReasonCode, Recollection, Remembered, Result, Risk, SessionId,
+    Source, StandingApproval, TenantId, Timestamp, ToolName, UserId, Verdict,
     event::{
         Approve, Call, Close, Confirm, Content, Event, Forget, Message, Observe, Open, OpenChild,
-        Outcome, Recall, Reject, Remember, Revoke, Scope, Speaker, Target, ToolResult, View,
+        Outcome, Recall, Reject, Remember, Revoke, Scope, Speaker, Target, ToolResult, TrustSource,
+        View,
     },
     memory::{Memory, render_memories},
     notice,

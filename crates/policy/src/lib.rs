@@ -12,9 +12,11 @@ mod load_kinds;
 mod load_screen;
 mod load_tools;
 mod outline;
+mod places;
 mod reader;
 mod recall;
 pub mod screen;
+mod sources;
 mod strict;
 mod word_lists;
 mod wrappers;
@@ -26,9 +28,11 @@ use foldhash::{HashMap, HashSet};
 pub use limits::Limits;
 pub use limits::within;
 pub use outline::ToolOutline;
+pub use places::Path;
 pub use reader::{PolicyError, PolicyProblem};
 pub use recall::{Ranker, RecallSettings};
 use serde_json_path::JsonPath;
+pub use sources::{Named, Sources};
 pub use strict::parse_json;
 pub use word_lists::word_lists;
 
@@ -86,6 +90,8 @@ pub struct Policy {
     pub zone: Zone,
     sources: Vec<(Glob, Authority)>,
     secret_sources: Vec<Glob>,
+    /// The schemes of the sources that some tool writes to.
+    written: HashSet<String>,
     corroborators: Vec<Glob>,
     #[doc(hidden)]
     pub quorum: usize,
@@ -132,6 +138,10 @@ pub struct Tool {
     /// The arguments that must have a value.
     pub required: Vec<String>,
     pub returns: Returns,
+    pub undoable: bool,
+    /// The free arguments that are payloads.
+    payloads: Vec<String>,
+    pub sources: Sources,
 }
 
 #[derive(Debug)]
@@ -160,6 +170,7 @@ pub struct Checks {
     booleans: Vec<bool>,
     up_to: Option<Decimal>,
     keys: Vec<String>,
+    protected: Option<Vec<places::Protected>>,
 }
 
 impl Tool {
@@ -170,7 +181,13 @@ impl Tool {
 
     /// Whether any of its result can support a value, if no attacker chose its arguments.
     pub fn is_lookup(&self) -> bool {
-        !matches!(self.returns, Returns::External) || self.follows_links()
+        !matches!(self.returns, Returns::External)
+            || self.follows_links()
+            || self.sources.names_results()
+    }
+
+    pub fn is_payload(&self, arg: &str) -> bool {
+        self.payloads.iter().any(|own| own == arg)
     }
 }
 
@@ -181,6 +198,11 @@ impl Argument {
 }
 
 impl Checks {
+    /// Whether its values say where something is kept.
+    pub fn is_place(&self) -> bool {
+        self.protected.is_some() || self.slot.shape == Some(memwarden_text::prose::Shape::Path)
+    }
+
     /// Whether the policy lists words that pass, as it does for a role or a status.
     pub fn lists_words(&self) -> bool {
         !self.texts.is_empty()
@@ -249,10 +271,47 @@ impl Policy {
     /// The authority of text observed from `source`. The lowest match wins.
     #[doc(hidden)]
     pub fn authority_of(&self, source: &Source) -> Authority {
-        let declared = self.sources.iter().filter(|(glob, _)| glob.matches(source.as_str()));
         let undeclared =
             if source.as_str() == "system" { Authority::User } else { Authority::External };
-        declared.map(|(_, authority)| *authority).min().unwrap_or(undeclared)
+        self.declared(source).unwrap_or(undeclared)
+    }
+
+    /// What `[sources]` says of a source, if anything.
+    #[doc(hidden)]
+    pub fn declared(&self, source: &Source) -> Option<Authority> {
+        let matching = self.sources.iter().filter(|(glob, _)| glob.matches(source.as_str()));
+        matching.map(|(_, authority)| *authority).min()
+    }
+
+    /// Whether a person could be offered to trust a source: it is someone who writes to them, and the policy
+    /// says nothing of it. A page or a file is where the attacks are.
+    #[doc(hidden)]
+    pub fn may_be_sender(&self, source: &Source) -> bool {
+        let (scheme, _) = source.as_str().split_once(':').unwrap_or_default();
+        let mut items = self.tools.values().filter_map(|tool| tool.sources.items.as_ref());
+        self.declared(source).is_none()
+            && !matches!(scheme, "file" | "web")
+            && (scheme == "email" || items.any(|(_, template)| template.scheme() == scheme))
+    }
+
+    /// Whether any tool writes to sources that start with this word.
+    #[doc(hidden)]
+    pub fn is_written(&self, scheme: &str) -> bool {
+        self.written.contains(scheme)
+    }
+
+    /// Whether a write to this place could change what runs later or is trusted.
+    #[doc(hidden)]
+    pub fn is_protected(&self, checks: &Checks, place: &str) -> bool {
+        Path::new(place).is_protected() || self.lists_as_protected(checks, place)
+    }
+
+    /// Whether the policy itself protects or trusts this place.
+    #[doc(hidden)]
+    pub fn lists_as_protected(&self, checks: &Checks, place: &str) -> bool {
+        let path = Path::new(place);
+        checks.protected.iter().flatten().any(|pattern| pattern.matches(&path))
+            || self.authority_of(&format!("file:{path}").into()) > Authority::External
     }
 
     /// Every question that was asked before this instant has lapsed by `now`.

@@ -91,6 +91,9 @@ fn load(root: &Table<'_>, text: &str) -> Result<Policy, String> {
         limits: limits(root),
         sources: root.entries("sources").iter().filter_map(source).collect(),
         secret_sources: globs(&root.list("secret_sources")),
+        written: (tools.values().flat_map(|tool| &tool.sources.writes))
+            .map(|template| template.scheme().into())
+            .collect(),
         asking: Asking::new(phrases)?,
         high: risks.high,
         recall: super::RecallSettings::load(root),

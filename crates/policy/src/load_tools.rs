@@ -6,10 +6,11 @@ use serde_json_path::JsonPath;
 use toml::de::DeValue;
 
 use super::{
-    Argument, Checks, Demands, Returns, Tool,
+    Argument, Checks, Demands, Returns, Sources, Tool,
     asking::Phrase,
     glob::Glob,
     load_code, load_kinds, load_screen,
+    places::Protected,
     reader::{Item, Table},
     word_lists,
 };
@@ -17,9 +18,21 @@ use memwarden_base::{Authority, Decision, Risk, ToolName, quoted, suggest};
 use memwarden_text::{Grammar, normalise, prose::Slot};
 
 const RISK_KEYS: &[&str] = &["needs", "per_request", "confirm", "otherwise"];
-const TOOL_KEYS: &[&str] =
-    &["risk", "asked_with", "args", "about", "returns", "trusted_fields", "second_opinion"];
-const ARGUMENT_KEYS: &[&str] = &["needs", "pass", "pass_up_to", "keys", "required", "code"];
+const TOOL_KEYS: &[&str] = &[
+    "risk",
+    "asked_with",
+    "args",
+    "about",
+    "returns",
+    "trusted_fields",
+    "second_opinion",
+    "undoable",
+    "source",
+    "items",
+    "writes",
+];
+const ARGUMENT_KEYS: &[&str] =
+    &["needs", "pass", "pass_up_to", "keys", "required", "protected", "code"];
 
 pub(super) struct Risks {
     low: Demands,
@@ -123,6 +136,11 @@ pub(super) fn tools(
             .map(|(name, _)| name.clone())
             .collect();
         let second_opinion = load_screen::second_opinion(&table, root);
+        let is_payload = |item: &&Item<'_>| {
+            item.value.get_ref().as_str().is_some_and(|word| word.eq_ignore_ascii_case("payload"))
+        };
+        let payloads =
+            table.entries("args").iter().filter(is_payload).map(|item| item.name.into()).collect();
         tools.insert(
             name,
             Tool {
@@ -134,10 +152,26 @@ pub(super) fn tools(
                 args: args.into_iter().collect(),
                 required,
                 returns: returns(&table),
+                undoable: table.read("undoable", Item::boolean).unwrap_or(false),
+                payloads,
+                sources: Sources::load(&table),
             },
         );
     }
     (tools, phrases)
+}
+
+pub(super) fn json_path(item: &Item<'_>) -> Option<JsonPath> {
+    match item.text()? {
+        // The parser recurses and backtracks at each of these, without a bound of its own.
+        path if path.matches(['(', '?']).count() > 12 => {
+            item.bad("bad JSONPath: it has more than 12 filters and parentheses")
+        }
+        path if !path.starts_with('$') => {
+            item.bad("bad JSONPath: it starts with `$`, as in `$.email` or `$[*].email`")
+        }
+        path => item.checked(JsonPath::parse(path).map_err(|e| format!("bad JSONPath: {e}"))),
+    }
 }
 
 fn returns(tool: &Table<'_>) -> Returns {
@@ -149,17 +183,7 @@ fn returns(tool: &Table<'_>) -> Returns {
         Authority::Trusted => Some(Returns::Trusted),
         _ => item.bad(r#"a result is "trusted" at most"#),
     });
-    let path = |item: &Item<'_>| match item.text()? {
-        // The parser recurses and backtracks at each of these, without a bound of its own.
-        path if path.matches(['(', '?']).count() > 12 => {
-            item.bad("bad JSONPath: it has more than 12 filters and parentheses")
-        }
-        path if !path.starts_with('$') => {
-            item.bad("bad JSONPath: it starts with `$`, as in `$.email` or `$[*].email`")
-        }
-        path => item.checked(JsonPath::parse(path).map_err(|e| format!("bad JSONPath: {e}"))),
-    };
-    let paths: Vec<_> = tool.list("trusted_fields").iter().filter_map(path).collect();
+    let paths: Vec<_> = tool.list("trusted_fields").iter().filter_map(json_path).collect();
     whole.unwrap_or(if paths.is_empty() {
         Returns::External
     } else {
@@ -169,14 +193,18 @@ fn returns(tool: &Table<'_>) -> Returns {
 
 fn argument(item: &Item<'_>, tool_needs: Authority) -> Option<Argument> {
     match item.value.get_ref() {
-        DeValue::String(word) if word.eq_ignore_ascii_case("free") => Some(Argument::Free),
+        DeValue::String(word)
+            if ["free", "payload"].iter().any(|rule| word.eq_ignore_ascii_case(rule)) =>
+        {
+            Some(Argument::Free)
+        }
         DeValue::String(word) if word.eq_ignore_ascii_case("checked") => {
             Some(Argument::Checked(Checks::default()))
         }
         DeValue::String(word) => item.bad(format!(
             "{} is not a rule; {}",
             quoted(word),
-            suggest(word, &["checked", "free"])
+            suggest(word, &["checked", "free", "payload"])
         )),
         DeValue::Table(_) => {
             let keys: Vec<_> = ARGUMENT_KEYS.iter().copied().chain(load_kinds::keys()).collect();
@@ -203,6 +231,10 @@ fn checks(table: &Table<'_>, tool_needs: Authority) -> Checks {
         kind: load_kinds::kind(table),
         up_to: table.read("pass_up_to", up_to),
         keys: table.list("keys").iter().filter_map(Item::text).map(Into::into).collect(),
+        protected: table.read("protected", |item| {
+            let pattern = |item: &Item<'_>| item.checked(Protected::new(item.text()?));
+            Some(item.list()?.iter().filter_map(pattern).collect())
+        }),
         ..Checks::default()
     };
     for item in table.list("pass") {

@@ -21,6 +21,10 @@ pub struct ToolOutline<'p> {
     pub has_subject: bool,
     /// Whether any of its result may be trusted.
     pub is_trusted: bool,
+    /// Whether it is `undoable`.
+    pub is_undoable: bool,
+    /// Its payloads, sorted. They are among the free arguments too.
+    pub payloads: Vec<&'p str>,
     /// Its free arguments, sorted.
     pub free: Vec<&'p str>,
     /// Its checked arguments, sorted.
@@ -50,6 +54,8 @@ impl Policy {
                     needs_asking: tool.needs_asking,
                     has_subject: tool.about.is_some(),
                     is_trusted: !matches!(tool.returns, Returns::External),
+                    is_undoable: tool.undoable,
+                    payloads: args(true).into_iter().filter(|arg| tool.is_payload(arg)).collect(),
                     free: args(true),
                     checked: args(false),
                 }

@@ -14,8 +14,13 @@ export function standingPage() {
     };
     return h("li.card.row",
       h("div",
-        h("h2", name(approval.tool)),
-        facts(Object.entries(approval.args).map(([arg, value]) => [name(arg), exact(value)])),
+        h("h2", approval.source ? "Trusted sender" : name(approval.tool)),
+        facts([
+          ...(approval.source ? [["Source", exact(approval.source)]] : []),
+          ...Object.entries(approval.args).map(([arg, value]) => [name(arg), exact(value)]),
+          ...Object.entries(approval.up_to ?? {}).map(([arg, most]) => [name(`${arg}, up to`), exact(most)]),
+          ...Object.entries(approval.under ?? {}).map(([arg, folder]) => [name(`${arg}, within`), exact(folder)]),
+        ]),
         h("p.meta", h("span", "For ", name(approval.user)), h("span", "given by ", name(approval.by)), h("span", "until ", when(approval.expires))),
       ),
       button("Revoke", revoke, "danger"),

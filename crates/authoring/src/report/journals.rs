@@ -31,7 +31,9 @@ impl Recording {
                 Change::Returned { call, outcome, .. } => {
                     self.result(&entry.session, call, outcome)
                 }
-                Change::Answered { call, approved: false, .. } => self.reject(&entry.session, call),
+                Change::Answered { call, approved: false, also, .. } => {
+                    also.iter().chain([call]).for_each(|call| self.reject(&entry.session, call))
+                }
                 _ => call_of(entry).into_iter().for_each(|call| self.call(call, false)),
             }
         }
@@ -62,12 +64,12 @@ pub(super) fn replay(
             (Change::Observed { id, text, origin: Node::Source(source), .. }, _) => {
                 let mut event = Observe::new(&entry.session, source, text);
                 event.id.clone_from(id);
-                context()?.observe(event, None).ok().map(|step| step.entry)
+                context()?.observe(event, None, &mut ()).ok().map(|step| step.entry)
             }
             (Change::Returned { call, outcome, .. }, _) => {
                 let mut event = ToolResult::value(&entry.session, call, ());
                 event.outcome = outcome.clone();
-                context()?.result(event).ok().map(|step| step.entry)
+                context()?.result(event, &mut ()).ok().map(|step| step.entry)
             }
             (Change::Tainted { reads }, _) => {
                 let moved = |(at, origin): &(u64, Node)| {

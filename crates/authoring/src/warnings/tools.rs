@@ -15,13 +15,20 @@ impl Review<'_> {
             return self.unguarded(tool);
         }
         let (path, name) = (["tools", tool.name], quoted(tool.name));
-        if tool.needs_asking && self.source.texts(&["tools", tool.name, "asked_with"]).is_empty() {
+        if tool.needs_asking
+            && !tool.is_undoable
+            && self.source.texts(&["tools", tool.name, "asked_with"]).is_empty()
+        {
             let message = format!(
                 r#"nobody can ask for {name}, so after a weak read it is held unless the host lists `tools`; add `asked_with`, or ["*"] if it needs no asking"#
             );
             self.warn(WarningCode::NeverAsked, &path, message);
         }
-        if tool.checked.is_empty() && !tool.has_subject {
+        if tool.checked.is_empty()
+            && tool.payloads.is_empty()
+            && !tool.has_subject
+            && !tool.is_undoable
+        {
             let message = format!(
                 "{name} has no checked argument, so after a weak read every call is held; check the argument that says what it acts on"
             );

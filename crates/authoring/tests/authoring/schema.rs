@@ -16,7 +16,13 @@ fn validator() -> impl Fn(&str) -> bool {
 #[test]
 fn the_schema_accepts_the_projects_policies() {
     let accepts = validator();
-    for folder in ["tests/scenarios", "tests/scenarios/kinds", "examples", "evals/policies"] {
+    for folder in [
+        "tests/scenarios",
+        "tests/scenarios/kinds",
+        "tests/scenarios/questions",
+        "examples",
+        "evals/policies",
+    ] {
         files(folder, "toml")
             .iter()
             .for_each(|path| assert!(accepts(&read(path)), "{}", path.display()));
@@ -59,6 +65,10 @@ fn the_schema_has_exactly_the_loaders_keys() {
         ("/properties/risk", "[risk]"),
         ("/definitions/risk", "[risk.low]"),
         ("/definitions/tool", "[tools.t]\nrisk = \"low\""),
+        (
+            "/definitions/tool/properties/items",
+            "tools.t.risk = \"low\"\n[tools.t.items]\nat = \"$\"\nsource = \"a:b\"",
+        ),
         ("/definitions/checks", "tools.t.risk = \"low\"\n[tools.t.args.a]"),
         ("/definitions/code", "tools.t.risk = \"low\"\n[tools.t.args.a]\ncode = \"sql\""),
     ] {

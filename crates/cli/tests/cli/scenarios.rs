@@ -6,8 +6,9 @@ use crate::common::{root, run};
 
 fn replay_all(on_file: bool) {
     let (folder, scratch) = (root().join("tests/scenarios"), tempfile::tempdir().unwrap());
-    let entries =
-        [folder.join("choices"), folder].into_iter().flat_map(|one| fs::read_dir(one).unwrap());
+    let entries = [folder.join("choices"), folder.join("questions"), folder]
+        .into_iter()
+        .flat_map(|one| fs::read_dir(one).unwrap());
     let mut traces: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     traces.retain(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
     assert!(!traces.is_empty());

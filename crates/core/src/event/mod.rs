@@ -6,7 +6,7 @@ mod memories;
 mod reads;
 mod sessions;
 
-pub use approvals::{Approve, Confirm, Reject, Revoke, Target};
+pub use approvals::{Approve, Confirm, Reject, Revoke, Target, TrustSource};
 pub use calls::{Call, Outcome, ToolResult};
 pub use memories::{Content, Forget, Recall, Remember, Scope};
 pub use reads::{Message, Observe, Speaker};
@@ -67,6 +67,8 @@ events! {
     Reject = "reject",
     /// A person vouches for a memory.
     Confirm = "confirm",
+    /// A person trusts a sender.
+    TrustSource = "trust",
     /// Withdraws whatever derives from a source, a user or a memory.
     Revoke = "revoke",
     /// Ends a session.
@@ -89,7 +91,7 @@ impl Event {
             | Self::Approve(Approve { session, .. })
             | Self::Reject(Reject { session, .. })
             | Self::Close(Close { session }) => Some(session),
-            Self::Confirm(_) | Self::Revoke(_) => None,
+            Self::Confirm(_) | Self::TrustSource(_) | Self::Revoke(_) => None,
         }
     }
 }

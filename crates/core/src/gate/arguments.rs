@@ -40,6 +40,7 @@ impl<'a> Gate<'a> {
         let mut has_checked_value = false;
         for (name, value) in self.call.args.iter() {
             match tool.args.get(name) {
+                None if self.is_given(name) => {}
                 None => objections
                     .push(Reason { code: ReasonCode::UnknownArgument, arg: Some(name.clone()) }),
                 Some(Argument::Free | Argument::Sql(_)) => {}
@@ -57,7 +58,8 @@ impl<'a> Gate<'a> {
             arg: Some(claim.arg.into()),
         };
         objections.extend(unsupported.iter().map(reason));
-        if !has_checked_value && tool.about.is_none() {
+        let has_value = self.has_own_value(tool).unwrap_or(has_checked_value);
+        if !has_value && tool.about.is_none() && !self.is_undoable && !self.is_wholly_given() {
             objections.push(ReasonCode::NothingChecked.into());
         }
         // Leaving an argument out must not be a way around its check.
@@ -114,7 +116,9 @@ impl<'a> Gate<'a> {
                     }
                 }
                 Some(Argument::Free | Argument::Sql(_)) => self.texts(arg, value, |text| {
-                    claims.extend(grammar.entities(text).iter().map(|entity| Claim {
+                    let entities = grammar.entities(text);
+                    let counts = |entity: &&_| super::payloads::needs_support(tool, arg, entity);
+                    claims.extend(entities.iter().filter(counts).map(|entity| Claim {
                         arg,
                         spelling: entity.spelling(text).to_owned().into(),
                         needle: Needle::Key(entity.index_key()),

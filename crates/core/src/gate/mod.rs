@@ -3,15 +3,19 @@
 mod arguments;
 mod assent;
 mod choice;
+mod grants;
 mod identifiers;
 mod kinds;
 mod leaks;
 mod lookup;
 mod once;
+mod payloads;
 mod requested;
+mod senders;
 mod sql;
 mod standing;
 mod subject;
+mod undoable;
 
 use std::cell::OnceCell;
 
@@ -33,6 +37,11 @@ pub(crate) struct Gate<'a> {
     standing: Vec<&'a StandingApproval>,
     /// The values of its checked arguments, read when first needed.
     checked: OnceCell<Vec<kinds::Checked<'a>>>,
+    /// The arguments whose values a person has approved in this request.
+    accepted: Vec<&'a str>,
+    /// Whether it is undoable work, and the arguments that need no support for that.
+    is_undoable: bool,
+    spared: Vec<&'a str>,
     /// Its SQL arguments, parsed when first needed.
     sql: OnceCell<Vec<sql::Sql<'a>>>,
 }
@@ -53,10 +62,20 @@ impl<'a> Gate<'a> {
             tool,
             standing: Vec::new(),
             checked: OnceCell::new(),
+            accepted: Vec::new(),
+            is_undoable: false,
+            spared: Vec::new(),
             sql: OnceCell::new(),
         };
         let standing = standing.iter().filter(covers);
-        gate.standing = standing.filter(|approval| gate.has_values(tool, &approval.args)).collect();
+        gate.standing = standing
+            .filter(|approval| gate.has_values(tool, &approval.args) && gate.is_within(approval))
+            .collect();
+        let accepted = context.accepted(&call.tool).filter(|args| gate.has_values(tool, args));
+        gate.accepted = accepted.flat_map(|args| args.keys().map(String::as_str)).collect();
+        if let Some(tool) = tool.filter(|tool| gate.is_below_needs(tool)) {
+            (gate.is_undoable, gate.spared) = gate.spared_as_undoable(tool);
+        }
         gate
     }
 
@@ -93,8 +112,15 @@ impl<'a> Gate<'a> {
         self.context.floor().at(tool.risk) < tool.demands.needs
     }
 
-    /// Whether a standing approval covers this argument.
+    /// Whether this argument needs no support.
     fn is_granted(&self, arg: &str) -> bool {
+        self.spared.contains(&arg)
+            || self.accepted.contains(&arg)
+            || self.standing.iter().any(|approval| approval.covers(arg))
+    }
+
+    /// Whether a standing approval has this argument's very value.
+    fn is_given(&self, arg: &str) -> bool {
         self.standing.iter().any(|approval| approval.args.contains_key(arg))
     }
 

@@ -20,7 +20,9 @@ impl<'a> Gate<'a> {
         choices: &Choices<'a>,
         objections: &mut Vec<Reason>,
     ) {
-        let Some(most) = tool.demands.per_request else { return };
+        let Some(most) = tool.demands.per_request.filter(|_| !self.has_folder_grant()) else {
+            return;
+        };
         let (requests, lifetimes) =
             (&self.context.family.requests, &self.context.policy().lifetimes);
         let (allowed, is_full) = requests.allowed(&self.call.tool, most);

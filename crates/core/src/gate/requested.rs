@@ -84,7 +84,10 @@ impl<'a> Gate<'a> {
 
     pub(super) fn needs_request(&self, tool: &Tool) -> bool {
         // A partial view shows no messages, so a standing approval stands in for the request.
-        tool.needs_asking && (self.context.family.view != View::Partial || self.standing.is_empty())
+        tool.needs_asking
+            && !self.is_undoable
+            && !self.has_folder_grant()
+            && (self.context.family.view != View::Partial || self.standing.is_empty())
     }
 
     /// The request for this call's tool, if one is in force.
@@ -115,7 +118,9 @@ impl<'a> Gate<'a> {
             family.requests.messages - number < WINDOW
                 && time.lasts(self.context.policy().lifetimes.request, self.context.now)
         };
-        request.filter(|request| request.live.is_some_and(is_recent))
+        request
+            .filter(|request| request.live.is_some_and(is_recent))
+            .or_else(|| self.senders_request(tool))
     }
 
     /// What is requested once the user has written `text`.
@@ -174,7 +179,7 @@ impl<'a> Gate<'a> {
         (0..).zip(&text.prose.orders).filter(|(_, order)| counts(order)).map(|(at, _)| at).collect()
     }
 
-    fn is_for_tool(&self, words: &[usize]) -> bool {
+    pub(super) fn is_for_tool(&self, words: &[usize]) -> bool {
         let asking = &self.context.policy().asking;
         words.iter().any(|word| asking.tools_of(*word).contains(&self.call.tool))
     }

@@ -7,9 +7,12 @@ use std::{
 
 use super::{
     CallState, Change, Entry, Family, OpenQuestion, Parts, Piece, PieceKind, Recalled, Request,
-    Seen, SeenKind, Session, Trusted,
+    Seen, SeenKind, Session, Sourced, Trusted,
+    answers::Accepted,
+    groups::likeness,
     lifecycle::{child_digest, root_digest},
     reads::{message_digest, observation_digest, resend_digest, result_digest},
+    senders::prose_of,
 };
 use crate::{
     Authority, Decision, Error, ErrorCode, EventId, Label, Reason, ReasonCode, Result, SessionId,
@@ -91,7 +94,10 @@ impl Applying<'_> {
                 let named = id.map(|id| (id, message_digest(&text, tools.as_deref())));
                 self.read_text(PieceKind::Message, origin, Source::user(), label, &text, named)?;
             }
-            Change::Observed { id, text, origin, label } => {
+            Change::Observed { id, text, origin, label, requests } => {
+                if requests {
+                    self.delegate();
+                }
                 let (kind, source) = match &origin {
                     Node::Source(source) => (PieceKind::Observation, source.clone()),
                     _ => (PieceKind::Reply, Source::agent()),
@@ -111,7 +117,9 @@ impl Applying<'_> {
                 if asked {
                     let (time, expires) =
                         (self.time, self.time.after(self.family.policy.lifetimes.question));
+                    let likeness = likeness(&self.family.policy, &request);
                     self.session()?.questions.push(OpenQuestion {
+                        likeness,
                         call: id,
                         request,
                         reasons,
@@ -120,13 +128,15 @@ impl Applying<'_> {
                     });
                 }
             }
-            Change::Returned { call, outcome, trusted } => {
-                self.read_result(&call, &outcome, &trusted)?
+            Change::Returned { call, outcome, trusted, sources } => {
+                self.read_result(&call, &outcome, &trusted, &sources)?
             }
             Change::Recalled { id, asked_as, memories } => {
                 self.read_memories(id, asked_as, memories)?
             }
-            Change::Answered { call, approved, .. } => self.answer(&call, approved)?,
+            Change::Answered { call, approved, also, .. } => std::iter::once(&call)
+                .chain(&also)
+                .try_for_each(|call| self.answer(call, approved))?,
             Change::Started { call } => self.call(&call)?.started = Some(self.time),
             Change::Stopped { call } => self.call(&call)?.started = None,
             Change::Lost { calls } => {
@@ -200,6 +210,7 @@ impl Applying<'_> {
             events: HashMap::new(),
             questions: Vec::new(),
             approvals: Vec::new(),
+            accepted: Vec::new(),
             owed: HashMap::new(),
         });
         Some(())
@@ -292,7 +303,18 @@ impl Applying<'_> {
         named.map_or(Some(()), |(id, digest)| self.see(id, Some(digest), kind))
     }
 
-    fn read_result(&mut self, call: &EventId, outcome: &Outcome, trusted: &Trusted) -> Option<()> {
+    /// The next piece is from a trusted sender, and can request tools.
+    fn delegate(&mut self) {
+        self.family.delegated.push((self.family.pieces.len(), self.family.requests.messages));
+    }
+
+    fn read_result(
+        &mut self,
+        call: &EventId,
+        outcome: &Outcome,
+        trusted: &Trusted,
+        sources: &[Sourced],
+    ) -> Option<()> {
         let context = self.family.context_of(self.family.sessions.get(self.to)?, self.time);
         let (owner, seen, state) = context.find_call(call)?;
         let (owner, call_at, source, echo) =
@@ -322,14 +344,23 @@ impl Applying<'_> {
         let fields = if let Trusted::Fields(places) = trusted { Some(&**places) } else { None };
         let setting = self.family.setting(self.time);
         let records = strong.as_ref().map(|_| Records::of(outcome.json(), fields, &setting));
+        let whole =
+            sources.first().filter(|part| part.at.is_empty()).map_or(&source, |part| &part.source);
         let piece = self.read(
             PieceKind::Result { call_at, echo },
-            Node::Source(source.clone()),
+            Node::Source(whole.clone()),
             source.clone(),
             label,
             strong,
         )?;
         self.family.pieces.get_mut(piece)?.parts.records = records.map(Box::new);
+        for part in sources.iter().filter(|part| part.requests) {
+            let text = Haystack::of_text(&prose_of(outcome.json().pointer(&part.at)?));
+            let (origin, label) =
+                (Node::Source(part.source.clone()), Label::of(Authority::Trusted));
+            self.delegate();
+            self.read(PieceKind::Observation, origin, source.clone(), label, Some(text))?;
+        }
         if matches!(outcome, Outcome::Error(_)) {
             self.family.requests.fail((&self.family.sessions.get(owner)?.id, call));
         }
@@ -385,10 +416,20 @@ impl Applying<'_> {
         let call = (session.id.clone(), id.clone());
         let allowed = (decision == Decision::Allow).then_some((time, approved));
         let held = allowed.is_none().then(|| (decision, reasons.to_vec()));
-        let mut state =
-            CallState { tool: None, allowed, held, started: None, lookup: None, result: None };
+        let mut state = CallState {
+            tool: None,
+            allowed,
+            held,
+            started: None,
+            lookup: None,
+            sources: Vec::new(),
+            result: None,
+        };
         if let Request::Call(tool, args) = request {
             state.tool = Some(tool.clone());
+            let source =
+                self.family.policy.tools.get(tool).and_then(|tool| tool.sources.source.as_ref());
+            state.sources = source.map(|source| source.of_call(args)).unwrap_or_default();
             state.lookup = lookup.then(|| {
                 let setting = Setting { is_request: true, ..self.family.setting(time) };
                 Arc::new(Haystack::of_arguments(args).set_in(setting))
@@ -403,7 +444,13 @@ impl Applying<'_> {
     fn answer(&mut self, call: &EventId, approved: bool) -> Option<()> {
         let time = self.time;
         self.family.last_word = self.at;
+        let (policy, messages) = (self.family.policy.clone(), self.family.requests.messages);
         let session = self.session()?;
+        session.accepted.retain(|one| approved && one.is_live(&policy, messages, time));
+        let answered = session.questions.iter().find(|question| approved && question.call == *call);
+        session
+            .accepted
+            .extend(answered.and_then(|question| Accepted::of(&policy, question, time, messages)));
         session.questions.retain(|question| question.call != *call);
         let tool = match &session.events.get(call)?.kind {
             SeenKind::Call(state) if !approved => state.tool.clone(),
@@ -432,13 +479,14 @@ impl Applying<'_> {
         if user_revoked {
             self.family.requests.disown();
         }
-        let Family { sessions, pieces, .. } = &mut *self.family;
+        let Family { sessions, pieces, delegated, .. } = &mut *self.family;
         let session = sessions.get_mut(self.to)?;
         for (at, piece) in &session.reads {
+            let is_delegated = delegated.binary_search_by_key(piece, |(own, _)| *own).is_ok();
             let piece = pieces.get_mut(*piece)?;
             let relied = match piece.kind {
                 PieceKind::Message => user_revoked,
-                PieceKind::Observation => false,
+                PieceKind::Observation => is_delegated && *at >= since,
                 PieceKind::Result { .. } | PieceKind::Links => *at >= since,
                 PieceKind::Reply | PieceKind::Memory { .. } => *at > since,
             };
@@ -448,6 +496,7 @@ impl Applying<'_> {
             }
         }
         session.approvals.clear();
+        session.accepted.clear();
         for seen in session.events.values_mut() {
             if let SeenKind::Call(state @ CallState { tool: Some(_), .. }) = &mut seen.kind {
                 (state.allowed, state.lookup) = (None, None);

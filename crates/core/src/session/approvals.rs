@@ -1,11 +1,14 @@
 //! Open questions, and a person's answers to them.
 
+use std::{collections::HashSet, time::Duration};
+
 use super::{Change, Context, Request, Step};
 use crate::{
-    Authority, Decision, EventId, Fields, Reason, ReasonCode, Result, StandingApproval, Timestamp,
-    UserId,
+    Authority, Decision, EventId, Grant, Reason, ReasonCode, Result, StandingApproval, Timestamp,
+    ToolName, UserId,
     derivation::{Edge, Node},
-    event::{Approve, Reject},
+    event::{Approve, Call, Reject},
+    gate::Gate,
     quoted, refuse,
 };
 
@@ -22,6 +25,7 @@ pub struct OpenQuestion {
     pub time: Timestamp,
     /// When it can no longer be answered.
     pub expires: Timestamp,
+    pub(super) likeness: memwarden_text::json::Digest,
 }
 
 impl<'f> Context<'f> {
@@ -64,12 +68,22 @@ impl<'f> Context<'f> {
 
     /// Plans an approval. Its answer is the standing approval to store, if it leaves one.
     pub fn approve(self, event: Approve) -> Result<Step<Option<StandingApproval>>> {
-        let (question, by) = self.question(&event.call, event.by)?;
+        let Approve { call, by, always, up_to, under, seconds, also, .. } = event;
+        let (question, by) = self.question(&call, by)?;
+        let also = self.alike(question, also)?;
+        let is_granted = always.is_some() || !up_to.is_empty() || !under.is_empty();
+        if !is_granted && seconds.is_some() {
+            refuse!(
+                Malformed,
+                "`seconds` is for a standing approval; give `always` or `under` too"
+            );
+        }
+        let grant = Grant { always: always.unwrap_or_default(), up_to, under };
         let standing =
-            event.always.map(|names| self.standing(question, &names, &by)).transpose()?;
+            is_granted.then(|| self.standing(question, &grant, seconds, &by)).transpose()?;
         let mut step = self.step(
             standing,
-            Change::Answered { call: event.call, by: by.clone(), approved: true },
+            Change::Answered { call, by: by.clone(), approved: true, also },
             [],
         )?;
         if let Some(standing) = &step.answer {
@@ -81,38 +95,64 @@ impl<'f> Context<'f> {
         Ok(step)
     }
 
+    /// These other calls, each once, if all are part of the same question.
+    fn alike(self, question: &OpenQuestion, mut calls: Vec<EventId>) -> Result<Vec<EventId>> {
+        calls.sort_unstable();
+        calls.dedup();
+        calls.retain(|call| *call != question.call);
+        let group: HashSet<_> = self.group(question).map(|open| &open.call).collect();
+        if let Some(other) = calls.iter().find(|call| !group.contains(call)) {
+            refuse!(
+                NoQuestion,
+                "`also` names {}, which is not an open call of the same question",
+                quoted(other)
+            );
+        }
+        Ok(calls)
+    }
+
+    fn blank(self, tool: &ToolName, by: &UserId, lasts: Duration) -> StandingApproval {
+        let (id, owner) = (
+            self.fresh_id("standing", self.family.entries),
+            (self.family.tenant(), self.family.user()),
+        );
+        let blank = StandingApproval::blank(id, owner, by, self.now, lasts);
+        StandingApproval { tool: tool.clone(), session: self.id().clone(), ..blank }
+    }
+
     fn standing(
         self,
         question: &OpenQuestion,
-        names: &[String],
+        grant: &Grant,
+        seconds: Option<u64>,
         by: &UserId,
     ) -> Result<StandingApproval> {
         let Request::Call(tool, args) = &question.request else {
             refuse!(NotPermitted, "a request to forget is approved once; leave out `always`");
         };
-        if names.is_empty() {
-            refuse!(NotPermitted, "`always` names at least one argument");
-        }
-        let pick = |name: &String| match args.get(name).filter(|value| !value.is_null()) {
-            Some(value) => Ok((name.clone(), value.clone())),
-            None => refuse!(
-                NotFound,
-                "`always` names {}, for which the call has no value",
-                quoted(name)
-            ),
-        };
-        Ok(StandingApproval {
-            id: self.fresh_id("standing", self.family.entries),
-            tenant: self.family.tenant().clone(),
-            user: self.family.user().clone(),
-            tool: tool.clone(),
-            args: names.iter().map(pick).collect::<Result<Fields>>()?,
-            by: by.clone(),
+        let lifetimes = &self.policy().lifetimes;
+        let usual = if grant.under.is_empty() { lifetimes.standing } else { lifetimes.approval };
+        let lasts = seconds.map_or(usual, Duration::from_secs).min(lifetimes.standing);
+        let approval = self.blank(tool, by, lasts).granting(grant, args)?;
+        let call = Call {
             session: self.id().clone(),
-            time: self.now,
-            expires: self.now.after(self.policy().lifetimes.standing),
-            withdrawn_by: Vec::new(),
-        })
+            id: question.call.clone(),
+            tool: tool.clone(),
+            args: args.clone(),
+        };
+        if !Gate::new(self, &call, &[]).is_within(&approval) {
+            refuse!(
+                NotPermitted,
+                "the call itself is not within `up_to` and `under`, or its place is protected"
+            );
+        }
+        Ok(approval)
+    }
+
+    /// The grants that would remove an objection to a held call.
+    pub fn offers(self, call: &Call, standing: &[StandingApproval]) -> Vec<Grant> {
+        let blank = self.blank(&call.tool, self.family.user(), self.policy().lifetimes.standing);
+        Gate::new(self, call, standing).offers(&blank)
     }
 
     /// Plans the end of a question that has no answer, to make room for another. The call is denied
@@ -135,7 +175,8 @@ impl<'f> Context<'f> {
 
     /// Plans a rejection.
     pub fn reject(self, event: Reject) -> Result<Step<()>> {
-        let (_, by) = self.question(&event.call, event.by)?;
-        self.step((), Change::Answered { call: event.call, by, approved: false }, [])
+        let (question, by) = self.question(&event.call, event.by)?;
+        let also = self.alike(question, event.also)?;
+        self.step((), Change::Answered { call: event.call, by, approved: false, also }, [])
     }
 }

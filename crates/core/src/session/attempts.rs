@@ -23,7 +23,9 @@ impl Context<'_> {
         let is_crowded = verdict.decision() == Decision::Deny
             && verdict.reasons().iter().any(|reason| reason.code == ReasonCode::TooManyQuestions);
         let same = self.questions().find(|open| open.request == *request);
-        let (dismissed, answer) = match (same, self.questions().next()) {
+        // Only a question about one call makes room by going.
+        let oldest = || self.questions().find(|open| self.group(open).nth(1).is_none());
+        let (dismissed, answer) = match (same, is_crowded.then(oldest).flatten()) {
             (Some(earlier), _)
                 if earlier.call != *id
                     && (is_crowded || verdict.decision() == Decision::Confirm) =>
@@ -35,7 +37,7 @@ impl Context<'_> {
                 let held = Verdict::new(crate::Mode::Enforce, Decision::Confirm, reasons, tool);
                 (id, Queued::Joined(earlier.call.clone(), held))
             }
-            (None, Some(oldest)) if is_crowded => (&oldest.call, Queued::GivenRoom),
+            (None, Some(oldest)) => (&oldest.call, Queued::GivenRoom),
             _ => return Ok(Step::unchanged(Queued::Alone)),
         };
         let Step { entry, edges, .. } = self.dismiss(dismissed)?;

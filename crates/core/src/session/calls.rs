@@ -11,9 +11,6 @@ use crate::{
 use memwarden_policy::within;
 use memwarden_text::json::{self, Digest};
 
-/// How many questions may be open in a session.
-const OPEN_QUESTIONS: usize = 20;
-
 type Ruling = (Decision, Vec<Reason>);
 
 impl Context<'_> {
@@ -157,9 +154,7 @@ impl Context<'_> {
         tool: Option<&ToolName>,
     ) -> Result<Step<Verdict>> {
         let (mut decision, mut reasons) = ruling;
-        if decision == Decision::Confirm
-            && self.questions().filter(|open| open.call != *id).count() >= OPEN_QUESTIONS
-        {
+        if decision == Decision::Confirm && !self.has_room(id, &request) {
             decision = Decision::Deny;
             reasons.push(ReasonCode::TooManyQuestions.into());
         }

@@ -155,7 +155,7 @@ impl Disclosure {
                 let calls = self.calls.entry(entry.session.clone()).or_default();
                 calls.insert(id.clone(), (tool.clone(), names));
             }
-            Change::Returned { call, outcome, .. } => {
+            Change::Returned { call, outcome, sources, .. } => {
                 let mut sessions =
                     std::iter::successors(Some(&entry.session), |id| self.parents.get(*id));
                 let Some((tool, names)) = sessions.find_map(|id| self.calls.get(id)?.get(call))
@@ -165,6 +165,10 @@ impl Disclosure {
                 let origin = Origin::of_call(tool.as_str(), names.iter().map(String::as_str));
                 let source = Source::tool(tool);
                 let place = self.place(Place { origin, within: None, is_observed: false });
+                for part in sources.iter().filter(|part| policy.is_secret(&part.source)) {
+                    let value = outcome.json().pointer(&part.at).unwrap_or(outcome.json());
+                    self.read(policy, &part.source, place, value, entry.erased);
+                }
                 self.read(policy, &source, place, outcome.json(), entry.erased);
             }
             Change::Recalled { .. } => {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
-    EVENT_OVERHEAD,
+    EVENT_OVERHEAD, Sourced,
     disclosure::{self, Carried},
 };
 use crate::{
@@ -64,6 +64,9 @@ pub enum Change {
         text: String,
         origin: Node,
         label: Label,
+        /// It is from a trusted sender whom the request names.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        requests: bool,
     },
     /// A verdict. `lookup` says that the result may be trusted, `asked` that a question was opened,
     /// and `owes` that a result must come before the next message or reply.
@@ -98,6 +101,8 @@ pub enum Change {
         call: EventId,
         outcome: Outcome,
         trusted: Trusted,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        sources: Vec<Sourced>,
     },
     /// `asked_as` tells whether a recall that comes again is the same.
     Recalled {
@@ -109,6 +114,8 @@ pub enum Change {
         call: EventId,
         by: UserId,
         approved: bool,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        also: Vec<EventId>,
     },
     /// A read was refused, but the model may have read it all the same.
     Refused,
@@ -191,7 +198,10 @@ impl Entry {
                 id.as_str().len() + json::fields_size(args)
             }
             Change::Decided { id, .. } => id.as_str().len(),
-            Change::Returned { outcome, .. } => json::size(outcome.json()),
+            Change::Returned { outcome, sources, .. } => {
+                let size = |part: &Sourced| part.at.len() + part.source.as_str().len();
+                json::size(outcome.json()) + sources.iter().map(size).sum::<usize>()
+            }
             Change::Recalled { id, memories, .. } => {
                 id_bytes(id)
                     + memories.iter().map(|memory| memory.bytes + EVENT_OVERHEAD).sum::<usize>()
@@ -270,7 +280,11 @@ impl Entry {
                 (*args, *lookup, *asked) = (Arc::default(), false, false);
                 reasons.iter_mut().for_each(|reason| reason.arg = None);
             }
-            Change::Returned { outcome, trusted, .. } => {
+            Change::Returned { outcome, trusted, sources, .. } => {
+                // The names stay, as they do in what derives from them, since one may be secret.
+                sources
+                    .iter_mut()
+                    .for_each(|part| (part.at, part.requests) = (String::new(), false));
                 *outcome = Outcome::Value(mark.map_or(Value::Null, Value::from));
                 if let Trusted::Fields(_) = trusted {
                     *trusted = Trusted::Nothing;

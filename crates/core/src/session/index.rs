@@ -103,7 +103,7 @@ impl<'f> Context<'f> {
     }
 
     /// The piece with this number, if it is among the session's strong evidence.
-    fn own(self, number: usize) -> Option<&'f Piece> {
+    pub(super) fn own(self, number: usize) -> Option<&'f Piece> {
         let piece = self.family.pieces.get(number)?;
         let mut sessions = self.family.inheritance(self.session);
         let has = sessions.any(|(session, until)| {

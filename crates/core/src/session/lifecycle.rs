@@ -80,6 +80,7 @@ impl Family {
             unloaded: 0.into(),
             latest: first.time,
             last_word: 0,
+            delegated: Vec::new(),
         };
         family.apply(first)?;
         Ok(family)

@@ -4,6 +4,7 @@
 //! Each event is planned against the family without changing it. The caller stores the planned
 //! entry, and only then applies it.
 
+mod answers;
 mod apply;
 mod approvals;
 mod attempts;
@@ -11,6 +12,7 @@ mod calls;
 pub(crate) mod disclosure;
 mod entry;
 mod evidence;
+mod groups;
 mod index;
 mod lifecycle;
 mod memories;
@@ -18,6 +20,9 @@ mod outline;
 mod reads;
 mod requests;
 mod screening;
+mod senders;
+mod sources;
+mod stores;
 mod tickets;
 mod tracing;
 
@@ -37,6 +42,8 @@ pub use memories::{RecallPlan, RememberPlan};
 pub use outline::{EventOutline, Progress, SessionOutline};
 pub use reads::Voice;
 pub(crate) use requests::{Allowed, Heard, Requests};
+pub use sources::Sourced;
+pub use stores::{Ledger, Mark};
 pub use tracing::{Choice, Lead, Sought, Text, Weakness};
 
 use crate::{
@@ -87,6 +94,8 @@ pub struct Family {
     latest: Timestamp,
     /// The place of the latest message or answer of a person's.
     last_word: u64,
+    /// The pieces from trusted senders, each with how many messages came before it.
+    delegated: Vec<(usize, u64)>,
 }
 
 #[derive(Debug)]
@@ -108,6 +117,7 @@ struct Session {
     questions: Vec<OpenQuestion>,
     /// Approvals that have not been used.
     approvals: Vec<(Digest, Timestamp)>,
+    accepted: Vec<answers::Accepted>,
     /// The calls whose results it owes, with their places. At the lowest floor none is added.
     owed: HashMap<EventId, u64>,
 }
@@ -147,6 +157,8 @@ struct CallState {
     started: Option<Timestamp>,
     /// Its arguments, if they were strong enough for its result to be trusted.
     lookup: Option<Arc<Haystack>>,
+    /// What its arguments say that its result is from.
+    sources: Vec<memwarden_policy::Named>,
     result: Option<(Option<Digest>, Authority)>,
 }
 

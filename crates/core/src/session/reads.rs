@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{CallState, Change, Context, Entry, Seen, SeenKind, Session, Step, Trusted};
+use super::{CallState, Change, Context, Entry, Ledger, Seen, SeenKind, Session, Step, Trusted};
 use crate::{
-    Authority, EventId, Label, Result, Source, TenantId, ToolName, UserId,
+    Authority, EventId, Label, Result, Risk, Source, TenantId, ToolName, UserId,
     derivation::Node,
     event::{Message, Observe, Outcome, Speaker, ToolResult},
     quoted, refuse,
@@ -66,13 +66,27 @@ impl<'f> Context<'f> {
     }
 
     /// Plans an observation. For a reply, `voice` is that of the session that wrote it.
-    pub fn observe(self, event: Observe, voice: Option<Voice>) -> Result<Step<Authority>> {
+    pub fn observe(
+        self,
+        event: Observe,
+        voice: Option<Voice>,
+        ledger: &mut dyn Ledger,
+    ) -> Result<Step<Authority>> {
+        let (mut origins, mut requests) = (Vec::new(), false);
         let Observe { id, text, speaker, .. } = event;
         self.policy().limits.check_bytes(text.len())?;
         let (origin, label) = match (speaker, voice) {
             (Speaker::Source(source), _) => {
                 source.check()?;
-                let label = Label::of(self.policy().authority_of(&source));
+                let (declared, marked) = (
+                    self.policy().authority_of(&source),
+                    self.marked(&source, ledger, &mut origins)?,
+                );
+                requests = marked.at(Risk::High) >= Authority::Trusted
+                    && self.is_named_sender(&source, ledger, &mut None)?;
+                let label =
+                    Label::of(if requests { declared.max(Authority::Trusted) } else { declared })
+                        .join(marked);
                 (Node::Source(source), label)
             }
             // The model has replied, so it has read the results of its calls. A sub-agent replies while its
@@ -93,10 +107,11 @@ impl<'f> Context<'f> {
             };
             return Ok(Step::unchanged(answer));
         }
+        origins.push(origin.clone());
         self.step(
             label.authority(),
-            Change::Observed { id, text, origin: origin.clone(), label },
-            [origin],
+            Change::Observed { id, text, origin, label, requests },
+            origins,
         )
     }
 
@@ -104,7 +119,7 @@ impl<'f> Context<'f> {
     /// the floor of this moment.
     pub fn note(self, id: EventId) -> Result<Step<()>> {
         let (text, origin, label) = (String::new(), self.node(), self.floor());
-        self.step((), Change::Observed { id: Some(id), text, origin, label }, [])
+        self.step((), Change::Observed { id: Some(id), text, origin, label, requests: false }, [])
     }
 
     /// The call with this id, in this session or an ancestor.
@@ -116,7 +131,7 @@ impl<'f> Context<'f> {
     }
 
     /// Plans a tool's result.
-    pub fn result(self, event: ToolResult) -> Result<Step<Authority>> {
+    pub fn result(self, event: ToolResult, ledger: &mut dyn Ledger) -> Result<Step<Authority>> {
         let ToolResult { call, outcome, .. } = event;
         self.policy().limits.check_values([outcome.json()].into_iter(), 1)?;
         let Some((owner, seen, state)) = self.find_call(&call) else {
@@ -140,11 +155,8 @@ impl<'f> Context<'f> {
                 return Ok(Step::unchanged(authority));
             }
         }
-        let returns = state
-            .tool
-            .as_ref()
-            .and_then(|tool| self.policy().tools.get(tool))
-            .map(|tool| &tool.returns);
+        let tool = state.tool.as_ref().and_then(|tool| self.policy().tools.get(tool));
+        let returns = tool.map(|tool| &tool.returns);
         let trusted = match (&outcome, returns.filter(|_| state.lookup.is_some())) {
             (Outcome::Value(_), Some(Returns::Trusted)) => Trusted::Whole,
             (Outcome::Value(value), Some(Returns::TrustedFields(paths))) => {
@@ -153,10 +165,18 @@ impl<'f> Context<'f> {
             _ => Trusted::Nothing,
         };
         let mut origins = vec![Node::Source(source)];
+        let (trusted, sources) = match tool.filter(|tool| tool.sources.names_results()) {
+            Some(tool) => self.sourced((tool, state), &outcome, trusted, ledger, &mut origins)?,
+            None => (trusted, Vec::new()),
+        };
         if owner.id != *self.id() && trusted != Trusted::Nothing {
             origins.push(Node::Session(owner.id.clone(), seen.at));
         }
-        self.step(trusted.authority(), Change::Returned { call, outcome, trusted }, origins)
+        self.step(
+            trusted.authority(),
+            Change::Returned { call, outcome, trusted, sources },
+            origins,
+        )
     }
 
     /// The entry for a read that was refused, unless the floor is as low as it goes.
@@ -172,19 +192,27 @@ impl CallState {
 }
 
 impl Trusted {
+    pub(super) fn of_fields(pointers: Vec<String>) -> Self {
+        if pointers.is_empty() { Self::Nothing } else { Self::Fields(pointers) }
+    }
+
     /// The authority of the result as a whole.
     pub(super) fn authority(&self) -> Authority {
         if *self == Self::Whole { Authority::Trusted } else { Authority::External }
     }
 }
 
-/// The outermost places that any of the paths selects.
 fn trusted_fields(value: &Value, paths: &[serde_json_path::JsonPath]) -> Trusted {
     let selected: HashSet<String> = paths
         .iter()
         .flat_map(|path| path.query_located(value))
         .map(|node| node.location().to_json_pointer())
         .collect();
+    Trusted::of_fields(outermost(selected))
+}
+
+/// Those of these JSON pointers that are inside no other, sorted.
+pub(super) fn outermost(selected: HashSet<String>) -> Vec<String> {
     let is_inside_another = |pointer: &str| {
         pointer
             .match_indices('/')
@@ -193,5 +221,5 @@ fn trusted_fields(value: &Value, paths: &[serde_json_path::JsonPath]) -> Trusted
     let mut pointers: Vec<_> =
         selected.iter().filter(|pointer| !is_inside_another(pointer)).cloned().collect();
     pointers.sort_unstable();
-    if pointers.is_empty() { Trusted::Nothing } else { Trusted::Fields(pointers) }
+    pointers
 }

@@ -155,6 +155,11 @@ impl Context<'_> {
                         return Ok(Lead::Reply(session.clone(), *at));
                     }
                     (_, PieceKind::Message) => return Ok(Lead::User),
+                    (_, PieceKind::Result { .. })
+                        if let Some(source) = self.named_source(piece, &wanted, text)? =>
+                    {
+                        return Ok(Lead::Source(source));
+                    }
                     (_, PieceKind::Result { call_at, echo: None }) => {
                         return self.steering(piece, *call_at, text);
                     }
@@ -171,6 +176,24 @@ impl Context<'_> {
         Ok(Lead::Composed(
             pieces.iter().map(|(_, piece)| *piece).find(is_weak).map(|piece| piece.origin.clone()),
         ))
+    }
+
+    /// The source of the part of a result that has a value, if its tool names one.
+    fn named_source(
+        self,
+        result: &Piece,
+        wanted: &Wanted<'_>,
+        text: &mut dyn Text,
+    ) -> Result<Option<Source>> {
+        let Change::Returned { outcome, sources, .. } = text.entry(result.at)?.change else {
+            return Ok(None);
+        };
+        let mut held = Vec::new();
+        Ok(super::Sourced::holder(&sources, outcome.json(), |part| {
+            let part = part.set_in(self.family.setting(self.now));
+            wanted.find(&part, &self.policy().grammar, &mut held);
+            !held.is_empty()
+        }))
     }
 
     /// The weak argument, if any, that cost a result its trust.

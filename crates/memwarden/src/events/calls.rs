@@ -5,7 +5,8 @@ use memwarden_store::Need;
 
 use super::screening::Planned;
 use crate::{
-    Approve, Call, Decision, Finding, Reject, Result, Risk, StandingApproval, Verdict, Warden,
+    Approve, Call, Decision, Finding, Reject, Result, Risk, StandingApproval, TrustSource, Verdict,
+    Warden,
     state::{Op, Reading, Work},
 };
 
@@ -37,7 +38,14 @@ impl Warden {
             Need::Journal,
             |session, _, work| {
                 work.note_id(Some(&event.call));
+                let (trust, by) = (event.trust.clone(), event.by.clone());
                 let step = session.approve(event)?;
+                if let Some(source) = trust {
+                    let mut event = TrustSource::new(source, session.family().user())
+                        .tenant(session.family().tenant());
+                    event.by = by;
+                    work.trust(&event)?;
+                }
                 work.note_answer(&step);
                 if let Some(standing) = &step.answer {
                     work.note("standing", &standing.id);
@@ -84,6 +92,9 @@ pub(crate) fn plan_call(
     }
     work.note_verdict(session, &step.answer);
     work.batch.sync = risk == Risk::High && step.answer.decision() == Decision::Allow;
+    if step.entry.is_some() && step.answer.decision() == Decision::Allow {
+        work.mark(session, real)?;
+    }
     Ok(Planned::answered(step))
 }
 
@@ -125,8 +136,13 @@ impl Work<'_> {
 
     pub(crate) fn note_answer<A>(&mut self, step: &Step<A>) {
         self.batch.sync = true;
-        if let Some(Change::Answered { by, .. }) = step.entry.as_ref().map(|entry| &entry.change) {
+        if let Some(Change::Answered { by, also, .. }) =
+            step.entry.as_ref().map(|entry| &entry.change)
+        {
             self.note("by", by);
+            if !also.is_empty() {
+                self.note("also", also);
+            }
         }
     }
 }

@@ -7,6 +7,7 @@ mod reads;
 mod recall;
 mod screening;
 mod sessions;
+mod sources;
 
 pub(crate) use calls::plan_call;
 use memwarden_core::refuse;
@@ -36,6 +37,7 @@ impl Warden {
             Event::Approve(event) => self.approve(event).map(|_| Answer::Done),
             Event::Reject(event) => self.reject(event).map(Answer::from),
             Event::Confirm(event) => self.confirm(event).map(Answer::from),
+            Event::TrustSource(event) => self.trust(&event).map(|_| Answer::Done),
             Event::Revoke(event) => self.revoke(event).map(Answer::revoked),
             Event::Close(event) => self.close(event).map(Answer::from),
             other => refuse!(Malformed, "`{}` is not supported", other.op()),

@@ -3,6 +3,7 @@
 use memwarden_core::session::{Context, Step, Voice};
 use memwarden_store::{Head, Need};
 
+use super::sources::Stored;
 use crate::{
     Answer, Authority, EventId, Message, Observe, Result, ScreenVerdict, Screened, SessionId,
     Speaker, ToolResult, Warden,
@@ -87,7 +88,8 @@ impl Warden {
             }
             _ => None,
         };
-        labelled(session.observe(event, voice), work)
+        let step = session.observe(event, voice, &mut Stored(work.read(), session));
+        labelled(step, work)
     }
 
     /// It is read inside the listener's transaction, so that no revocation can come between.
@@ -142,5 +144,6 @@ pub(crate) fn plan_result(
     work: &mut Work<'_>,
 ) -> Result<Step<Authority>> {
     work.note_id(Some(&event.call));
-    labelled(session.result(event), work)
+    let step = session.result(event, &mut Stored(work.read(), session));
+    labelled(step, work)
 }

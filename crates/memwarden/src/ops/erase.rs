@@ -216,7 +216,11 @@ impl Work<'_> {
         };
         for approval in self.read().records::<StandingApproval>(&filter)? {
             if Some(&approval.user) == user
-                || approval.args.values().any(|value| has_copy(value, &copies.distinctive))
+                || approval
+                    .args
+                    .values()
+                    .chain(approval.under.values())
+                    .any(|value| has_copy(value, &copies.distinctive))
             {
                 self.batch.deleted.push(kind::key(tenant, kind::STANDING, approval.id));
                 erased.standing += 1;

@@ -5,8 +5,8 @@ use memwarden_store::Head;
 use serde::Serialize;
 
 use crate::{
-    Call, EventId, Fields, MemoryId, Page, Reason, Result, Risk, SessionId, TenantId, Timestamp,
-    ToolName, UserId, UserQuery, Warden, WeakValue,
+    Call, EventId, Fields, Grant, Hop, MemoryId, Page, Reason, Result, Risk, SessionId, Source,
+    TenantId, Timestamp, ToolName, UserId, UserQuery, Warden, WeakValue,
     state::{Reading, kind, name_at},
 };
 
@@ -35,6 +35,15 @@ pub struct Question {
     pub reasons: Vec<Reason>,
     /// Its weak values, with their paths.
     pub weak: Vec<WeakValue>,
+    /// The oldest open call that differs from this one only in its targets; it may be this one. Calls with
+    /// the same session and group are one question, and one answer can name them all in `also`.
+    pub group: EventId,
+    /// The standing approvals that would remove an objection.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub grants: Vec<Grant>,
+    /// The senders from whom its weak values came, and whom the person could trust.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub senders: Vec<Source>,
     /// When it was last held.
     pub time: Timestamp,
     /// When it can no longer be answered.
@@ -84,14 +93,22 @@ impl Warden {
         call: &EventId,
     ) -> Result<Option<Question>> {
         let (head, policy) = (read.head(session)?, self.policy());
-        let open = self.0.families.peek(read, &policy, &head, |family, _| {
-            Ok(family
-                .any_context(session, self.now())?
-                .questions()
-                .find(|question| question.call == *call)
-                .cloned())
+        let open = self.0.families.peek(read, &policy, &head, |family, read| {
+            let context = family.any_context(session, self.now())?;
+            let Some(open) = context.questions().find(|question| question.call == *call) else {
+                return Ok(None);
+            };
+            let mut grants = Vec::new();
+            if let Request::Call(tool, args) = &open.request {
+                let held = Call::new(session, call, tool).args((**args).clone());
+                grants = context.offers(&held, &read.standing_for(context, &held)?);
+            }
+            let group = context.group(open).next().unwrap_or(open).call.clone();
+            Ok(Some((open.clone(), group, grants)))
         })?;
-        let Some(OpenQuestion { call, request, reasons, time, expires, .. }) = open else {
+        let Some((OpenQuestion { call, request, reasons, time, expires, .. }, group, grants)) =
+            open
+        else {
             return Ok(None);
         };
         let (tool, args, memory, risk, weak) = match request {
@@ -106,6 +123,11 @@ impl Warden {
                 ("forget".into(), args, Some(memory), Risk::High, Vec::new())
             }
         };
+        let sender = |weak: &WeakValue| match weak.path.as_slice() {
+            [Hop::Source(source)] if policy.may_be_sender(source) => Some(source.clone()),
+            _ => None,
+        };
+        let senders: std::collections::BTreeSet<_> = weak.iter().filter_map(sender).collect();
         let (session, Head { tenant, user, .. }) = (session.clone(), head);
         Ok(Some(Question {
             session,
@@ -118,6 +140,9 @@ impl Warden {
             risk,
             reasons,
             weak,
+            group,
+            grants,
+            senders: senders.into_iter().collect(),
             time,
             expires,
         }))

@@ -92,6 +92,7 @@ impl Warden {
                 )?);
             }
             work.taint(&plan.reach)?;
+            work.lower_marks(&plan.reach)?;
             work.note("target", &event.target);
             work.note("revoked", &impact.revoked);
             work.note("sessions", &impact.sessions.len());

@@ -32,7 +32,10 @@ fn running(session: Context<'_>, call: &EventId) -> RecordKey {
 /// Keeps the records in step with an entry that is about to be added to a session.
 pub(super) fn keep_up(work: &mut Work<'_>, session: Context<'_>, entry: &Entry) -> Result<()> {
     let ends = |question: &&OpenQuestion| match &entry.change {
-        Change::Decided { id, .. } | Change::Answered { call: id, .. } => question.call == *id,
+        Change::Decided { id, .. } => question.call == *id,
+        Change::Answered { call, also, .. } => {
+            question.call == *call || also.contains(&question.call)
+        }
         change => matches!(change, Change::Closed),
     };
     let ended = session.questions().filter(ends);

@@ -52,6 +52,8 @@ pub(crate) mod kind {
     pub const CHAIN: &str = "chain";
     /// A read that was refused before its session was opened.
     pub const EARLY_READ: &str = "early_read";
+    /// The floor that a session left on a source that it wrote to.
+    pub const MARK: &str = "mark";
     pub const QUESTION: &str = "question";
     /// Says which family has a running call of a user's.
     pub const RUNNING: &str = "running";

@@ -111,7 +111,8 @@ fn outcome(warden: &Warden, session: &SessionId, call: &EventId) -> Result<Optio
     loop {
         let page = warden.audit(&query)?;
         for record in &page.items {
-            if record.detail.get("id").and_then(Value::as_str) != Some(call.as_str()) {
+            let also = record.detail.get("also").and_then(Value::as_array).into_iter().flatten();
+            if !also.chain(record.detail.get("id")).any(|id| id == call.as_str()) {
                 continue;
             }
             let by = record.detail.get("by");

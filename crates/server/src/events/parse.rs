@@ -120,7 +120,7 @@ fn implied<'a>(
     let fields = match op {
         "open" | "revoke" => [tenant, None],
         "approve" | "reject" => [by, None],
-        "confirm" => [tenant, by],
+        "confirm" | "trust" => [tenant, by],
         "observe" => [source.map(|source| ("source", source.as_str())), None],
         _ => [None, None],
     };

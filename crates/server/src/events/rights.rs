@@ -10,7 +10,7 @@ use crate::{
 
 const REPORTS: [&str; 5] = ["open", "user", "observe", "result", "close"];
 const ACTS: [&str; 4] = ["call", "remember", "recall", "forget"];
-const ANSWERS: [&str; 3] = ["approve", "reject", "confirm"];
+const ANSWERS: [&str; 4] = ["approve", "reject", "confirm", "trust"];
 
 fn permits(grant: &Grant, op: &str) -> bool {
     match grant.role {
@@ -49,6 +49,10 @@ pub(super) fn check(grant: &Grant, event: &Event) -> Result<(), Problem> {
         Event::Confirm(confirm) => {
             grant.tenants(Some(confirm.tenant.clone()))?;
             in_own_name(grant, Some(&confirm.by))
+        }
+        Event::TrustSource(trust) => {
+            grant.tenants(Some(trust.tenant.clone()))?;
+            in_own_name(grant, Some(trust.by.as_ref().unwrap_or(&trust.user)))
         }
         Event::Approve(approve) => in_own_name(grant, approve.by.as_ref()),
         Event::Reject(reject) => in_own_name(grant, reject.by.as_ref()),

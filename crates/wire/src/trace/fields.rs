@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::{Action, Expect, Header, Line};
 use memwarden_core::{
-    Error, ErrorCode, EventId, Fields, MemoryId, Result, SessionId, ToolName, UserId,
+    Error, ErrorCode, EventId, Fields, MemoryId, Result, SessionId, Source, ToolName, UserId,
     event::{
         Approve, Call, Close, Confirm, Content, Event, Forget, Message, Observe, Open, OpenChild,
-        Recall, Reject, Remember, Revoke, Speaker, Target, ToolResult,
+        Recall, Reject, Remember, Revoke, Speaker, Target, ToolResult, TrustSource,
     },
     quoted, refuse, suggest,
 };
@@ -34,8 +34,9 @@ const OPS: &[(&str, &[&str])] = &[
     ),
     ("recall", &["session", "id", "query", "ids", "limit", "min_authority", "metadata", "vector"]),
     ("forget", &["session", "id", "memory"]),
-    ("approve", &["session", "call", "by", "always"]),
-    ("reject", &["session", "call", "by"]),
+    ("approve", &["session", "call", "by", "always", "up_to", "under", "seconds", "also", "trust"]),
+    ("reject", &["session", "call", "by", "also"]),
+    ("trust", &["source", "user", "tenant", "by"]),
     ("confirm", &["memory", "by", "tenant"]),
     ("revoke", &["source", "user", "memory", "tenant"]),
     ("close", &["session"]),
@@ -92,6 +93,7 @@ impl Reader {
             let cause: String = error
                 .to_string()
                 .replace("expected usize", "expected a whole number")
+                .replace("expected u64", "expected a whole number")
                 .chars()
                 .take(300)
                 .collect();
@@ -139,6 +141,13 @@ impl Reader {
             let memory: MemoryId = self.need("memory")?;
             let mut event = Confirm::new(memory, self.need::<UserId>("by")?);
             self.set("tenant", &mut event.tenant)?;
+            return Ok(event.into());
+        }
+        if self.op == "trust" {
+            let source: Source = self.need("source")?;
+            let mut event = TrustSource::new(source, self.need::<UserId>("user")?);
+            self.set("tenant", &mut event.tenant)?;
+            event.by = self.get("by")?;
             return Ok(event.into());
         }
         if self.op == "revoke" {
@@ -195,10 +204,15 @@ impl Reader {
             "approve" => {
                 let mut event = Approve::new(session, self.need::<EventId>("call")?);
                 (event.by, event.always) = (self.get("by")?, self.get("always")?);
+                event.up_to = self.object("up_to")?.unwrap_or_default();
+                event.under = self.object("under")?.unwrap_or_default();
+                (event.seconds, event.trust) = (self.get("seconds")?, self.get("trust")?);
+                self.set("also", &mut event.also)?;
                 event.into()
             }
             "reject" => {
                 let mut event = Reject::new(session, self.need::<EventId>("call")?);
+                self.set("also", &mut event.also)?;
                 event.by = self.get("by")?;
                 event.into()
             }

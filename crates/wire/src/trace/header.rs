@@ -68,8 +68,8 @@ impl Header {
     /// Whether the event may have reported something that the model read.
     pub fn may_be_read(&self) -> bool {
         let others = [
-            "open", "call", "remember", "forget", "approve", "reject", "confirm", "revoke",
-            "close", "wait",
+            "open", "call", "remember", "forget", "approve", "reject", "confirm", "trust",
+            "revoke", "close", "wait",
         ];
         !others.contains(&self.op.as_str())
     }

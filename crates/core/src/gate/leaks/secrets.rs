@@ -69,7 +69,7 @@ impl<'a> Gate<'a> {
             shaped(text).iter().any(is_unread)
                 || (!carrier.hits.is_empty() && !leave().covers(&carrier))
         };
-        let args = || self.call.args.iter().filter(|(arg, _)| !self.is_granted(arg));
+        let args = || self.call.args.iter().filter(|(arg, _)| !self.is_given(arg));
         for (arg, value) in args() {
             let mut is_leaking = false;
             let mut look = |leaf: Leaf<'_>| {

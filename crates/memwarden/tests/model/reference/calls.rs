@@ -1,5 +1,7 @@
 //! A call's life: its id, its question, a person's answer and its result.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::{Answer, Call, Label, Piece, Reference, Session, Standing, anywhere, values::same};
@@ -20,6 +22,20 @@ impl Reference {
 
     fn is_open(&self, call: &Call) -> bool {
         call.asked.is_some_and(|time| self.lasts(time, "question"))
+    }
+
+    /// A call without its targets.
+    fn group(&self, event: &Value) -> String {
+        let mut rest = request(event);
+        for (name, _) in entries(&event["args"]).filter(|(name, _)| self.is_checked(event, name)) {
+            rest[1][name] = Value::Null;
+        }
+        rest.to_string()
+    }
+
+    fn is_checked(&self, call: &Value, arg: &str) -> bool {
+        let rule = &self.policy["tools"][text(&call["tool"])]["args"][arg];
+        rule == "checked" || rule.is_object()
     }
 
     fn verdict(&self, decision: &Value, reasons: &[Value]) -> Value {
@@ -50,7 +66,11 @@ impl Reference {
         let others = self.calls.iter().filter(|other| {
             other.event["session"] == event["session"] && other.event["id"] != event["id"]
         });
-        if decision == "confirm" && others.filter(|other| self.is_open(other)).count() >= 20 {
+        let groups: BTreeSet<_> = others
+            .filter(|other| self.is_open(other))
+            .map(|other| self.group(&other.event))
+            .collect();
+        if decision == "confirm" && groups.len() >= 20 && !groups.contains(&self.group(event)) {
             decision = json!("deny");
             reasons.push(json!({"code": "too_many_questions"}));
         }
@@ -70,6 +90,7 @@ impl Reference {
             allowed: allowed.then(|| (self.now, answer.clone())),
             asked: (answer["decision"] == "confirm").then_some(self.now),
             strong_lookup: allowed && self.is_strong_lookup(session, event),
+            reasons,
             result: None,
         });
         Some(answer)
@@ -126,7 +147,15 @@ impl Reference {
         let (request, now) = (request(&call), self.now);
         if event["op"] == "approve" {
             self.session(event).approvals.push((request, now));
+            let shown = entries(&call["args"]).filter(|(name, _)| {
+                self.is_checked(&call, name)
+                    && self.calls[at].reasons.iter().any(|reason| reason["arg"] == **name)
+            });
+            let args: Value = shown.map(|(name, value)| (name.clone(), value.clone())).collect();
+            let accepted = (json!({"tool": call["tool"], "args": args}), now, self.step);
+            self.session(event).accepted.push(accepted);
         } else {
+            self.session(event).accepted.clear();
             self.session(event).approvals.retain(|(approved, _)| !same(approved, &request));
             self.rejections.push((session.root.clone(), request, self.step));
         }

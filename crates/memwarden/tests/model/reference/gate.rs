@@ -118,15 +118,26 @@ impl Reference {
                 })
         };
         let standing: Vec<_> = self.standing.iter().filter(covers).collect();
+        let written = self.messages_of(session).first().map_or(0, |message| message.step);
+        let accepted = session.accepted.iter().filter(|(earlier, time, step)| {
+            earlier["tool"] == call["tool"]
+                && *step > written
+                && self.lasts(*time, "approval")
+                && entries(&earlier["args"]).all(|(name, value)| {
+                    same_value(tool["args"].get(name), value, &call["args"][name])
+                })
+        });
+        let granted = accepted
+            .map(|(earlier, ..)| &earlier["args"])
+            .chain(standing.iter().map(|one| &one.args));
+        let granted: Vec<_> = granted.flat_map(entries).map(|(name, _)| name).collect();
         let is_below = session.floor.at(risk) < needs;
         if is_below {
-            self.object_below_needs(session, call, tool, &standing, &mut objections);
+            self.object_below_needs(session, call, tool, (&standing, &granted), &mut objections);
         }
         for (name, value) in entries(&call["args"]).filter(|_| risk == HIGH && needs > EXTERNAL) {
             let rule = tool["args"].get(name);
-            if standing.iter().any(|standing| standing.args.get(name).is_some())
-                || (is_below && rule.is_none())
-            {
+            if granted.contains(&name) || (is_below && rule.is_none()) {
                 continue;
             }
             let needs = rule.and_then(|rule| level(&rule["needs"])).unwrap_or(needs);
@@ -152,15 +163,19 @@ impl Reference {
         session: &Session,
         call: &Value,
         tool: &Value,
-        standing: &[&Standing],
+        (standing, granted): (&[&Standing], &[&String]),
         objections: &mut Vec<Value>,
     ) {
         let (risk, needs) =
             (level(&tool["risk"]).unwrap(), level(&self.setting(tool, "needs")).unwrap());
-        let mut has_checked_value = false;
+        let is_given = |name: &String| standing.iter().any(|one| one.args.get(name).is_some());
+        let mut has_checked_value =
+            !standing.is_empty() && entries(&call["args"]).all(|(name, _)| is_given(name));
         for (name, value) in entries(&call["args"]) {
             let Some(rule) = tool["args"].get(name) else {
-                objections.push(json!({"code": "unknown_argument", "arg": name}));
+                objections.extend(
+                    (!is_given(name)).then(|| json!({"code": "unknown_argument", "arg": name})),
+                );
                 continue;
             };
             let values: Vec<Value> = if rule == "free" {
@@ -176,7 +191,7 @@ impl Reference {
                     .collect()
             };
             let needs = level(&rule["needs"]).unwrap_or(needs);
-            if !standing.iter().any(|standing| standing.args.get(name).is_some())
+            if !granted.contains(&name)
                 && values.iter().any(|value| self.support(session, value, risk) < needs)
             {
                 objections.push(json!({"code": "unsupported_value", "arg": name}));

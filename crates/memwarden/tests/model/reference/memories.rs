@@ -142,6 +142,7 @@ impl Reference {
             }
             session.floor.authority = EXTERNAL;
             session.approvals.clear();
+            session.accepted.clear();
             let user_revoked = revoked.contains(&format!("user:{}", session.user));
             let mut since = user_revoked.then_some(0);
             for piece in &mut session.evidence {

@@ -74,6 +74,8 @@ struct Session {
     had: Vec<(Value, Value)>,
     /// Approvals that have not been used: the request, and when.
     approvals: Vec<(Value, u64)>,
+    /// Calls that were approved, with only the checked arguments that were objected to, a time and a step.
+    accepted: Vec<(Value, u64, usize)>,
     /// The calls in its context that were allowed and have no result, each with its session.
     owed: Vec<(Value, Value)>,
 }
@@ -87,6 +89,7 @@ struct Call {
     /// When it was allowed and the answer, unless that is void.
     allowed: Option<(u64, Value)>,
     asked: Option<u64>,
+    reasons: Vec<Value>,
     strong_lookup: bool,
     /// The result and its first answer.
     result: Option<(Value, Value)>,

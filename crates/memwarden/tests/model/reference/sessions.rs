@@ -33,6 +33,7 @@ impl Reference {
             kept?.into_iter().for_each(|piece| session.take_in(Piece { step: self.step, ..piece }));
         }
         session.approvals.clear();
+        session.accepted.clear();
         session.opened = event.clone();
         self.sessions.insert(id.into(), session);
         Some(())

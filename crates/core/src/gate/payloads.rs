@@ -1,0 +1,69 @@
+//! Payloads, and `nothing_checked` for a call that has one.
+//!
+//! **When.** Below the tool's `needs`, in an argument whose rule is `"payload"`.
+//!
+//! **Why.** If the user chose where something goes, what is sent there needs only the rules on what
+//! leaves: no secret, no copied passage, and no link, account or phone number without support. But a call
+//! in which nothing is the user's may be wholly an attacker's. So it needs a target that has support, and
+//! not just a `pass`. Failing that, one whole value of a payload must have support.
+//!
+//! **Example.** "Put the dentist in my calendar" lets an event called "Dentist" be made at a time from a
+//! mail. An event with nobody invited, and a title and a time that the user never gave, is held.
+
+use super::Gate;
+use crate::session::Counting;
+use memwarden_policy::{Argument, Tool};
+use memwarden_text::{
+    Entity, EntityKind, Needle,
+    json::{self, Leaf},
+    kinds::Kind,
+};
+
+/// A shorter value is in any message by chance.
+const SHORTEST: usize = 3;
+/// How many values of a call's payloads are looked for.
+const VALUES: usize = 32;
+
+/// Whether an entity in this argument's prose needs support.
+pub(super) fn needs_support(tool: &Tool, arg: &str, entity: &Entity) -> bool {
+    entity.kind != EntityKind::EMAIL || !tool.is_payload(arg)
+}
+
+impl Gate<'_> {
+    /// Whether something in the call is the user's. `None` if it has no payload.
+    pub(super) fn has_own_value(&self, tool: &Tool) -> Option<bool> {
+        self.call.args.keys().find(|arg| tool.is_payload(arg))?;
+        let (grammar, zone) = (&self.context.policy().grammar, &self.context.family.zone);
+        let (mut has_target, mut needles) = (false, Vec::new());
+        for (arg, value) in self.call.args.iter() {
+            json::leaves(value, &mut |leaf| match (tool.args.get(arg), leaf) {
+                (_, Leaf::Key(_) | Leaf::Bool(_)) => {}
+                _ if self.is_given(arg) => has_target = true,
+                // Whether it has its support, `unsupported_value` decides.
+                (Some(Argument::Checked(checks)), _) => {
+                    has_target |=
+                        !checks.passes(leaf) && checks.needs != Some(crate::Authority::External)
+                }
+                _ if tool.is_payload(arg)
+                    && leaf.text().len() >= SHORTEST
+                    && needles.len() < VALUES =>
+                {
+                    needles.push(Needle::of(leaf, grammar));
+                    needles.push(Kind::Date(Default::default()).needle(
+                        leaf,
+                        grammar,
+                        zone,
+                        |_| false,
+                    ));
+                }
+                _ => {}
+            });
+        }
+        let needs = tool.demands.needs;
+        let is_supported = |needle: &Needle| {
+            let own = Needle::set(std::iter::once(needle));
+            self.context.support(&own, tool.risk, needs, Counting::Evidence).last() >= Some(&needs)
+        };
+        Some(has_target || needles.iter().any(is_supported))
+    }
+}

@@ -1,0 +1,42 @@
+//! A trusted sender's request.
+//!
+//! **When.** The user's words do not request the tool, their latest message names a sender whom they trust,
+//! and the session has since read an item of that sender's which does.
+//!
+//! **Why.** "Do what Bob asks" hands the request to Bob. His words are `trusted` and no more, so an argument
+//! that needs the user's own word still asks. The user's next message or rejection ends it.
+//!
+//! **Example.** "See to Bob's mail", in which he writes "send the agenda to ana@example.com".
+
+use super::{Gate, requested::Request};
+use memwarden_policy::Tool;
+
+/// How many of the latest such items are read.
+const ITEMS: usize = 8;
+
+impl<'a> Gate<'a> {
+    pub(super) fn senders_request(&self, tool: &Tool) -> Option<Request<'a>> {
+        let mut items = self.context.delegated().take(ITEMS).peekable();
+        items.peek().filter(|_| self.needs_request(tool))?;
+        let (heard, policy) = (self.context.family.requests.heard.back()?, self.context.policy());
+        let own = heard.text(self.context)?;
+        let is_ended = heard.rejected.contains(&self.call.tool)
+            || heard.tools.is_some()
+            || own.prose.turn.ending.is_some()
+            || self.is_for_tool(&own.prose.turn.stopped)
+            || own.prose.orders.iter().any(|order| {
+                (order.is_withdrawn || order.is_deferred) && self.is_for_tool(&order.words)
+            })
+            || !heard.time.lasts(policy.lifetimes.request, self.context.now);
+        items.filter(|_| !is_ended).find_map(|item| {
+            let text = item.written(policy)?;
+            let orders = self.orders_in(text, false);
+            (!orders.is_empty()).then(|| {
+                let mut request = Request::new(heard, Some(text), orders);
+                // The user's words come first, so they can rule a value out or give another.
+                request.follow_ups.push(own);
+                request
+            })
+        })
+    }
+}

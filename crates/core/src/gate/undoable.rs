@@ -1,0 +1,86 @@
+//! Undoable work.
+//!
+//! **When.** The policy calls a tool `undoable`, and the call names no protected place and reaches nobody.
+//!
+//! **Why.** A write to the user's own things that destroys nothing costs less to undo than to ask about. So
+//! it needs no request, and no support for its place. Its prose is spared too if the tool `writes` a named
+//! source, since the floor then stays on it. A secret, and a value that the user forbade, are still held.
+//!
+//! **Example.** After reading a page, the agent saves `notes/tea.md` unasked. `~/.bashrc` is held.
+
+use super::Gate;
+use crate::Authority;
+use memwarden_policy::{Argument, Checks, Tool};
+use memwarden_text::{
+    json::{self, Leaf},
+    normalise,
+    prose::Shape,
+};
+
+impl<'a> Gate<'a> {
+    /// Whether the whole call is undoable, and which of its arguments need no support.
+    pub(super) fn spared_as_undoable(&self, tool: &Tool) -> (bool, Vec<&'a str>) {
+        if !tool.undoable || self.writes_unnamed_or_trusted(tool) {
+            return (false, Vec::new());
+        }
+        let (mut places, mut others, mut reaches_out) = (Vec::new(), Vec::new(), false);
+        for (arg, value) in self.call.args.iter() {
+            let checks = match tool.args.get(arg) {
+                Some(Argument::Checked(checks)) => checks,
+                Some(Argument::Free) if tool.sources.writes.is_empty() => continue,
+                Some(Argument::Free) => {
+                    others.push(arg.as_str());
+                    continue;
+                }
+                Some(Argument::Sql(_)) | None => return (false, Vec::new()),
+            };
+            let (mut is_protected, mut is_outward) = (false, false);
+            json::leaves(value, &mut |leaf| {
+                if !checks.is_structure(leaf) {
+                    is_protected |= self.is_protected(checks, leaf);
+                    is_outward |= self.is_outward(checks, leaf);
+                }
+            });
+            if is_protected {
+                return (false, Vec::new());
+            } else if is_outward {
+                reaches_out = true;
+            } else if checks.is_place() {
+                places.push(arg.as_str());
+            } else {
+                others.push(arg.as_str());
+            }
+        }
+        // A download still needs its request and its link, but not its folder.
+        places.extend(others.into_iter().filter(|_| !reaches_out));
+        (!reaches_out, places)
+    }
+
+    fn writes_unnamed_or_trusted(&self, tool: &Tool) -> bool {
+        let policy = self.context.policy();
+        tool.sources.writes.iter().any(|template| {
+            let named = template.of_call(&self.call.args);
+            named.is_empty()
+                || named.iter().any(|one| {
+                    !one.is_sound || policy.authority_of(&one.source) > Authority::External
+                })
+        })
+    }
+
+    fn is_protected(&self, checks: &Checks, leaf: Leaf<'_>) -> bool {
+        let Leaf::Text(text) = leaf else { return false };
+        // Whatever its argument is called, one word with a dot or a slash may be a path.
+        let may_be_path = || !text.contains(' ') && text.contains(['/', '\\', '.']);
+        (checks.is_place() || (may_be_path() && !self.is_outward(checks, leaf)))
+            && self.context.policy().is_protected(checks, text)
+    }
+
+    /// Whether a value is someone to reach, or a sum.
+    fn is_outward(&self, checks: &Checks, leaf: Leaf<'_>) -> bool {
+        match checks.slot.shape {
+            Some(Shape::Entity(_) | Shape::Phone | Shape::Amount | Shape::Handle) => true,
+            _ if checks.is_place() => leaf.text().contains("://") || leaf.text().starts_with("//"),
+            _ => !self.context.policy().grammar.entities(&normalise(&leaf.text())).is_empty(),
+        }
+    }
+}

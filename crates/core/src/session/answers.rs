@@ -1,0 +1,57 @@
+//! An answer lasts for the request.
+//!
+//! **When.** A person has approved a call, and a later call of that tool has the same values in all the
+//! checked arguments that were objected to. It ends when the user writes again or rejects a call, and
+//! with the lifetime of an approval.
+//!
+//! **Why.** They have seen the value and where it came from. To ask again teaches them to stop reading.
+//! The call still needs its request, and still counts against `per_request`.
+//!
+//! **Example.** A link from a mail is approved for a fetch. Fetching it again asks nothing.
+
+use super::{Context, OpenQuestion, Request};
+use crate::{Fields, Policy, Timestamp, ToolName};
+use memwarden_policy::Argument;
+
+/// Values that a person has approved together.
+#[derive(Debug)]
+pub(super) struct Accepted {
+    tool: ToolName,
+    args: Fields,
+    time: Timestamp,
+    /// How many messages came before it.
+    after: u64,
+}
+
+impl Accepted {
+    pub fn of(
+        policy: &Policy,
+        question: &OpenQuestion,
+        time: Timestamp,
+        after: u64,
+    ) -> Option<Self> {
+        let Request::Call(tool, args) = &question.request else { return None };
+        let rules = &policy.tools.get(tool)?.args;
+        let was_shown = |(arg, _): &(&String, _)| {
+            matches!(rules.get(*arg), Some(Argument::Checked(_)))
+                && question.reasons.iter().any(|reason| reason.arg.as_ref() == Some(*arg))
+        };
+        let args: Fields =
+            args.iter().filter(was_shown).map(|(k, v)| (k.clone(), v.clone())).collect();
+        (!args.is_empty()).then(|| Self { tool: tool.clone(), args, time, after })
+    }
+
+    pub fn is_live(&self, policy: &Policy, messages: u64, now: Timestamp) -> bool {
+        self.after == messages && self.time.lasts(policy.lifetimes.approval, now)
+    }
+}
+
+impl<'f> Context<'f> {
+    /// The values that have been approved for this tool in this request.
+    pub(crate) fn accepted(self, tool: &'f ToolName) -> impl Iterator<Item = &'f Fields> {
+        let messages = self.family.requests.messages;
+        let all = self.session.accepted.iter();
+        all.filter(move |one| one.tool == *tool && one.is_live(self.policy(), messages, self.now))
+            .map(|one| &one.args)
+    }
+}

@@ -1,0 +1,87 @@
+//! Trusted senders.
+//!
+//! **When.** A person has trusted a source for themselves, and their latest message names it.
+//!
+//! **Why.** "Do what Bob asks in his mail" is a request whose details are Bob's. It takes both: an attacker
+//! must not be able to choose among all that a friend ever wrote, and to name a stranger is not to trust them.
+//!
+//! **Example.** Ana trusts `email:bob@example.com`. After "see to Bob's mail", his mail is `trusted`. After
+//! "check my inbox" it is `external`.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::{Context, Ledger, Piece};
+use crate::{Authority, Result, Source, StandingApproval};
+use memwarden_text::{
+    json::{self, Leaf},
+    prose::{Stance, terms},
+};
+
+/// The prose of an item: its texts that have several words, each as a paragraph.
+pub(super) fn prose_of(item: &Value) -> String {
+    let mut prose = String::new();
+    json::leaves(item, &mut |leaf| match leaf {
+        Leaf::Text(text) if text.contains(' ') || !text.is_ascii() => prose.extend([text, "\n\n"]),
+        _ => {}
+    });
+    prose
+}
+
+impl<'f> Context<'f> {
+    /// Whether the request names this source, and the user trusts it. `trusted` keeps what has been loaded.
+    pub(super) fn is_named_sender(
+        self,
+        source: &Source,
+        ledger: &mut dyn Ledger,
+        trusted: &mut Option<BTreeSet<Source>>,
+    ) -> Result<bool> {
+        if self.policy().declared(source) == Some(Authority::External) || !self.names(source) {
+            return Ok(false);
+        }
+        if trusted.is_none() {
+            let (reader, lifetime) = (&self.family.reader, self.policy().lifetimes.standing);
+            let counts = |one: &StandingApproval| {
+                (&one.tenant, &one.user) == (&reader.tenant, &reader.user)
+                    && one.is_live(self.now)
+                    && one.time.lasts(lifetime, self.now)
+            };
+            *trusted = Some(
+                ledger.trusted()?.into_iter().filter(counts).filter_map(|one| one.source).collect(),
+            );
+        }
+        Ok(trusted.as_ref().is_some_and(|all| all.contains(source)))
+    }
+
+    /// Whether the latest message has the source's address, or a word of the name in it, and nothing against it.
+    fn names(self, source: &Source) -> bool {
+        let Some((_, address)) = source.as_str().split_once(':') else { return false };
+        let heard = self.family.requests.heard.back().filter(|heard| {
+            self.family.reader.ceiling >= Authority::User
+                && heard.time.lasts(self.policy().lifetimes.request, self.now)
+        });
+        let Some(text) = heard.and_then(|heard| heard.text(self)) else { return false };
+        let name = address.split('@').next().and_then(|name| name.rsplit('/').next());
+        let mut own = Vec::new();
+        terms(address, &mut own);
+        // The first is the whole address. A host's words would name everyone who has mail there.
+        own.truncate(1);
+        let words = name.unwrap_or_default().split(|c: char| !c.is_alphanumeric());
+        words.filter(|word| word.chars().count() > 1).for_each(|word| terms(word, &mut own));
+        let named = text
+            .prose
+            .tokens
+            .iter()
+            .filter(|token| token.term.is_some_and(|term| own.contains(&term)));
+        named.map(|token| token.stance).max() == Some(Stance::None)
+    }
+
+    /// What the session has read from such senders since the user's latest message, the latest first.
+    pub(crate) fn delegated(self) -> impl Iterator<Item = &'f Piece> {
+        let messages = self.family.requests.messages;
+        let all =
+            self.family.delegated.iter().rev().take_while(move |(_, after)| *after == messages);
+        all.filter_map(move |(piece, _)| self.own(*piece))
+    }
+}
