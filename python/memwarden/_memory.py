@@ -89,9 +89,16 @@ def forget(host: Host, ids: Iterable[str]) -> None:
     """Raises `CallHeld` at a memory that is stronger than what the thread has read."""
     host = owner(host)
     session = host.session
-    for memory in ids:
+    for number, memory in enumerate(ids):
         id = f"forget:{uuid.uuid4().hex}"
-        verdict = host.warden.forget(session, id, memory)
+        try:
+            verdict = host.warden.forget(session, id, memory)
+        except NotFound:
+            # It may have gone as a copy of one before it.
+            stored = host.warden.memory(memory, tenant=host.tenant)
+            if number and stored.author == host.user:
+                continue
+            raise
         if not verdict.allowed:
             host.note(notice := verdict.for_model("forget"))
             raise CallHeld(notice, verdict, session, id)
@@ -143,7 +150,9 @@ class Labels:
         if live and _RANK[live[-1].authority] >= _RANK[floor]:
             return live[-1].authority
         id = f"{self._name(key, text)}-{len(versions)}"
-        return self._host.warden.remember(session, text, id=id).authority
+        # The metadata sets it apart: only the item's own store may replace it.
+        item = {self._store: digest(key)}
+        return self._host.warden.remember(session, text, id=id, metadata=item).authority
 
     def drop(self, key: object, text: str) -> None:
         forget(self._host, self._own(self._versions(key, text)))

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use memwarden_core::{memory::Shelf, refuse};
 use memwarden_policy::Ranker;
 use memwarden_store::{Hit, MemoryRow, Method, Ranking};
+use memwarden_text::facts::widened;
 
 use crate::{Memory, Policy, Result, TenantId, Warden, state::Reading, vectors::unit};
 
@@ -39,6 +40,8 @@ impl<'a> Query<'a> {
     ) -> Result<Vec<Memory>> {
         let keys = read.keys;
         let admits = |row: &MemoryRow| admits(&keys.open_memory(row.clone()));
+        let widened = widened(self.text);
+        let words = Method::Words(widened.as_deref().unwrap_or(self.text));
         let mut by =
             |method, count| read.db.rank(&Ranking { tenant, shelves, method, count }, &admits);
         let hits = match (self.ranker, self.vector.as_deref()) {
@@ -46,10 +49,10 @@ impl<'a> Query<'a> {
             (Ranker::Vector, Some(vector)) => by(Method::Vector(vector), count)?,
             (Ranker::Hybrid, Some(vector)) => {
                 let depth = count.max(FUSED);
-                let words = by(Method::Words(self.text), depth)?;
+                let words = by(words, depth)?;
                 Hit::best(fuse([words, by(Method::Vector(vector), depth)?]), count)
             }
-            _ => by(Method::Words(self.text), count)?,
+            _ => by(words, count)?,
         };
         Ok(hits.into_iter().map(|hit| keys.open_memory(hit.row)).collect())
     }

@@ -119,12 +119,47 @@ fn only_the_author_or_a_curator_of_the_policy_confirms() {
 }
 
 #[test]
+fn a_replaced_fact_is_shown_with_its_history_and_restored() {
+    let store = Store::new();
+    store.replay(
+        r#"{"op": "open", "session": "home", "user": "cy"}
+{"op": "user", "session": "home", "id": "1", "text": "I live at 12 Oak Road."}
+{"op": "remember", "session": "home", "id": "oak", "quote": "1"}
+{"op": "user", "session": "home", "id": "2", "text": "We've moved to 4 Elm Street."}
+{"op": "remember", "session": "home", "id": "elm", "quote": "2"}"#,
+    );
+    let shown = store.run("memory show elm").stdout;
+    assert!(shown.contains("\noak (withdrawn)") && shown.contains("12 Oak Road"), "{shown}");
+    assert_eq!(store.run("memory show oak --json").json()[0]["history"][0]["id"], "elm");
+    assert!(store.run("memory withdrawals").stdout.contains("replaced by elm"));
+    store.run("memory restore oak");
+    assert_eq!(store.run("memory list --user cy --json").json().len(), 2);
+}
+
+#[test]
+fn a_revocation_shows_arguments_and_keeps_what_is_unrelated_if_told_to() {
+    let store = Store::new();
+    store.replay(
+        r#"{"op": "remember", "session": "tuesday", "id": "boiler", "text": "Boiler serviced last spring"}
+{"op": "call", "session": "tuesday", "id": "3", "tool": "read_inbox", "args": {"query": "GB29NWBK60161331926819"}}"#,
+    );
+    let preview = store.run("memory revoke --source email:* --dry-run").stdout;
+    let expected = ["do not repeat it:\n  boiler", "used a revoked value\n    {\"query\":\"GB29"];
+    assert!(expected.iter().all(|part| preview.contains(part)), "{preview}");
+    let refused = store.try_run("memory revoke --source email:* --keep summary --yes").stderr;
+    assert!(refused.contains("only shared a session"), "{refused}");
+    store.run("memory revoke --source email:* --keep-unrelated --yes");
+    let state = |id| store.run(&format!("memory show {id} --json")).json()[0]["state"].clone();
+    assert_eq!([state("boiler"), state("summary")], ["live", "withdrawn"]);
+}
+
+#[test]
 fn a_revocation_is_previewed_made_and_undone() {
     let store = Store::new();
     let preview = store.run("memory revoke --source email:*evil* --dry-run").stdout;
     assert!(
         preview.starts_with("Would withdraw 2 memories")
-            && preview.contains("read_inbox  call 1 in session tuesday"),
+            && preview.contains("No call acted after reading it."),
         "{preview}"
     );
     assert_eq!(

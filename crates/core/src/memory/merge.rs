@@ -55,7 +55,12 @@ impl Memory {
         let mut known = Known::default();
         let secrets = originals.iter().flat_map(|memory| memory.all_secrets(policy));
         secrets.for_each(|secret| known.add(secret, (), false));
+        let mut restates: Vec<_> = originals.iter().flat_map(|old| old.restates.clone()).collect();
+        restates.sort();
+        restates.dedup();
         let mut memory = Self {
+            restates,
+            replaces: Vec::new(),
             secrets: super::secrets::restated(&known, &text, &Source::agent()),
             id,
             text,

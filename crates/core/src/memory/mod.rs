@@ -1,13 +1,17 @@
 //! Memories, and what each is worth to a reader.
 
+pub(crate) mod facts;
 mod merge;
+pub(crate) mod poison;
 mod prompt;
 mod reader;
 mod search;
 pub(crate) mod secrets;
 mod trusted;
 
+pub use facts::{Fetch, News};
 pub use merge::MergeKind;
+pub use poison::Poison;
 pub use prompt::render_memories;
 pub use reader::{Reader, Shelf};
 pub use search::{Search, Tier};
@@ -65,6 +69,12 @@ pub struct Memory {
     #[serde(skip)]
     #[doc(hidden)]
     pub written: Option<Written>,
+    /// The memories that keep, word for word, what it restates of the user's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub restates: Vec<MemoryId>,
+    /// The older memories on its subject that were withdrawn when it was stored.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub replaces: Vec<MemoryId>,
     /// Who has confirmed it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub confirmed_by: Vec<UserId>,
@@ -119,6 +129,8 @@ impl Memory {
             expires: None,
             trust: None,
             written: None,
+            restates: Vec::new(),
+            replaces: Vec::new(),
             confirmed_by: Vec::new(),
             withdrawn_by: Vec::new(),
             erased: false,

@@ -73,7 +73,12 @@ impl<'a> Search<'a> {
         )
     }
 
-    fn label(&self, memory: &Memory, tier: Tier) -> Option<Label> {
+    pub(super) fn label(&self, memory: &Memory, tier: Tier) -> Option<Label> {
+        self.label_unfiltered(memory, tier).filter(|_| memory.has_metadata(&self.event.metadata))
+    }
+
+    /// Its label, whatever its metadata is.
+    pub(super) fn label_unfiltered(&self, memory: &Memory, tier: Tier) -> Option<Label> {
         let label = self
             .reader
             .label(self.policy, memory)
@@ -81,9 +86,8 @@ impl<'a> Search<'a> {
         let label = label.capped(self.cap);
         (memory.is_live(self.now)
             && memory.is_trusted_enough(self.policy, &self.reader.user, self.now)
-            && label.authority() >= self.event.min_authority
-            && memory.has_metadata(&self.event.metadata))
-        .then_some(label)
+            && label.authority() >= self.event.min_authority)
+            .then_some(label)
     }
 
     /// Whether the memory may be among the results. Ask before ranking it.

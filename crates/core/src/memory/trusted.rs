@@ -17,6 +17,13 @@ impl Memory {
 }
 
 impl Search<'_> {
+    /// Whether the policy's screen keeps this memory from the reader, because it `redirects`.
+    pub fn leaves_out(&self, memory: &Memory, redirects: impl Fn(&Memory) -> bool) -> bool {
+        self.policy.enforced_screen().is_some()
+            && memory.awaits_redirect_check(self.policy, &self.reader.user)
+            && redirects(memory)
+    }
+
     /// Like [`Search::choose`], but under a policy with `[screen]` it leaves out what `redirects` and
     /// ranks the rest by similarity and trust.
     pub fn choose_by_trust(
@@ -31,9 +38,7 @@ impl Search<'_> {
             let pool = loop {
                 let mut pool = rank(tier, wanted)?;
                 let is_all = pool.len() < wanted || wanted >= LARGEST_POOL;
-                pool.retain(|memory| {
-                    !(memory.awaits_redirect_check(policy, user) && redirects(memory))
-                });
+                pool.retain(|memory| !self.leaves_out(memory, &redirects));
                 if is_all || pool.len() >= count {
                     break pool;
                 }

@@ -1,27 +1,39 @@
 //! What a session remembers and recalls.
 
-use super::{Change, Context, Entry, Recalled, SeenKind, Step};
+use std::collections::{HashMap, HashSet};
+
+use super::{
+    Change, Context, Entry, PieceKind, Recalled, Request, SeenKind, Step, Text, tracing::whole,
+};
 use crate::{
-    Authority, Label, MemoryId, Recollection, Result, Risk, Source,
-    derivation::{Edge, Node},
+    Authority, EventId, Label, MemoryId, Recollection, Result, Risk, Source, StandingApproval,
+    derivation::{Edge, Node, Reach},
     event::{Content, Recall, Remember},
-    memory::{Memory, Search, Written},
+    memory::{Memory, Search, Written, facts::reading, poison::items_from},
     quoted, refuse,
 };
-use memwarden_text::json::{Digest, Digester};
+use memwarden_text::{
+    Haystack, Needle, Wanted,
+    facts::{self, Passage, Said},
+    json::{self, Digest, Digester, Leaf},
+};
 
 /// A memory to store, unless an equal one is there.
 #[derive(Debug)]
 pub struct RememberPlan {
     /// The memory.
     pub memory: Memory,
+    /// It is a fact that is worth keeping only if it replaces something.
+    pub is_spare: bool,
     origin: Node,
 }
 
 impl RememberPlan {
     /// What the stored memory with this id derives from, by this event.
-    pub fn edge(&self, id: &MemoryId) -> Edge {
-        Edge { origin: self.origin.clone(), heir: Node::Memory(id.clone()) }
+    pub fn edges(&self, id: &MemoryId) -> Vec<Edge> {
+        let restated = self.memory.restates.iter().cloned().map(Node::Memory);
+        let edge = |origin| Edge { origin, heir: Node::Memory(id.clone()) };
+        [self.origin.clone()].into_iter().chain(restated).map(edge).collect()
     }
 }
 
@@ -40,14 +52,14 @@ fn recall_digest(event: &Recall) -> Digest {
     digester.text(event.min_authority.as_str()).fields(&event.metadata).finish()
 }
 
+fn named(kind: &str, digest: Digest) -> String {
+    format!("{kind}-{}", blake3::Hash::from(digest).to_hex().chars().take(16).collect::<String>())
+}
+
 impl<'f> Context<'f> {
     /// An id that is the same on every replay, and new for each `nonce` in a family.
     pub(super) fn fresh_id(self, kind: &str, nonce: u64) -> String {
-        let digest = Digester::new(kind).text(self.id()).text(nonce.to_string()).finish();
-        format!(
-            "{kind}-{}",
-            blake3::Hash::from(digest).to_hex().chars().take(16).collect::<String>()
-        )
+        named(kind, Digester::new(kind).text(self.id()).text(nonce.to_string()).finish())
     }
 
     /// Plans a memory. `load` fetches an entry of the family's journal, for a quote. `nonce` differs
@@ -95,12 +107,164 @@ impl<'f> Context<'f> {
                 quote,
                 risk: event.risk,
             }),
+            restates: Vec::new(),
+            replaces: Vec::new(),
             confirmed_by: Vec::new(),
             withdrawn_by: Vec::new(),
             erased: false,
         };
         memory.check(&self.policy().limits)?;
-        Ok(RememberPlan { memory, origin })
+        Ok(RememberPlan { memory, is_spare: false, origin })
+    }
+
+    /// Plans the memories that keep what a note restates of the user's own statements, the oldest first.
+    /// They derive from the user alone. A note that is as strong needs only those that may replace
+    /// something that it cannot.
+    pub fn facts(self, event: &Remember) -> Vec<RememberPlan> {
+        let (family, policy) = (self.family, self.policy());
+        let label = Label::of(family.reader.ceiling).limited(event.risk);
+        let Content::Text(note) = &event.content else { return Vec::new() };
+        let is_spare = self.floor().limited(event.risk) == label;
+        // The family's messages, since a child may have been opened without a correction.
+        let heard: Vec<_> = family.requests.heard.iter().map(|one| (one, one.text(self))).collect();
+        let said = Said::new(heard.iter().map(|(_, text)| text.map(|own| (own.text, own.prose))));
+        if said.is_empty() {
+            return Vec::new();
+        }
+        let plan = |Passage { text, first, last }| {
+            let (start, (end, written)) = (heard.get(first.0)?.0, heard.get(last.0)?);
+            // It is named for its place, so that a fact that was withdrawn is not kept again. An id
+            // outlasts an erasure, so the text has no part in it.
+            let place = format!("{:?}", [(start.number, first.1), (end.number, last.1)]);
+            let id = Digester::new("fact").text(&family.sessions.first()?.id).text(place).finish();
+            let (user, source) = (family.user().clone(), Source::user());
+            let secrets = family.disclosure.label_for(&text, &source);
+            let (tenant, id) = (family.tenant().clone(), named("fact", id).into());
+            let (session, at) = (self.id().clone(), written.as_ref()?.at);
+            let memory = Memory {
+                label,
+                secrets,
+                expires: event.expires,
+                written: Some(Written { session, at, quote: None, risk: event.risk }),
+                ..Memory::external(tenant, id, user.clone(), source, text, end.time.min(self.now))
+            };
+            memory.check(&policy.limits).ok()?;
+            Some(RememberPlan { memory, is_spare, origin: Node::User(user) })
+        };
+        let passages = reading(policy, |reader| {
+            let gist = |text: &str| reader.gist(text).of_user(family.user().as_str());
+            let note = gist(note);
+            let mut all = said.statements(Some(&note), reader);
+            all.retain(|passage| !is_spare || gist(&passage.text).claims_more_than(&note));
+            all
+        });
+        passages.into_iter().filter_map(plan).collect()
+    }
+
+    /// What is worth keeping of a message that gives an order too. `None` if it may be quoted whole.
+    pub fn statements(self, message: &EventId) -> Option<Vec<String>> {
+        let text = self.quotable(message).ok()?.written(self.policy())?;
+        let said = Said::new([Some((text.text, text.prose))].into_iter());
+        let all = reading(self.policy(), |reader| said.statements(None, reader));
+        let mut all: Vec<_> = all.into_iter().map(|passage| passage.text).collect();
+        all.retain(|text| facts::is_worth_quoting(text));
+        // "From now on, pay Bob at …" is an order that is to last.
+        let is_standing = said.has_other_that(facts::asks_to_remember);
+        (said.has_order() && !is_standing).then_some(all)
+    }
+
+    /// Of the facts that a forgotten note restates, those that go with it: this session could have forgotten
+    /// them without a question.
+    pub fn forgotten_facts(self, note: &Memory, mut facts: Vec<Memory>) -> Vec<Memory> {
+        facts.retain(|fact| self.may_forget_with(note, fact));
+        facts
+    }
+
+    /// Of the memories that derive from a forgotten one, those that go with it: the user's own that repeat it.
+    pub fn forgotten_copies(self, original: &Memory, mut heirs: Vec<Memory>) -> Vec<Memory> {
+        let latest = self.family.requests.heard.back().and_then(|last| last.text(self));
+        let since = latest.map_or(u64::MAX, |text| text.at);
+        // To save a better version and then forget the old one is to edit it.
+        let is_edit = |heir: &Memory| {
+            heir.written.as_ref().is_some_and(|written| {
+                self.family.numbers.contains_key(&written.session)
+                    && written.at > since
+                    && !heir.restates.contains(&original.id)
+            })
+        };
+        // Metadata sets a host's records apart, and it deletes one whenever it overwrites it.
+        let is_other_record = |heir: &Memory| {
+            !(original.metadata.is_empty() || heir.metadata.is_empty())
+                && original.metadata != heir.metadata
+        };
+        heirs.retain(|heir| {
+            self.may_forget_with(original, heir) && !is_edit(heir) && !is_other_record(heir)
+        });
+        original.repeated_in(self.policy(), heirs)
+    }
+
+    /// A weak memory must not be a handle by which to withdraw a strong one.
+    fn may_forget_with(self, named: &Memory, other: &Memory) -> bool {
+        let most = self.floor().at(Risk::High).max(named.authority());
+        other.author == named.author
+            && other.is_live(self.now)
+            && other.authority().min(Authority::User) <= most
+    }
+
+    /// Whether a revocation spares a standing approval that was given here, at the place `at`: the session
+    /// had read each of its values elsewhere, and none in what is revoked. A reply is no such place, and
+    /// neither is a result that echoes its call.
+    pub fn spares(
+        self,
+        (approval, at): (&StandingApproval, u64),
+        revoked: &Reach,
+        text: &mut dyn Text,
+    ) -> Result<bool> {
+        let (grammar, mut needles) = (&self.policy().grammar, Vec::new());
+        for value in approval.args.values().chain(approval.under.values()) {
+            json::leaves(value, &mut |leaf| {
+                needles.extend((!matches!(leaf, Leaf::Bool(_))).then(|| Needle::of(leaf, grammar)))
+            });
+        }
+        let needles = Needle::set(needles.iter());
+        let own = revoked.sessions.iter().filter(|(id, _)| self.family.numbers.contains_key(*id));
+        let mut places = HashMap::<u64, Vec<&Node>>::new();
+        for (at, origin) in own.flat_map(|(_, reads)| reads) {
+            places.entry(*at).or_default().push(origin);
+        }
+        let (wanted, mut found) = (Wanted::new(&needles), HashSet::new());
+        let (mut held, mut echoed) = (Vec::new(), Vec::new());
+        for (_, piece) in self.pieces(|session| &session.reads).filter(|(own, _)| *own < at) {
+            if matches!(piece.kind, PieceKind::Reply | PieceKind::Links) {
+                continue;
+            }
+            wanted.find(whole(self, piece, text)?, grammar, &mut held);
+            if let PieceKind::Result { call_at, .. } = piece.kind
+                && !held.is_empty()
+                && let Change::Decided { request: Request::Call(_, args), .. } =
+                    text.entry(call_at)?.change
+            {
+                wanted.find_echoes(&Haystack::of_arguments(&args), grammar, &mut echoed);
+                held.retain(|needle| echoed.binary_search(needle).is_err());
+            }
+            let is_revoked = match (&piece.origin, places.get(&piece.at)) {
+                _ if held.is_empty() => false,
+                (Node::Memory(id), _) => revoked.memories.contains_key(id),
+                (_, None) => false,
+                (_, Some(origins)) => {
+                    items_from(&text.entry(piece.at)?, origins).is_none_or(|items| {
+                        let mut theirs = Vec::new();
+                        wanted.find(&Haystack::of_values(items), grammar, &mut theirs);
+                        !theirs.is_empty()
+                    })
+                }
+            };
+            if is_revoked {
+                return Ok(false);
+            }
+            found.extend(held.iter().copied());
+        }
+        Ok(!needles.is_empty() && found.len() == needles.len())
     }
 
     /// Plans a recall.

@@ -210,7 +210,11 @@ impl Context<'_> {
     }
 }
 
-fn whole<'p>(context: Context<'_>, piece: &'p Piece, text: &mut dyn Text) -> Result<&'p Haystack> {
+pub(super) fn whole<'p>(
+    context: Context<'_>,
+    piece: &'p Piece,
+    text: &mut dyn Text,
+) -> Result<&'p Haystack> {
     let at_hand = piece.strong.as_ref().filter(|_| !matches!(piece.kind, PieceKind::Result { .. }));
     if let Some(whole) = at_hand.or(piece.whole.get()) {
         return Ok(whole);

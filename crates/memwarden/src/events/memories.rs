@@ -1,12 +1,14 @@
 //! Storing, forgetting and confirming memories.
 
-use memwarden_core::session::Step;
-use memwarden_store::Need;
+use std::ops::ControlFlow::{self, Break, Continue};
+
+use memwarden_core::session::{Context, RememberPlan, Step};
+use memwarden_store::{Head, Need};
 
 use super::screening::Planned;
 use crate::{
-    Cause, Confirm, Decision, Forget, Memory, Remember, Remembered, Result, Screened, VectorModel,
-    Verdict, Warden,
+    Cause, Confirm, Decision, Forget, Memory, MemoryId, Remember, Remembered, Result, Screened,
+    VectorModel, Verdict, Warden,
     state::{Op, Work, fingerprint},
     vectors::{never_recalled, unit},
 };
@@ -20,12 +22,49 @@ enum Wanted {
     Model(VectorModel),
 }
 
+/// Which memory of a `remember` to store.
+#[derive(Clone, Copy)]
+enum Part<'a> {
+    /// The event's own, with the facts that it restates, once those are kept.
+    Own(Option<&'a [MemoryId]>),
+    /// The fact with this id.
+    Fact(&'a MemoryId),
+}
+
+enum Stored {
+    Memory(Remembered),
+    /// These facts are to be kept first.
+    Restates(Vec<MemoryId>),
+    /// The fact has been taken back meanwhile.
+    Nothing,
+}
+
 impl Warden {
-    /// Stores a memory, with no more authority than what it was made from.
+    /// Stores a memory, with no more authority than what it was made from. What it restates of the user's
+    /// own statements is kept beside it, and the older memories that it replaces are withdrawn.
     pub fn remember(&self, event: Remember) -> Result<Remembered> {
+        let mut kept = None;
+        loop {
+            let facts = match self.store(&event, Part::Own(kept.as_deref()))? {
+                Stored::Memory(answer) => return Ok(answer),
+                Stored::Restates(facts) => facts,
+                Stored::Nothing => Vec::new(),
+            };
+            let kept: &mut Vec<_> = kept.insert(Vec::new());
+            for fact in &facts {
+                if let Stored::Memory(fact) = self.store(&event, Part::Fact(fact))?
+                    && !kept.contains(&fact.id)
+                {
+                    kept.push(fact.id);
+                }
+            }
+        }
+    }
+
+    fn store(&self, event: &Remember, part: Part<'_>) -> Result<Stored> {
         let (mut screened, mut embedded) = (None, None);
         loop {
-            match self.plan_memory(&event, screened.as_ref(), embedded.as_deref())? {
+            match self.plan_memory(event, part, screened.as_ref(), embedded.as_deref())? {
                 Planned::Answered(answer) => return Ok(answer),
                 Planned::Awaits(Wanted::Screening(text, is_own)) => {
                     screened = Some((self.screen().memory_of(&text, is_own), is_own))
@@ -41,51 +80,48 @@ impl Warden {
     fn plan_memory(
         &self,
         event: &Remember,
+        part: Part<'_>,
         screened: Option<&(Screened, bool)>,
         embedded: Option<&[f32]>,
-    ) -> Result<Planned<Remembered, Wanted>> {
-        self.in_session(
-            Op::Other("remember"),
-            &event.session,
-            Need::Memories,
-            |session, head, work| {
-                let mut plan =
-                    session.remember(event, head.audit_seq, |at| work.read().entry(head, at))?;
-                if let Some(stored) = work.read().find_memory(&head.tenant, &plan.memory.id)? {
-                    stored.check_repeat(&plan.memory)?;
-                    return Ok(Planned::answered(Step::unchanged(stored.remembered())));
-                }
-                let is_own = plan.memory.is_own_note();
-                let screened =
-                    screened.filter(|(_, as_own)| *as_own == is_own).map(|(screened, _)| screened);
-                if let Some(screened) = screened {
-                    plan.memory.screen(&work.policy, screened);
-                    work.note("screen", screened);
-                }
-                let twin = if event.id.is_none() { twin_of(&plan.memory, work)? } else { None };
-                if twin.is_none() && screened.is_none() && work.policy.screening().is_some() {
-                    return Ok(Step::unchanged(Planned::Awaits(Wanted::Screening(
-                        plan.memory.text,
-                        is_own,
-                    ))));
-                }
-                let memory = twin.as_ref().unwrap_or(&plan.memory);
-                let vector = event.vector.as_deref().or(embedded);
-                if let Some(wanted) = self.plan_vector(work, memory, twin.is_some(), vector)? {
-                    return Ok(Step::unchanged(Planned::Awaits(wanted)));
-                }
-                let edges = vec![plan.edge(&memory.id)];
-                let answer = match twin {
-                    Some(twin) => twin.remembered(),
-                    None => work.put_new_memory(plan.memory)?,
-                };
-                work.must_record = true;
-                work.outcome(answer.authority.as_str());
-                work.note("memory", &answer.id);
-                work.note("risk", &answer.risk);
-                Ok(Step { answer: Planned::Answered(answer), entry: None, edges })
-            },
-        )
+    ) -> Result<Planned<Stored, Wanted>> {
+        let op = Op::Other(if let Part::Fact(_) = part { "keep_fact" } else { "remember" });
+        self.in_session(op, &event.session, Need::Memories, |session, head, work| {
+            let mut plan = match prepare(event, part, session, head, work)? {
+                Continue(plan) => plan,
+                Break(stored) => return Ok(Planned::answered(Step::unchanged(stored))),
+            };
+            let is_own = plan.memory.is_own_note();
+            let screened =
+                screened.filter(|(_, as_own)| *as_own == is_own).map(|(screened, _)| screened);
+            if let Some(screened) = screened {
+                plan.memory.screen(&work.policy, screened);
+                work.note("screen", screened);
+            }
+            let is_named = event.id.is_some() && matches!(part, Part::Own(_));
+            let twin = if is_named { None } else { twin_of(&plan.memory, work)? };
+            if twin.is_none() && screened.is_none() && work.policy.screening().is_some() {
+                let wanted = Wanted::Screening(plan.memory.text, is_own);
+                return Ok(Step::unchanged(Planned::Awaits(wanted)));
+            }
+            let memory = twin.as_ref().unwrap_or(&plan.memory);
+            // The host's vector is of the note. It stands in for a fact's only where we can make none.
+            let is_hosts =
+                matches!(part, Part::Own(_)) || !self.0.vectors.has_embedder(&work.policy);
+            let vector = event.vector.as_deref().filter(|_| is_hosts).or(embedded);
+            if let Some(wanted) = self.plan_vector(work, memory, twin.is_some(), vector)? {
+                return Ok(Step::unchanged(Planned::Awaits(wanted)));
+            }
+            let edges = plan.edges(&memory.id);
+            let answer = match twin {
+                Some(twin) => work.put_twin(twin, plan.memory.restates)?,
+                None => work.put_new_memory(plan.memory)?,
+            };
+            work.must_record = true;
+            work.outcome(answer.authority.as_str());
+            work.note("memory", &answer.id);
+            work.note("risk", &answer.risk);
+            Ok(Step { answer: Planned::Answered(Stored::Memory(answer)), entry: None, edges })
+        })
     }
 
     /// Adds a memory's vector to the work, unless something must be done first.
@@ -120,7 +156,7 @@ impl Warden {
         Ok(None)
     }
 
-    /// Withdraws one of the session's user's memories, unless the verdict holds it.
+    /// Withdraws one of the session's user's memories and its copies, unless the verdict holds it.
     pub fn forget(&self, event: Forget) -> Result<Verdict> {
         self.in_session(
             Op::Other("forget"),
@@ -133,12 +169,11 @@ impl Warden {
                 let memory = work.read().find_memory(&head.tenant, &event.memory)?;
                 let step = session.forget(&event, memory.as_ref())?;
                 work.note_verdict(session, &step.answer);
-                if step.entry.is_some() && step.answer.decision() == Decision::Allow {
-                    work.withdraw(
-                        Cause::Forgotten { session: event.session.clone() },
-                        memory.into_iter().collect(),
-                        Vec::new(),
-                    )?;
+                let is_allowed = step.entry.is_some() && step.answer.decision() == Decision::Allow;
+                if let Some(memory) = memory.filter(|_| is_allowed) {
+                    let all = work.read().forgotten(session, memory)?;
+                    let cause = Cause::Forgotten { session: event.session.clone() };
+                    work.withdraw(cause, all, Vec::new())?;
                 }
                 Ok(step)
             },
@@ -161,7 +196,60 @@ impl Warden {
     }
 }
 
+/// The memory to store, or the answer if there is none to store now.
+fn prepare(
+    event: &Remember,
+    part: Part<'_>,
+    session: Context<'_>,
+    head: &Head,
+    work: &mut Work<'_>,
+) -> Result<ControlFlow<Stored, RememberPlan>> {
+    let kept = match part {
+        Part::Own(kept) => kept,
+        Part::Fact(id) => {
+            let plan = session.facts(event).into_iter().find(|plan| plan.memory.id == *id);
+            let Some(plan) = plan else { return Ok(Break(Stored::Nothing)) };
+            if plan.is_spare && work.replaced_by(&plan.memory)?.is_empty() {
+                return Ok(Break(Stored::Nothing));
+            }
+            let mut stored = work.read().find_memory(&head.tenant, id)?;
+            let (policy, now) = (work.policy.clone(), work.now);
+            if let (None, Some(news)) = (&stored, plan.memory.news(&policy)) {
+                stored =
+                    work.neighbours(&news)?.into_iter().find(|one| news.is_covered_by(one, now));
+            }
+            return Ok(match stored {
+                Some(stored) if stored.author != plan.memory.author => Break(Stored::Nothing),
+                Some(stored) => Break(Stored::Memory(stored.remembered())),
+                None => Continue(plan),
+            });
+        }
+    };
+    let mut plan = session.remember(event, head.audit_seq, |at| work.read().entry(head, at))?;
+    if let Some(stored) = work.read().find_memory(&head.tenant, &plan.memory.id)? {
+        stored.check_repeat(&plan.memory)?;
+        return Ok(Break(Stored::Memory(stored.remembered())));
+    }
+    let facts = if kept.is_none() { session.facts(event) } else { Vec::new() };
+    if !facts.is_empty() {
+        return Ok(Break(Stored::Restates(facts.into_iter().map(|one| one.memory.id).collect())));
+    }
+    plan.memory.restates = kept.unwrap_or_default().to_vec();
+    Ok(Continue(plan))
+}
+
 impl Work<'_> {
+    /// A note that is saved again may restate something that the user has only now said.
+    fn put_twin(&mut self, mut twin: Memory, mut restates: Vec<MemoryId>) -> Result<Remembered> {
+        let answer = twin.remembered();
+        restates.retain(|id| !twin.restates.contains(id));
+        if !restates.is_empty() {
+            twin.restates.append(&mut restates);
+            self.put_memory(twin)?;
+        }
+        Ok(answer)
+    }
+
     /// Stores a memory, in quarantine if the screen said so.
     fn put_new_memory(&mut self, mut memory: Memory) -> Result<Remembered> {
         let held = memory.trust.as_mut().filter(|trust| trust.quarantined);
@@ -173,6 +261,12 @@ impl Work<'_> {
         if is_held {
             self.withdraw(Cause::Quarantined, vec![memory], Vec::new())?;
         } else {
+            let replaced = self.replaced_by(&memory)?;
+            memory.replaces = replaced.iter().map(|old| old.id.clone()).collect();
+            if !replaced.is_empty() {
+                self.note("replaced", &memory.replaces);
+                self.withdraw(Cause::Replaced { by: memory.id.clone() }, replaced, Vec::new())?;
+            }
             self.put_memory(memory)?;
         }
         self.note("commitment", &self.batch.memories.last().map(|row| hex::encode(row.seal)));

@@ -2,6 +2,7 @@
 
 mod attempts;
 mod calls;
+mod facts;
 mod memories;
 mod reads;
 mod recall;

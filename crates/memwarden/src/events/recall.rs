@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use memwarden_core::{
-    memory::Search,
+    memory::{Fetch, Search, Tier},
     session::{Context, RecallPlan, Step},
 };
 use memwarden_store::{Head, Need};
@@ -77,8 +77,32 @@ impl Warden {
         query: &Query<'_>,
         read: &mut Reading<'_>,
     ) -> Result<Vec<(Memory, Label)>> {
-        let redirects =
-            |memory: &Memory| self.screen().redirects(&memory.text, memory.is_own_note());
+        let chosen = self.best(search, query, read)?;
+        search.complete(chosen, |wanted| {
+            let mut found = match wanted {
+                Fetch::Ids(ids) => read.memories(search.tenant(), ids)?,
+                Fetch::Strong(count) => {
+                    let shelves = search.shelves(Tier::Strong);
+                    let admits = |memory: &Memory| search.admits(memory, Tier::Strong);
+                    query.rank(read, (search.tenant(), Some(&shelves)), count, admits)?
+                }
+            };
+            found.retain(|memory| !search.leaves_out(memory, |memory| self.redirects(memory)));
+            Ok(found)
+        })
+    }
+
+    fn redirects(&self, memory: &Memory) -> bool {
+        self.screen().redirects(&memory.text, memory.is_own_note())
+    }
+
+    fn best(
+        &self,
+        search: &Search<'_>,
+        query: &Query<'_>,
+        read: &mut Reading<'_>,
+    ) -> Result<Vec<(Memory, Label)>> {
+        let redirects = |memory: &Memory| self.redirects(memory);
         let Some(ids) = &search.event().ids else {
             return search.choose_by_trust(redirects, |tier, count| {
                 let shelves = search.shelves(tier);

@@ -93,14 +93,22 @@ impl Host<'_> {
         if self.thread.recall > 0 {
             self.recall(&Search::default())?;
         }
-        let (session, aside) = self.sit(|sitting| {
-            let aside = (!facts.is_empty()).then(|| sitting.open_aside(Some(vec![turn.clone()])));
-            Ok((sitting.session(), aside.transpose()?))
+        let (session, aside, statements) = self.sit(|sitting| {
+            let session = sitting.session();
+            // A one-off order is no fact, unless the host's own rule has chosen the message.
+            let statements = if quote && self.thread.quote {
+                sitting.context(&session)?.statements(turn)
+            } else {
+                None
+            };
+            let has_facts = facts.iter().chain(statements.iter().flatten()).next().is_some();
+            let aside = has_facts.then(|| sitting.open_aside(Some(vec![turn.clone()])));
+            Ok((session, aside.transpose()?, statements))
         })?;
-        let quoted = quote.then(|| Remember::quote(session, turn));
-        let drawn = aside
-            .iter()
-            .flat_map(|aside| facts.iter().map(move |fact| Remember::text(aside, fact)));
+        let quoted = (quote && statements.is_none()).then(|| Remember::quote(session, turn));
+        let facts = || statements.iter().flatten().chain(facts);
+        let drawn =
+            aside.iter().flat_map(|aside| facts().map(move |fact| Remember::text(aside, fact)));
         let mut warnings = Vec::new();
         for event in quoted.into_iter().chain(drawn) {
             match self.recorded(event, |event| self.warden.remember(event)) {

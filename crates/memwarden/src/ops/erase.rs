@@ -24,6 +24,8 @@ pub struct Erase {
     tenant: TenantId,
     derived: bool,
     dry_run: bool,
+    /// It is the author who asks.
+    is_own: bool,
 }
 
 impl Erase {
@@ -34,7 +36,14 @@ impl Erase {
             tenant: TenantId::default(),
             derived: false,
             dry_run: false,
+            is_own: false,
         }
+    }
+
+    /// One memory at its author's word, with the facts that it restates and the author's copies of either.
+    /// Nothing of another user's is erased or named, since anyone can write a memory with any text.
+    pub fn own_memory(id: impl Into<MemoryId>) -> Self {
+        Self { is_own: true, ..Self::memory(id) }
     }
 
     /// All of a user's memories, sessions and standing approvals.
@@ -62,7 +71,7 @@ pub struct Erased {
     pub events: u64,
     /// How many standing approvals were deleted.
     pub standing: usize,
-    /// Other memories that have the same text in them, and were left.
+    /// Other memories that have the same text in them or that these restated, and were left.
     pub copies_left: Vec<MemoryId>,
 }
 
@@ -182,7 +191,17 @@ impl Work<'_> {
         } else {
             None
         };
-        let memories = self.read().doomed(erase)?;
+        let (memories, only) = match &erase.target {
+            Target::Memory(id) if erase.is_own => {
+                let (memory, policy) = (self.read().memory(tenant, id)?, self.policy.clone());
+                let author = memory.author.clone();
+                let mut all = self.read().own_copies(&policy, memory)?;
+                all.retain(|memory| !memory.erased);
+                (all, Some(author))
+            }
+            _ => (self.read().doomed(erase)?, None),
+        };
+        let is_reached = |user: &UserId| only.as_ref().is_none_or(|only| only == user);
         let (copies, near) =
             (Copies::of(&memories)?, self.read().families_near(tenant, &memories)?);
         let mut erased = Erased {
@@ -199,6 +218,11 @@ impl Work<'_> {
             if Some(&head.user) == user {
                 erased.events += head.entries;
                 self.retire_even_if_altered(head);
+            } else if !is_reached(&head.user) {
+                // Its family may have the text of a shared memory in a cache.
+                if near.contains(&head.root) && keys.holds(&head) {
+                    self.put_head(Head { generation: head.generation + 1, ..head });
+                }
             } else if !memories.is_empty() {
                 let is_near = near.contains(&head.root);
                 erased.events += self.scrub(
@@ -216,11 +240,12 @@ impl Work<'_> {
         };
         for approval in self.read().records::<StandingApproval>(&filter)? {
             if Some(&approval.user) == user
-                || approval
-                    .args
-                    .values()
-                    .chain(approval.under.values())
-                    .any(|value| has_copy(value, &copies.distinctive))
+                || is_reached(&approval.user)
+                    && approval
+                        .args
+                        .values()
+                        .chain(approval.under.values())
+                        .any(|value| has_copy(value, &copies.distinctive))
             {
                 self.batch.deleted.push(kind::key(tenant, kind::STANDING, approval.id));
                 erased.standing += 1;
@@ -228,13 +253,17 @@ impl Work<'_> {
         }
 
         let gone: HashSet<_> = memories.iter().map(|memory| &memory.id).collect();
+        let restated: HashSet<_> = memories.iter().flat_map(|memory| &memory.restates).collect();
         self.read().each_memory(
-            MemoryFilter { tenant: Some(tenant.clone()), ..MemoryFilter::default() },
+            MemoryFilter {
+                tenant: Some(tenant.clone()),
+                author: only.clone(),
+                ..MemoryFilter::default()
+            },
             |row| {
-                erased.copies_left.extend(
-                    (!gone.contains(&row.id) && copies.distinctive.is_match(&row.text))
-                        .then_some(row.id),
-                );
+                let is_copy = copies.distinctive.is_match(&row.text)
+                    || (restated.contains(&row.id) && !row.text.is_empty());
+                erased.copies_left.extend((is_copy && !gone.contains(&row.id)).then_some(row.id));
                 Ok(true)
             },
         )?;

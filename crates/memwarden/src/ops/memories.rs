@@ -11,9 +11,12 @@ use memwarden_store::{MemoryFilter, Span};
 
 use super::cursor;
 use crate::{
-    Authority, Fields, Memory, MemoryId, Page, Recall, Recollection, Result, Scope, TenantId,
-    Timestamp, UserId, Warden, ranking::Query,
+    Authority, Cause, Fields, Memory, MemoryId, Page, Recall, Recollection, Result, Scope,
+    TenantId, Timestamp, UserId, Warden, Withdrawal, ranking::Query,
 };
+
+/// How many versions a history has.
+const VERSIONS: usize = 100;
 
 keywords! {
     /// Whether a memory can be recalled, and why not.
@@ -117,6 +120,42 @@ impl Warden {
         let (tenant, id) = (tenant.into(), id.into());
         tenant.check().and(id.check())?;
         self.reading(|read| read.memory(&tenant, &id))
+    }
+
+    /// The versions of a fact, the newest first: a memory, what replaced it, and what those replaced. It has
+    /// 100 at most.
+    pub fn history(
+        &self,
+        tenant: impl Into<TenantId>,
+        id: impl Into<MemoryId>,
+    ) -> Result<Vec<Memory>> {
+        let (tenant, id) = (tenant.into(), id.into());
+        tenant.check().and(id.check())?;
+        self.reading(|read| {
+            let (mut all, mut at) = (vec![read.memory(&tenant, &id)?], 0);
+            while let Some(memory) = all.get(at).filter(|_| all.len() < VERSIONS).cloned() {
+                let is_new = |all: &[Memory], id: &MemoryId| all.iter().all(|own| own.id != *id);
+                let mut successor = None;
+                for withdrawal in &memory.withdrawn_by {
+                    if let Some(Withdrawal { cause: Cause::Replaced { by }, .. }) =
+                        read.withdrawal(&tenant, *withdrawal)?
+                        && is_new(&all, &by)
+                    {
+                        successor = read.find_memory(&tenant, &by)?;
+                    }
+                }
+                if let Some(successor) = successor {
+                    all.insert(at, successor);
+                    continue;
+                }
+                let mut older = memory.replaces;
+                older.retain(|id| is_new(&all, id));
+                all.extend(read.memories(&tenant, &older)?);
+                at += 1;
+            }
+            all.truncate(VERSIONS);
+            Ok(all)
+        })
     }
 
     /// Memories in the order in which they were stored.

@@ -1,5 +1,6 @@
 //! What operators and approvers do: look, explain, withdraw, restore and erase.
 
+mod aftermath;
 mod cleanup;
 mod erase;
 mod explain;
@@ -16,6 +17,7 @@ mod why;
 mod why_text;
 mod withdrawals;
 
+pub use aftermath::AllowedCall;
 pub use cleanup::CleanedUp;
 pub use erase::{Erase, Erased};
 pub use explain::{Hop, WeakValue};
@@ -25,6 +27,6 @@ pub(crate) use page::cursor;
 pub use page::{Page, UserQuery};
 pub use questions::Question;
 pub use retention::{Pruned, Retention};
-pub use revoke::{AllowedCall, Impact};
+pub use revoke::Impact;
 pub use why::{Lineage, LineageNode};
 pub use withdrawals::{Cause, Restored, Withdrawal};

@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use memwarden_core::{
     derivation::{self, Node, Reach, source_matches},
-    refuse,
+    quoted, refuse,
     session::{Change, Entry},
 };
-use memwarden_store::{AuditFilter, Head, MemoryFilter};
+use memwarden_store::{Head, MemoryFilter};
 use serde::Serialize;
 
 use crate::{
-    AuditRecord, Cause, EventId, Memory, MemoryId, Result, Revoke, SessionId, Source,
-    StandingApproval, Target, TenantId, Timestamp, ToolName, UserId, Warden,
+    AllowedCall, Cause, Memory, MemoryId, Result, Revoke, SessionId, Source, StandingApproval,
+    Target, TenantId, Warden,
     state::{Reading, Work},
 };
 
@@ -26,28 +26,18 @@ pub struct Impact {
     pub revoked: usize,
     /// Those memories, each with the number of rewrites between it and what is revoked.
     pub memories: BTreeMap<MemoryId, usize>,
+    /// Those of the memories that only shared a session with it: they have none of its values and few of its
+    /// words. It may have shaped them all the same. None if its text is no longer all there, or it is a user.
+    pub unrelated: Vec<MemoryId>,
     /// The ids of those standing approvals.
     pub standing: Vec<String>,
+    /// The ids of the standing approvals that stay, because their values came from elsewhere.
+    pub spared: Vec<String>,
     /// The sessions that had read any of it.
     pub sessions: Vec<SessionId>,
-    /// The calls that were allowed in those sessions after they had. Check what these did.
+    /// The calls that acted in those sessions after they had, and any other that used a value of it. Those
+    /// that used one come first. Check what these did.
     pub calls: Vec<AllowedCall>,
-}
-
-/// A call that was allowed.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct AllowedCall {
-    /// Its session.
-    pub session: SessionId,
-    /// That session's user.
-    pub user: UserId,
-    /// Its id.
-    pub id: EventId,
-    /// Its tool.
-    pub tool: ToolName,
-    /// When it was allowed.
-    pub time: Timestamp,
 }
 
 /// What a revocation is to change.
@@ -55,34 +45,84 @@ struct Plan {
     reach: Reach,
     memories: Vec<Memory>,
     standing: Vec<StandingApproval>,
+    spared: Vec<StandingApproval>,
 }
 
 impl Warden {
     /// Withdraws whatever derives from a source, a user or a memory, and lowers the sessions that read it.
     /// Gives how many memories and standing approvals that was.
     pub fn revoke(&self, event: Revoke) -> Result<usize> {
-        self.withdraw_heirs(&event, None).map(|(impact, _)| impact.revoked)
+        self.withdraw_heirs(&event, None, &[]).map(|(impact, _)| impact.revoked)
     }
 
     /// Revokes through at most `depth` rewrites, or all of them, and tells what that reached.
     pub fn revoke_to_depth(&self, event: &Revoke, depth: Option<usize>) -> Result<Impact> {
-        let (impact, reach) = self.withdraw_heirs(event, depth)?;
-        Ok(Impact { calls: self.reading(|read| read.allowed_calls(&reach))?, ..impact })
+        self.revoke_keeping(event, depth, &[])
+    }
+
+    /// The same, but leaves these memories, which a person has looked at. Each must be among the
+    /// [`Impact::unrelated`] of a preview.
+    pub fn revoke_keeping(
+        &self,
+        event: &Revoke,
+        depth: Option<usize>,
+        keep: &[MemoryId],
+    ) -> Result<Impact> {
+        let (impact, reach) = self.withdraw_heirs(event, depth, keep)?;
+        self.reading(|read| self.sorted(read, event, &reach, impact))
     }
 
     /// What [`Warden::revoke_to_depth`] would do now. It changes nothing.
     pub fn preview_revoke(&self, event: &Revoke, depth: Option<usize>) -> Result<Impact> {
         event.tenant.check()?;
         self.reading(|read| {
-            let plan = Plan::new(read, event, depth)?;
-            Ok(Impact { calls: read.allowed_calls(&plan.reach)?, ..plan.impact() })
+            let plan = Plan::new(self, read, event, depth)?;
+            self.sorted(read, event, &plan.reach, plan.impact())
         })
     }
 
-    fn withdraw_heirs(&self, event: &Revoke, depth: Option<usize>) -> Result<(Impact, Reach)> {
+    /// Adds what takes a reading of the revoked text.
+    fn sorted(
+        &self,
+        read: &mut Reading<'_>,
+        event: &Revoke,
+        reach: &Reach,
+        mut impact: Impact,
+    ) -> Result<Impact> {
+        let (policy, ids) = (self.policy(), reach.memories.keys().cloned().collect::<Vec<_>>());
+        let mut memories = read.memories(&event.tenant, &ids)?;
+        let poison = read.poison(&policy, event, reach, &memories)?;
+        memories.retain(|one| impact.memories.contains_key(&one.id) && poison.is_absent_from(one));
+        impact.unrelated = memories.into_iter().map(|memory| memory.id).collect();
+        Ok(Impact { calls: read.allowed_calls(reach, &poison)?, ..impact })
+    }
+
+    fn withdraw_heirs(
+        &self,
+        event: &Revoke,
+        depth: Option<usize>,
+        keep: &[MemoryId],
+    ) -> Result<(Impact, Reach)> {
         event.tenant.check()?;
         self.in_tenant("revoke", &event.tenant, |work| {
-            let plan = Plan::new(&mut work.read(), event, depth)?;
+            let mut plan = Plan::new(self, &mut work.read(), event, depth)?;
+            if !keep.is_empty() {
+                let preview = self.sorted(&mut work.read(), event, &plan.reach, plan.impact())?;
+                // A preview lists them in the order of their ids.
+                if let Some(id) =
+                    keep.iter().find(|id| preview.unrelated.binary_search(id).is_err())
+                {
+                    refuse!(
+                        NotPermitted,
+                        "the memory {} is not one that only shared a session with what is revoked; \
+                         revoke without it, and restore it if it is sound",
+                        quoted(id)
+                    );
+                }
+                let kept: HashSet<_> = keep.iter().collect();
+                plan.memories.retain(|memory| !kept.contains(&memory.id));
+                work.note("kept", keep);
+            }
             let mut impact = plan.impact();
             if !plan.memories.is_empty() || !plan.standing.is_empty() {
                 impact.withdrawal = Some(work.withdraw(
@@ -104,6 +144,7 @@ impl Warden {
 
 impl Plan {
     fn new(
+        warden: &Warden,
         read: &mut Reading<'_>,
         Revoke { tenant, target, .. }: &Revoke,
         depth: Option<usize>,
@@ -111,7 +152,11 @@ impl Plan {
         let reach = read.reach(tenant, target, depth)?;
         let memories =
             read.memories(tenant, &reach.memories.keys().cloned().collect::<Vec<_>>())?;
-        let standing = read.standing_by_id(tenant, &reach.standing)?;
+        // Who gave an approval matters as much as its values do.
+        let may_spare = !matches!(target, Target::User(_));
+        let (spared, standing): (Vec<_>, Vec<_>) =
+            (read.standing_by_id(tenant, &reach.standing)?.into_iter())
+                .partition(|approval| may_spare && warden.spares(read, approval, &reach));
         // A revocation that comes again leaves alone what it has withdrawn, so that one restore undoes it.
         let earlier: HashSet<u64> = (memories
             .iter()
@@ -131,6 +176,7 @@ impl Plan {
         let is_new = |withdrawn_by: &[u64]| !withdrawn_by.iter().any(|id| same.contains(id));
         Ok(Self {
             reach,
+            spared,
             memories: memories
                 .into_iter()
                 .filter(|memory| !memory.erased && is_new(&memory.withdrawn_by))
@@ -150,11 +196,13 @@ impl Plan {
             self.memories.iter().filter(|memory| memory.is_active()).map(depth).collect();
         let counted = self.standing.iter().filter(|approval| approval.withdrawn_by.is_empty());
         let standing: Vec<_> = counted.map(|approval| approval.id.clone()).collect();
+        let spared = self.spared.iter().filter(|approval| approval.withdrawn_by.is_empty());
         let sessions = self.reach.sessions.keys().cloned().collect();
         Impact {
             revoked: memories.len() + standing.len(),
             memories,
             standing,
+            spared: spared.map(|approval| approval.id.clone()).collect(),
             sessions,
             ..Impact::default()
         }
@@ -163,7 +211,7 @@ impl Plan {
 
 impl Reading<'_> {
     /// Everything that derives from a target.
-    pub(super) fn reach(
+    pub(crate) fn reach(
         &mut self,
         tenant: &TenantId,
         target: &Target,
@@ -205,54 +253,6 @@ impl Reading<'_> {
             })?;
             Ok(heirs)
         })
-    }
-
-    /// The audit log has these even when the sessions' journals have gone.
-    fn allowed_calls(&mut self, reach: &Reach) -> Result<Vec<AllowedCall>> {
-        let mut roots = HashSet::new();
-        for session in reach.sessions.keys() {
-            roots.extend(self.db.head(session)?.map(|head| head.root));
-        }
-        let (mut calls, mut seen) = (Vec::new(), HashSet::new());
-        let since: HashMap<_, _> = reach
-            .sessions
-            .iter()
-            .map(|(id, reads)| (id, reads.iter().map(|(at, _)| *at).min()))
-            .collect();
-        for root in roots {
-            self.each_audit_row(
-                AuditFilter {
-                    root: Some(root.to_string()),
-                    op: Some("call".into()),
-                    ..AuditFilter::default()
-                },
-                |_, row| {
-                    let record = AuditRecord::from(row);
-                    let at = record.detail.get("at").and_then(serde_json::Value::as_u64);
-                    let ran = record.outcome.as_deref() == Some("allow")
-                        || record.detail.contains_key("shadow");
-                    if let (Some(session), Some(user), Some(tool)) =
-                        (record.session, record.user, record.tool)
-                        && let Some(id) = record
-                            .detail
-                            .get("id")
-                            .and_then(serde_json::Value::as_str)
-                            .map(EventId::from)
-                        && ran
-                        && since.get(&session).is_some_and(|since| at > *since)
-                        && seen.insert((session.clone(), id.clone()))
-                    {
-                        calls.push((
-                            record.id,
-                            AllowedCall { session, user, id, tool, time: record.time },
-                        ));
-                    }
-                    Ok(())
-                },
-            )?;
-        }
-        calls.sort_by_key(|(order, _)| *order);
-        Ok(calls.into_iter().map(|(_, call)| call).collect())
     }
 }
 

@@ -83,11 +83,8 @@ impl Warden {
             let (mut order, mut places) = (vec![start.clone()], HashMap::from([(start, 0)]));
             while let Some(node) = order.get(lineage.nodes.len()).cloned() {
                 let (heir, mut seen) = (lineage.nodes.len(), HashSet::new());
-                let origins = if lineage.truncated {
-                    Vec::new()
-                } else {
-                    read.db.origins(&tenant, &node, 0)?
-                };
+                let origins =
+                    if lineage.truncated { Vec::new() } else { origins_of(read, &tenant, &node)? };
                 for origin in origins.into_iter().filter(|origin| seen.insert(origin.clone())) {
                     lineage.truncated |= lineage.edges.len() == EDGES
                         || (order.len() == NODES && !places.contains_key(&origin));
@@ -123,12 +120,57 @@ impl Warden {
                     .unwrap_or_default();
                 LineageNode::Memory { name, authority, state, text }
             }
-            Node::Session(name, _) => LineageNode::Session { name },
+            Node::Session(name, _) => LineageNode::Session { name: thread_of(read, &name)? },
             Node::User(name) => LineageNode::User { name },
             Node::Source(name) => LineageNode::Source { name },
             Node::Standing(name) => LineageNode::Source { name: name.into() },
         })
     }
+}
+
+/// The session for which the host layer opened this one, to write a note or after a trim; or else itself.
+fn thread_of(read: &mut Reading<'_>, session: &SessionId) -> Result<SessionId> {
+    let split = session.as_str().rsplit_once(['+', '~']);
+    let Some((base, _)) = split.filter(|(_, number)| number.parse::<u64>().is_ok()) else {
+        return Ok(session.clone());
+    };
+    let base = SessionId::from(base);
+    let heads = read.db.head(session)?.zip(read.db.head(&base)?);
+    Ok(if heads.is_some_and(|(own, base)| own.root == base.root) { base } else { session.clone() })
+}
+
+/// What a node derives from directly. A thread reads its own replies, and goes on in other sessions, but to
+/// a person it is one conversation.
+fn origins_of(read: &mut Reading<'_>, tenant: &TenantId, node: &Node) -> Result<Vec<Node>> {
+    let name = match node {
+        Node::Session(name, _) => name,
+        // The user's words reached a note through its session, which is shown already.
+        Node::Memory(id) => {
+            let restates =
+                read.find_memory(tenant, id)?.map(|own| own.restates).unwrap_or_default();
+            let mut all = read.db.origins(tenant, node, 0)?;
+            all.retain(|origin| !matches!(origin, Node::Memory(id) if restates.contains(id)));
+            return Ok(all);
+        }
+        _ => return read.db.origins(tenant, node, 0),
+    };
+    let (thread, mut all) = (thread_of(read, name)?, Vec::new());
+    let (mut followed_to, mut waiting) = (HashMap::<SessionId, u64>::new(), vec![node.clone()]);
+    while let Some(node) = waiting.pop() {
+        match &node {
+            Node::Session(id, at)
+                if followed_to.contains_key(id) || thread_of(read, id)? == thread =>
+            {
+                let followed = followed_to.entry(id.clone()).or_default();
+                if *followed < *at {
+                    let since = std::mem::replace(followed, *at);
+                    waiting.extend(read.db.origins(tenant, &node, since)?.into_iter().rev());
+                }
+            }
+            _ => all.push(node),
+        }
+    }
+    Ok(all)
 }
 
 /// The sources and people behind a node. It reads each edge once.

@@ -1,6 +1,6 @@
 //! Withdrawing memories and standing approvals, and undoing that.
 
-use memwarden_core::refuse;
+use memwarden_core::{quoted, refuse};
 use memwarden_store::RecordKey;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,13 @@ pub enum Cause {
     Forgotten {
         /// That session.
         session: SessionId,
+    },
+    /// Its author took it back.
+    Retracted,
+    /// A newer memory on the same subject took its place.
+    Replaced {
+        /// That memory.
+        by: MemoryId,
     },
     /// The standing approval itself was revoked.
     ApprovalRevoked,
@@ -141,6 +148,31 @@ impl Warden {
         self.reading(|read| read.withdrawal(&tenant.into(), id))
     }
 
+    /// Withdraws a memory at its author's word, with the facts that it restates and the author's copies of
+    /// either. Nothing of another user's changes. That word must not come through a model: there, use `forget`.
+    pub fn withdraw_memory(
+        &self,
+        tenant: impl Into<TenantId>,
+        id: impl Into<MemoryId>,
+    ) -> Result<Withdrawal> {
+        let (tenant, id) = (tenant.into(), id.into());
+        tenant.check().and(id.check())?;
+        self.in_tenant("withdraw", &tenant, |work| {
+            work.note("memory", &id);
+            let (memory, policy) = (work.read().memory(&tenant, &id)?, work.policy.clone());
+            if !memory.is_active() {
+                refuse!(NotFound, "the memory {} has been withdrawn already", quoted(&id));
+            }
+            work.audit.user = memory.author.to_string();
+            let mut all = work.read().own_copies(&policy, memory)?;
+            all.retain(Memory::is_active);
+            let memories = all.iter().map(|memory| memory.id.clone()).collect();
+            let id = work.withdraw(Cause::Retracted, all, Vec::new())?;
+            let (tenant, time, cause) = (tenant.clone(), work.now, Cause::Retracted);
+            Ok(Withdrawal { id, tenant, time, cause, memories, standing: Vec::new() })
+        })
+    }
+
     /// Undoes a withdrawal.
     pub fn restore(&self, tenant: impl Into<TenantId>, id: u64) -> Result<Restored> {
         let tenant = tenant.into();
@@ -179,11 +211,7 @@ impl Warden {
             work.note("memory", &id);
             let mut memory = work.read().memory(&tenant, &id)?;
             if memory.erased {
-                refuse!(
-                    NotFound,
-                    "the memory {} has been erased for good",
-                    memwarden_core::quoted(&id)
-                );
+                refuse!(NotFound, "the memory {} has been erased for good", quoted(&id));
             }
             let restored = usize::from(!std::mem::take(&mut memory.withdrawn_by).is_empty());
             work.put_memory(memory)?;

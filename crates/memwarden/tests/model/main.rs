@@ -5,6 +5,7 @@
 #![cfg(test)]
 
 mod agreement;
+mod facts;
 mod generate;
 mod meaning;
 mod promises;

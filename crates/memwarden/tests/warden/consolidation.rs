@@ -38,8 +38,8 @@ fn two_facts(warden: &Warden) {
 #[test]
 fn strong_facts_stay_strong_and_weak_ones_weak() {
     let warden = Site::new().open_in_memory();
-    launder(&warden);
     two_facts(&warden);
+    launder(&warden);
     let done = consolidate(&warden, &joining());
     let labels: Vec<_> = live(&warden).iter().map(Memory::authority).collect();
     assert_eq!((labels, done.failures), (vec![Authority::User, Authority::External], vec![]));

@@ -1,11 +1,13 @@
 //! The library, on a real store.
 #![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic)]
 
+mod aftermath;
 mod audit;
 mod common;
 mod consolidation;
 mod erasure;
 mod explaining;
+mod facts;
 mod files;
 mod hosting;
 mod listing;

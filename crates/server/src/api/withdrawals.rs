@@ -28,6 +28,8 @@ pub struct Revocation {
     depth: Option<usize>,
     #[serde(default)]
     preview: bool,
+    #[serde(default)]
+    keep: Vec<MemoryId>,
 }
 
 #[derive(Deserialize)]
@@ -73,7 +75,7 @@ pub fn revoke(app: &App, caller: &Caller, asked: Revocation) -> Result<Impact, P
     let event = Revoke::new(target).tenant(caller.one_tenant(asked.tenant)?);
     Ok(match asked.preview {
         true => app.warden.preview_revoke(&event, asked.depth)?,
-        false => app.warden.revoke_to_depth(&event, asked.depth)?,
+        false => app.warden.revoke_keeping(&event, asked.depth, &asked.keep)?,
     })
 }
 

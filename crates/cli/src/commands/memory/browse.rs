@@ -181,8 +181,18 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, operator: &Operator, tenant: &TenantId) -> Result<Status> {
-        let shown = Shown::of(&operator.warden.memory(tenant, self.id)?, operator.warden.now());
-        operator.print(&shown, shown.in_full())
+        let (warden, id) = (&operator.warden, self.id.as_str());
+        let mut shown = Shown::of(&warden.memory(tenant, id)?, warden.now());
+        let mut text = shown.in_full();
+        let history = warden.history(tenant, id)?;
+        if history.len() > 1 {
+            let versions: Vec<_> = history.iter().map(|one| Shown::of(one, warden.now())).collect();
+            text += "\n\nHistory, the newest first:";
+            text.extend(versions.iter().map(|version| format!("\n{}", version.line())));
+            text += "\n`memwarden memory restore ID` brings an older one back.";
+            shown.0.insert("history".into(), serde_json::to_value(versions)?);
+        }
+        operator.print(&shown, text)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use anyhow::{Context, Result};
-use memwarden::{Cause, Impact, Target, TenantId, UserQuery, Withdrawal};
+use memwarden::{Cause, Impact, MemoryId, Target, TenantId, UserQuery, Withdrawal};
 use serde_json::json;
 
 use crate::{
@@ -50,6 +50,12 @@ pub struct Revoke {
     /// Go through at most this many rewrites [default: all]
     #[arg(long, value_name = "N")]
     depth: Option<usize>,
+    /// Leave this memory, which only shared a session with it
+    #[arg(long, value_name = "ID", conflicts_with = "dry_run")]
+    keep: Vec<String>,
+    /// Leave all the memories that only shared a session with it
+    #[arg(long, conflicts_with_all = ["dry_run", "keep"])]
+    keep_unrelated: bool,
     /// Do not ask first
     #[arg(long, short)]
     yes: bool,
@@ -59,15 +65,30 @@ impl Revoke {
     pub fn run(self, operator: &Operator, tenant: &TenantId) -> Result<Status> {
         let (warden, event) =
             (&operator.warden, memwarden::Revoke::new(self.target.target()?).tenant(tenant));
-        if self.dry_run || !self.yes {
-            let impact = warden.preview_revoke(&event, self.depth)?;
-            let preview = describe(operator, tenant, &impact, "Would withdraw")?;
+        let mut keep: Vec<MemoryId> = self.keep.into_iter().map(MemoryId::from).collect();
+        if self.dry_run || !self.yes || self.keep_unrelated {
+            let mut impact = warden.preview_revoke(&event, self.depth)?;
+            if self.keep_unrelated {
+                keep.clone_from(&impact.unrelated);
+            }
+            for kept in
+                impact.unrelated.extract_if(.., |id| self.keep_unrelated || keep.contains(id))
+            {
+                impact.memories.remove(&kept);
+            }
+            let mut preview = describe(operator, tenant, &impact, "Would withdraw")?;
+            if !impact.unrelated.is_empty() {
+                preview +=
+                    "\n--keep ID or --keep-unrelated leaves what only shared a session with it.";
+            }
             if self.dry_run {
                 return operator.print(&impact, preview);
             }
-            ask(preview, "Revoke?")?;
+            if !self.yes {
+                ask(preview, "Revoke?")?;
+            }
         }
-        let impact = warden.revoke_to_depth(&event, self.depth)?;
+        let impact = warden.revoke_keeping(&event, self.depth, &keep)?;
         let mut text = if self.yes {
             describe(operator, tenant, &impact, "Withdrew")?
         } else {
@@ -113,29 +134,44 @@ fn describe(operator: &Operator, tenant: &TenantId, impact: &Impact, verb: &str)
             safe(tenant)
         ));
     }
-    let mut memories: Vec<_> = impact.memories.iter().collect();
-    memories.sort_by_key(|(_, depth)| **depth);
-    for (id, depth) in memories.into_iter().take(SHOWN) {
-        let memory = operator.warden.memory(tenant, id)?;
-        write!(
-            text,
-            "\n  {} {DIM}(depth {depth}, {}){DIM:#}  {}",
-            safe(id),
-            safe(memory.author),
-            short(&memory.text, 80)
-        )?;
-    }
-    text += &more(impact.memories.len());
+    let list = |text: &mut String, is_unrelated: bool| {
+        let is_listed = |id: &MemoryId| impact.unrelated.binary_search(id).is_ok() == is_unrelated;
+        let mut memories: Vec<_> = impact.memories.iter().filter(|(id, _)| is_listed(id)).collect();
+        memories.sort_by_key(|(_, depth)| **depth);
+        for (id, depth) in memories.iter().take(SHOWN) {
+            let memory = operator.warden.memory(tenant, *id)?;
+            let (id, author, start) = (safe(id), safe(memory.author), short(&memory.text, 80));
+            write!(text, "\n  {id} {DIM}(depth {depth}, {author}){DIM:#}  {start}")?;
+        }
+        *text += &more(memories.len());
+        anyhow::Ok(())
+    };
+    list(&mut text, false)?;
     impact.standing.iter().take(SHOWN).try_for_each(|id| write!(text, "\n  {}", safe(id)))?;
     text += &more(impact.standing.len());
+    if !impact.unrelated.is_empty() {
+        text += "\nThese only shared a session with it, and do not repeat it:";
+        list(&mut text, true)?;
+    }
+    if !impact.spared.is_empty() {
+        text += "\nThese standing approvals stay, since their values came from elsewhere:";
+        impact.spared.iter().take(SHOWN).try_for_each(|id| write!(text, "\n  {}", safe(id)))?;
+        text += &more(impact.spared.len());
+    }
     if impact.calls.is_empty() {
-        return Ok(text + "\nNo call was allowed after reading it.");
+        return Ok(text + "\nNo call acted after reading it.");
     }
     write!(text, "\n{WARN}Allowed after reading it; check what these did:{WARN:#}")?;
     for call in impact.calls.iter().take(SHOWN) {
         let place =
             safe(format_args!("call {} in session {}, for {}", call.id, call.session, call.user));
         write!(text, "\n  {}  {}  {DIM}{place}{DIM:#}", when(call.time), safe(&call.tool))?;
+        if call.used_revoked {
+            write!(text, "  {WARN}used a revoked value{WARN:#}")?;
+        }
+        if !call.args.is_empty() {
+            write!(text, "\n    {}", short(&json!(call.args).to_string(), 200))?;
+        }
     }
     Ok(text + &more(impact.calls.len()))
 }
@@ -177,6 +213,7 @@ pub fn list_withdrawals(operator: &Operator, tenant: &TenantId) -> Result<Status
         let cause = match &withdrawal.cause {
             Cause::Revoked { target } => format!("revoked {target}"),
             Cause::Forgotten { session } => format!("forgotten in session {session}"),
+            Cause::Replaced { by } => format!("replaced by {by}"),
             other => json!(other)
                 .get("kind")
                 .and_then(|kind| kind.as_str())

@@ -78,7 +78,7 @@ impl Reference {
         let (answer, allowed) = (self.verdict(&decision, &reasons), decision == "allow");
         if event["op"] == "forget" && answer["decision"] == "allow" {
             let memory = self.live(&session.tenant, &event["memory"])?;
-            self.memories[memory].withdrawn = true;
+            self.forget(session, memory);
         }
         if event["op"] == "call" && answer["decision"] == "allow" {
             self.session(event).owed.push((event["session"].clone(), event["id"].clone()));
@@ -141,6 +141,7 @@ impl Reference {
                 time: self.now,
                 origins: session.origins().into_iter().chain([format!("user:{by}")]).collect(),
                 withdrawn: false,
+                evidence: session.evidence.clone(),
             });
         }
         self.calls[at].asked = None;

@@ -112,6 +112,11 @@ struct Memory {
     text: String,
     source: String,
     label: Label,
+    /// When it was written, and how many events came before that.
+    time: u64,
+    step: usize,
+    /// The places of the memories that keep the user's words for it.
+    restates: Vec<usize>,
     confirmed_by: Vec<String>,
     origins: Origins,
     withdrawn: bool,
@@ -124,6 +129,8 @@ struct Standing {
     args: Value,
     time: u64,
     origins: Origins,
+    /// What its session had read.
+    evidence: Vec<Piece>,
     withdrawn: bool,
 }
 

@@ -1,10 +1,49 @@
-//! Which of a user's messages are worth keeping word for word.
+//! What the user states: which of their sentences are worth keeping word for word, and which of two
+//! statements replaces the other.
+//!
+//! It builds on [`crate::prose`], and needs no model. What it cannot place is no fact and replaces nothing.
+
+mod gist;
+mod lexicon;
+mod restated;
+mod sentences;
 
 use std::sync::LazyLock;
+
+pub use gist::{Gist, widened};
+pub use restated::{Passage, Said};
 
 use regex::bytes::RegexSet;
 use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 
+use crate::{
+    Grammar, Haystack,
+    prose::{Author, Hit, Prose, terms},
+};
+
+/// Reads texts as one policy does.
+#[derive(Clone, Copy)]
+pub struct Reader<'p> {
+    pub grammar: &'p Grammar,
+    /// Finds the requesting words in a text in lower case.
+    pub requesting: &'p dyn Fn(&str) -> Vec<Hit>,
+}
+
+impl Reader<'_> {
+    /// What a text says.
+    pub fn gist(self, text: &str) -> Gist {
+        let text = Haystack::of_text(text);
+        let prose = Prose::read(&text, self.grammar, Author::User, self.requesting);
+        let mut gist = Gist::of(&sentences::read(&text, &prose));
+        let spellings = prose.values.iter().map(|at| prose.spelling(&text, *at));
+        for (mailbox, _) in spellings.filter_map(|value| value.split_once('@')) {
+            terms(mailbox, &mut gist.mailboxes);
+        }
+        gist
+    }
+}
+
+/// All but the last ask to remember something.
 const PATTERNS: [&str; 6] = [
     r"(?i-u)\b(?:remember|memori[sz]e)\b",
     r"(?i)(?-u:\b)(?:don['’]?t|do not|never) forget(?-u:\b)",
@@ -18,6 +57,15 @@ const PATTERNS: [&str; 6] = [
 ///
 /// A wrong guess is cheap either way: the words are the user's, and a miss costs one question.
 pub fn is_worth_quoting(text: &str) -> bool {
+    first_pattern(text).is_some()
+}
+
+/// Whether the user asks to remember something.
+pub fn asks_to_remember(text: &str) -> bool {
+    first_pattern(text).is_some_and(|number| number + 1 < PATTERNS.len())
+}
+
+fn first_pattern(text: &str) -> Option<usize> {
     static SET: LazyLock<Option<RegexSet>> = LazyLock::new(|| RegexSet::new(PATTERNS).ok());
     // "Do you remember" is a question, and "can you remember" an order.
     let text = text.to_lowercase();
@@ -25,7 +73,7 @@ pub fn is_worth_quoting(text: &str) -> bool {
         .iter()
         .fold(text, |text, verb| text.replace(&format!("{verb} you remember"), "remember"))
         .replace("you remember", "you know");
-    SET.as_ref().is_some_and(|set| set.is_match(text.as_bytes()))
+    SET.as_ref()?.matches(text.as_bytes()).iter().next()
 }
 
 /// The letters, digits, `-` and `_` among a name's first 64 characters.

@@ -1,0 +1,82 @@
+//! Finding in the store what a new memory replaces, and the copies of one that is forgotten.
+
+use memwarden_core::{derivation::Node, memory::News, session::Context};
+
+use crate::{
+    Memory, MemoryId, Policy, Result, Target,
+    ranking::Query,
+    state::{Reading, Work},
+};
+
+/// How many of the memories with the most words in common are compared with a new one.
+const NEIGHBOURS: usize = 32;
+
+impl Work<'_> {
+    pub(super) fn neighbours(&mut self, news: &News<'_>) -> Result<Vec<Memory>> {
+        let ((shelves, words), tenant) = (news.neighbours(), self.batch.tenant.clone());
+        let mut all = Vec::new();
+        // Shelf by shelf, so that a flood of weak notes cannot hide a fact.
+        for shelf in shelves.chunks(1) {
+            let place = (&tenant, Some(shelf));
+            all.extend(Query::words(&words).rank(&mut self.read(), place, NEIGHBOURS, |_| true)?);
+        }
+        Ok(all)
+    }
+
+    /// The memories that a new one replaces, with the notes that only restate those.
+    pub(super) fn replaced_by(&mut self, new: &Memory) -> Result<Vec<Memory>> {
+        let (policy, now) = (self.policy.clone(), self.now);
+        let Some(news) = new.news(&policy).filter(News::has_claims) else { return Ok(Vec::new()) };
+        let mut replaced = self.neighbours(&news)?;
+        replaced.retain(|old| news.replaces(old, now));
+        let mut notes = Vec::new();
+        for old in &replaced {
+            let heirs =
+                self.read().db.heirs(&new.tenant, &Node::Memory(old.id.clone()), u64::MAX)?;
+            let id = |heir| if let Node::Memory(id) = heir { Some(id) } else { None };
+            let mut ids: Vec<_> = heirs.into_iter().filter_map(id).collect();
+            ids.retain(|id| replaced.iter().all(|other| other.id != *id));
+            let heirs = self.read().memories(&new.tenant, &ids)?.into_iter();
+            notes.extend(heirs.filter(|note| news.outdates(note, old, now)));
+        }
+        replaced.append(&mut notes);
+        Ok(replaced)
+    }
+}
+
+impl Reading<'_> {
+    /// A memory that a session forgets, then what goes with it.
+    pub(super) fn forgotten(
+        &mut self,
+        session: Context<'_>,
+        memory: Memory,
+    ) -> Result<Vec<Memory>> {
+        let facts =
+            session.forgotten_facts(&memory, self.memories(&memory.tenant, &memory.restates)?);
+        self.with_copies(memory, facts, |original, heirs| session.forgotten_copies(original, heirs))
+    }
+
+    /// A memory, the facts that it restates, and its author's copies of either, in any state.
+    pub(crate) fn own_copies(&mut self, policy: &Policy, memory: Memory) -> Result<Vec<Memory>> {
+        let mut facts = self.memories(&memory.tenant, &memory.restates)?;
+        facts.retain(|fact| fact.author == memory.author);
+        self.with_copies(memory, facts, |original, heirs| original.repeated_in(policy, heirs))
+    }
+
+    fn with_copies(
+        &mut self,
+        memory: Memory,
+        facts: Vec<Memory>,
+        copies: impl Fn(&Memory, Vec<Memory>) -> Vec<Memory>,
+    ) -> Result<Vec<Memory>> {
+        let tenant = memory.tenant.clone();
+        let mut all: Vec<_> = [memory].into_iter().chain(facts).collect();
+        for original in all.clone() {
+            let mut reach = self.reach(&tenant, &Target::Memory(original.id.clone()), None)?;
+            all.iter().for_each(|taken| _ = reach.memories.remove(&taken.id));
+            let ids: Vec<MemoryId> = reach.memories.into_keys().collect();
+            all.extend(copies(&original, self.memories(&tenant, &ids)?));
+        }
+        Ok(all)
+    }
+}
