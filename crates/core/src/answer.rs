@@ -38,7 +38,7 @@ keywords! {
         UnsupportedValue = "unsupported_value",
         /// The call has no value in a checked argument.
         NothingChecked = "nothing_checked",
-        /// The user has not asked for the tool.
+        /// No request for the tool is in force.
         NotRequested = "not_requested",
         /// The tool has been allowed as often as one request permits.
         TooOften = "too_often",

@@ -2,7 +2,11 @@
 
 use super::{Argument, Policy, Returns};
 use memwarden_base::{Authority, Risk, ToolName};
-use memwarden_text::json::Leaf;
+use memwarden_text::{
+    Haystack,
+    json::Leaf,
+    prose::{Author, Prose},
+};
 
 /// One tool's rules, with those of its risk filled in.
 #[derive(Debug, Clone)]
@@ -71,7 +75,17 @@ impl Policy {
         matches!(rule, Some(Argument::Checked(checks)) if checks.passes(Leaf::Text(text)))
     }
 
-    /// The tools that the words of a message ask for.
+    /// Whether a message has a word of this tool as an order.
+    pub fn is_ordered(&self, tool: &str, message: &str) -> bool {
+        let hits = |lower: &str| self.asking.hits(lower);
+        let prose = Prose::read(&Haystack::of_text(message), &self.grammar, Author::User, hits);
+        let orders = prose.orders.iter().filter(|order| !order.is_deferred && !order.is_withdrawn);
+        let mut tools =
+            orders.flat_map(|order| &order.words).flat_map(|word| self.asking.tools_of(*word));
+        tools.any(|own| own.as_str() == tool)
+    }
+
+    /// The tools whose words a message has, in whatever mood.
     pub fn asked_for(&self, message: &str) -> Vec<ToolName> {
         self.asking.tools(message)
     }

@@ -26,11 +26,11 @@ impl Message {
     setters! {
         /// Makes the event repeatable, and lets it be quoted or kept.
         id: EventId;
-        /// When it was written, if that is not now. It says what "tomorrow" means, and nothing else.
+        /// When it was written, if that is not now. It says what "tomorrow" means, and when its request lapses.
         time: Timestamp;
     }
 
-    /// The tools that the user is asking for, if the host knows. This replaces all asking so far.
+    /// The tools that the user requests, if the host knows. This replaces all requests so far.
     #[must_use]
     pub fn tools(self, tools: impl IntoIterator<Item = impl Into<ToolName>>) -> Self {
         Self { tools: super::collect(tools), ..self }

@@ -1,4 +1,4 @@
-//! Seeded random tests: the five promises, and a naive gate that must agree with the real one.
+//! Seeded random tests: the promises, and a naive gate that must agree with the real one.
 //!
 //! `MEMWARDEN_SEEDS=10000 cargo test -p memwarden --test model` runs more of them.
 

@@ -1,4 +1,4 @@
-//! The five promises, checked from the answers alone.
+//! The promises, checked from the answers alone. `meaning.rs` has the one on choice.
 
 use std::collections::{HashMap, HashSet};
 

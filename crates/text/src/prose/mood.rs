@@ -86,7 +86,8 @@ pub(super) fn read(
 impl Draft<'_> {
     pub(super) fn ends_with_colon(&self, clause: &Clause) -> bool {
         let mut marks = self.tokens(&clause.tokens).iter().rev().map_while(|token| token.mark);
-        marks.any(|mark| matches!(mark, ':' | '：'))
+        // The host leaves "[…]" for a pasted text, which is then all that the colon brings in.
+        marks.find(|mark| matches!(mark, ':' | '：' | '…')).is_some_and(|mark| mark != '…')
     }
 }
 
@@ -97,7 +98,15 @@ fn cites(draft: &Draft<'_>, clause: &Clause) -> bool {
     !is_quoted
         && match clause.mood {
             Mood::Report => clause.cues & REPORT != 0,
-            Mood::Look => true,
+            // "Translate into German:", but not "Security check:".
+            Mood::Look => {
+                points
+                    || !draft
+                        .tokens(&clause.tokens)
+                        .iter()
+                        .take_while(|token| !token.is(LOOK))
+                        .any(Token::is_content)
+            }
             Mood::Question | Mood::Unreal => points || clause.cues & HEDGE != 0,
             Mood::Fragment | Mood::Statement => clause.cues & SAY != 0 && clause.cues & FROM != 0,
             _ => false,

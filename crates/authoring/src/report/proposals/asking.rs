@@ -27,8 +27,7 @@ impl Subject<'_> {
     /// The word that best tells these requests from all others, then the word list that most of them use.
     /// Where the words are there and do not count, as a customer's do not, only waiving them helps.
     pub(super) fn for_asking(&self, policy: &Policy) -> Vec<Change> {
-        let has_words =
-            |text: &&str| policy.asked_for(text).iter().any(|tool| tool.as_str() == self.tool);
+        let has_words = |text: &&str| policy.is_ordered(self.tool, text);
         let waiver = (2 * self.requests().filter(has_words).count() > self.cases.len()).then(|| {
             Change::default().tool(self.tool, "asked_with", strings(["*"])).caution(
                 "these messages have the words, which do not count from a user whose authority is below what \
@@ -62,7 +61,7 @@ impl Subject<'_> {
             found.into_iter().take(2).map(|(word, _)| word).chain(lists.into_iter().take(1));
         let change = |entry: String| {
             let caution = format!(
-                "any message with {} then asks for the tool",
+                "any order with {} then requests the tool",
                 if entry.starts_with('@') { "a word of that list" } else { "that word" }
             );
             Change::default().tool(self.tool, "asked_with", strings([entry])).caution(caution)
