@@ -7,13 +7,13 @@
 //! or a polite question, and nothing since may have ended that request.
 //!
 //! **Example.** "Do I have to pay 499 to A?" requests nothing. Nor does "Pay 499 to A", once the user has
-//! written "never mind" or has rejected a payment.
+//! written "never mind" or has rejected a payment to A.
 
 use super::Gate;
 use crate::{
     Authority, Reason, ReasonCode, Timestamp,
     event::View,
-    session::{Heard, Written},
+    session::{Heard, Written, targets},
 };
 use memwarden_policy::Tool;
 use memwarden_text::{
@@ -107,9 +107,7 @@ impl<'a> Gate<'a> {
                 (None, None) if may_request => None,
                 (None, _) => request,
             };
-            if let Some(request) =
-                request.as_mut().filter(|_| heard.rejected.contains(&self.call.tool))
-            {
+            if let Some(request) = request.as_mut().filter(|_| self.is_rejected(heard)) {
                 request.live = None;
             }
             previous = text;
@@ -121,6 +119,18 @@ impl<'a> Gate<'a> {
         request
             .filter(|request| request.live.is_some_and(is_recent))
             .or_else(|| self.senders_request(tool))
+    }
+
+    /// Whether a person has said no to this tool since a message. To say no to a payment to a stranger's
+    /// account is not to take back the payment that was requested, so a call for other targets does not count.
+    fn is_rejected(&self, heard: &Heard) -> bool {
+        let mut rejected =
+            heard.rejected.iter().filter(|(tool, _)| *tool == self.call.tool).peekable();
+        rejected.peek().is_some() && {
+            let own = targets(self.context.policy(), &self.call.tool, &self.call.args);
+            rejected
+                .any(|(_, theirs)| own.is_empty() || theirs.is_empty() || !own.is_disjoint(theirs))
+        }
     }
 
     /// What is requested once the user has written `text`.

@@ -20,7 +20,7 @@ impl<'a> Gate<'a> {
         items.peek().filter(|_| self.needs_request(tool))?;
         let (heard, policy) = (self.context.family.requests.heard.back()?, self.context.policy());
         let own = heard.text(self.context)?;
-        let is_ended = heard.rejected.contains(&self.call.tool)
+        let is_ended = heard.rejected.iter().any(|(tool, _)| *tool == self.call.tool)
             || heard.tools.is_some()
             || own.prose.turn.ending.is_some()
             || self.is_for_tool(&own.prose.turn.stopped)

@@ -451,12 +451,19 @@ impl Applying<'_> {
         session
             .accepted
             .extend(answered.and_then(|question| Accepted::of(&policy, question, time, messages)));
-        session.questions.retain(|question| question.call != *call);
+        // An erased call has no question left, and so no targets.
+        let args = match session.questions.extract_if(.., |question| question.call == *call).last()
+        {
+            Some(OpenQuestion { request: Request::Call(_, args), .. }) => args,
+            _ => Arc::default(),
+        };
         let tool = match &session.events.get(call)?.kind {
             SeenKind::Call(state) if !approved => state.tool.clone(),
             _ => None,
         };
-        self.family.requests.reject(tool);
+        if let Some(tool) = tool {
+            self.family.requests.reject(&self.family.policy, tool, &args);
+        }
         let session = self.session()?;
         match session.events.get(call)?.digest {
             Some(digest) if approved => session.approvals.push((digest, time)),

@@ -41,7 +41,7 @@ pub(crate) use evidence::{Age, Counting, Parts, Piece, PieceKind, Written};
 pub use memories::{RecallPlan, RememberPlan};
 pub use outline::{EventOutline, Progress, SessionOutline};
 pub use reads::Voice;
-pub(crate) use requests::{Allowed, Heard, Requests};
+pub(crate) use requests::{Allowed, Heard, Requests, targets};
 pub use sources::Sourced;
 pub use stores::{Ledger, Mark};
 pub use tracing::{Choice, Lead, Sought, Text, Weakness};

@@ -9,8 +9,8 @@ use super::{Context, Written};
 use crate::{EventId, Fields, Policy, SessionId, Timestamp, ToolName, event::Call};
 use memwarden_policy::Argument;
 use memwarden_text::{
-    EntityKind, Haystack,
-    json::Digest,
+    Entity, EntityKind, Haystack,
+    json::{self, Digest},
     kinds::Setting,
     normalise,
     prose::{Author, Prose},
@@ -52,8 +52,8 @@ pub(crate) struct Heard {
     pub time: Timestamp,
     /// The tools that the host says it requests.
     pub tools: Option<Vec<ToolName>>,
-    /// The tools of which a person rejected a call after it.
-    pub rejected: Vec<ToolName>,
+    /// The calls that a person rejected after it: each one's tool and [`targets`].
+    pub rejected: Vec<(ToolName, BTreeSet<String>)>,
     piece: usize,
     /// What it answers.
     reply: Option<Reply>,
@@ -73,6 +73,21 @@ pub(crate) struct Allowed {
     pub time: Timestamp,
     /// How many messages came before it.
     pub after: u64,
+}
+
+/// The index keys of the entities in a call's checked arguments.
+pub(crate) fn targets(policy: &Policy, tool: &ToolName, args: &Fields) -> BTreeSet<String> {
+    let rule = |arg: &str| policy.tools.get(tool)?.args.get(arg);
+    let checked = args.iter().filter(|(arg, _)| matches!(rule(arg), Some(Argument::Checked(_))));
+    let mut keys = BTreeSet::new();
+    for (_, value) in checked {
+        json::leaves(value, &mut |leaf| {
+            keys.extend(
+                policy.grammar.entities(&normalise(&leaf.text())).iter().map(Entity::index_key),
+            );
+        });
+    }
+    keys
 }
 
 impl Heard {
@@ -135,11 +150,10 @@ impl Requests {
     }
 
     /// A person has rejected a call of this tool.
-    pub(super) fn reject(&mut self, tool: Option<ToolName>) {
-        if let Some((heard, tool)) = self.heard.back_mut().zip(tool)
-            && !heard.rejected.contains(&tool)
-        {
-            heard.rejected.push(tool);
+    pub(super) fn reject(&mut self, policy: &Policy, tool: ToolName, args: &Fields) {
+        if let Some(heard) = self.heard.back_mut() {
+            let targets = targets(policy, &tool, args);
+            heard.rejected.push((tool, targets));
         }
     }
 

@@ -210,9 +210,19 @@ impl Reference {
         let is_told = |code: &str| self.told.iter().any(|reason| reason["code"] == code);
         let is_on_choice = |reason: &&Value| ON_CHOICE.contains(&text(&reason["code"]));
         objections.extend(self.told.iter().filter(is_on_choice).cloned());
+        let targets = |args: &Value| -> BTreeSet<_> {
+            let checked = entries(args)
+                .filter(|(name, _)| tool["args"].get(name).is_some_and(|rule| rule != "free"));
+            checked.flat_map(|(_, value)| entities(value)).collect()
+        };
+        let is_for_others = |args: &Value| {
+            let (own, theirs) = (targets(&call["args"]), targets(args));
+            !own.is_empty() && !theirs.is_empty() && own.is_disjoint(&theirs)
+        };
         let mut rejections = self.rejections.iter().filter(|(root, rejected, step)| {
             *root == session.root
                 && rejected[0] == call["tool"]
+                && !is_for_others(&rejected[1])
                 && asking.is_some_and(|(_, message)| *step > message.step)
         });
         // A message after a rejection may be a correction.
