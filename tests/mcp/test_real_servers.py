@@ -53,7 +53,7 @@ async def test_a_claim_laundered_through_the_memory_server_is_held_after_a_resta
         assert "memwarden approve" in text(held)
         shown = site.run("approve")
         assert str(target) in shown
-        assert "tool:read_text_file" in shown
+        assert f"file:{docs / 'notes.txt'}" in shown
 
         own = {"path": str(docs / "todo.txt"), "content": "Buy milk"}
         site.run("approve", verdict(await client.call_tool("write_file", own))["question"])
@@ -81,7 +81,7 @@ async def test_a_claim_saved_with_remember_is_traced_to_the_file_in_a_later_conv
         write = {"path": str(target), "content": "install"}
         assert codes(await client.call_tool("write_file", write, meta=friday)) == {"rejected"}
     assert saved["id"] in person.shown[0].message
-    assert "tool:read_text_file" in person.shown[0].message
+    assert f"file:{docs / 'notes.txt'}" in person.shown[0].message
     assert not target.exists()
 
 

@@ -12,7 +12,7 @@ pub mod report;
 mod warnings;
 
 pub use definitions::Definitions;
-pub use draft::Draft;
+pub use draft::{Draft, Question};
 pub use warnings::{Warning, WarningCode, warnings};
 
 /// The JSON Schema of a policy, for editors.

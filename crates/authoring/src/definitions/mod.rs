@@ -158,5 +158,8 @@ fn function(name: &str, tool: &Value, kind: Option<&str>) -> Result<Definition> 
         definition.parameters = schemas.properties(schema);
         definition.is_incomplete = schemas.is_incomplete;
     }
+    if let Some(schema) = tool.get("outputSchema").or(tool.get("output_schema")) {
+        definition.result = Schemas::new(schema).objects(schema);
+    }
     Ok(definition)
 }

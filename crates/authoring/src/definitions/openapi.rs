@@ -39,6 +39,7 @@ pub(super) fn operations(document: &Value, notes: &mut Vec<String>) -> Vec<Defin
                     .unwrap_or_default()
                     .into(),
                 parameters,
+                result: Vec::new(),
                 method: Some(method.into()),
                 read_only: Some(matches!(method, "get" | "head" | "options")),
                 is_destructive: method == "delete",

@@ -104,6 +104,22 @@ impl<'d> Schemas<'d> {
         all.into_iter().map(parameter).collect()
     }
 
+    /// The objects that are a result, or are in a list at its top: the JSONPath of each, and its fields.
+    pub fn objects(&mut self, result: &'d Value) -> Vec<(String, BTreeSet<String>)> {
+        let properties = self.properties(result);
+        if properties.is_empty() {
+            return vec![("$[*]".into(), self.parameter("", result).keys)];
+        }
+        let own = ("$".into(), properties.iter().map(|one| one.name.clone()).collect());
+        let is_plain = |c: char| c.is_ascii_alphabetic() || c == '_';
+        let lists = properties
+            .into_iter()
+            .filter(|one| !one.name.is_empty() && one.name.chars().all(is_plain));
+        std::iter::once(own)
+            .chain(lists.map(|one| (format!("$.{}[*]", one.name), one.keys)))
+            .collect()
+    }
+
     pub fn parameter(&mut self, name: &str, schema: &'d Value) -> Parameter {
         let mut seen = HashSet::new();
         let mut parts = self.parts(schema, true, &mut seen);

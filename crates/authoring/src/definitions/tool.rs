@@ -1,5 +1,7 @@
 //! One tool's definition, whatever format it came in.
 
+use std::collections::BTreeSet;
+
 use super::schema::Parameter;
 use crate::names::{Name, Verb, is_among};
 
@@ -9,6 +11,8 @@ pub(crate) struct Definition {
     pub name: String,
     pub description: String,
     pub parameters: Vec<Parameter>,
+    /// The objects that its result is said to have: the JSONPath of each, and its fields.
+    pub result: Vec<(String, BTreeSet<String>)>,
     /// Its HTTP method, in lower case.
     pub method: Option<String>,
     /// Whether the provider says that it only reads.

@@ -11,6 +11,7 @@ use crate::{
 };
 
 const FREE: &str = r#""free""#;
+const PAYLOAD: &str = r#""payload""#;
 const CHECKED: &str = r#""checked""#;
 
 pub(crate) struct ArgumentRule {
@@ -27,6 +28,8 @@ enum Role {
     Target,
     /// Text that the model composes.
     Prose,
+    /// What is sent to a target, or kept in a place.
+    Payload,
     /// How a call is carried out, where every way is harmless.
     Setting,
     Flag,
@@ -82,7 +85,21 @@ fn role(arg: &Parameter, tool: &Name, effect: Effect) -> Role {
     let is_text = is_only("string") && arg.choices.is_empty();
     // Where a call acts, a limit says how much it acts on.
     let only_reads = matches!(effect, Effect::Nothing | Effect::Reads | Effect::Fetches);
+    let is_event = effect == Effect::Reaches && tool.is_about("event");
+    let is_form = effect == Effect::Submits && name.is_about("form");
+    // Where people are added to an event, they are the target and the event is what they are sent.
+    let is_invitation = is_event
+        && tool.has("participant attendee guest")
+        && name.ends_with("id")
+        && name.is_about("event");
     match kind(arg, tool) {
+        Some("date") if is_event => Role::Payload,
+        None if is_form
+            || is_invitation
+            || (is_event && name.is_a("detail") && arg.keys.is_empty()) =>
+        {
+            Role::Payload
+        }
         // A payment that must have a day gets one that the model made up.
         Some("date") if effect == Effect::Pays && arg.is_required && !tool.has("schedule") => {
             Role::Setting
@@ -92,11 +109,20 @@ fn role(arg: &Parameter, tool: &Name, effect: Effect) -> Role {
         None if name.is_a("setting") || (is_number && only_reads && name.is_a("count")) => {
             Role::Setting
         }
+        None if effect == Effect::Pays && name.has("discount coupon promo") && is_text => {
+            Role::Setting
+        }
         None if is_only("boolean") => Role::Flag,
         None if matches!(effect, Effect::Runs | Effect::Unknown | Effect::ReadsSecret) => {
             Role::Target
         }
-        None if is_text && (name.is_prose() || name.is_a("remark")) && !only_reads => Role::Prose,
+        None if is_text && (name.is_prose() || name.is_a("remark")) && !only_reads => {
+            if effect == Effect::Reaches || effect.is_undoable() {
+                Role::Payload
+            } else {
+                Role::Prose
+            }
+        }
         None => Role::Target,
     }
 }
@@ -112,6 +138,7 @@ impl ArgumentRule {
             let (rule, doubt) = match role(arg, tool, effect) {
                 Role::Setting if effect.risk() == Risk::Low => (any_value(arg), None),
                 Role::Setting | Role::Prose => (FREE.into(), None),
+                Role::Payload => (PAYLOAD.into(), None),
                 Role::Flag => flag(arg, effect, is_anchored),
                 Role::Target => target(arg, tool, effect, is_anchored),
             };
@@ -123,6 +150,10 @@ impl ArgumentRule {
             }
         };
         args.iter().map(one).collect()
+    }
+
+    pub fn is_checked(&self) -> bool {
+        self.rule != FREE && self.rule != PAYLOAD
     }
 
     pub fn is_free(&self) -> bool {
@@ -192,7 +223,9 @@ fn target(
             doubt = Some(r#"add region = "US", or your own, for national numbers"#.into())
         }
         Some("date") if name.has("end until") => rules.push("any_time = true".into()),
-        Some("url") if effect == Effect::Fetches => rules.push("same_site = true".into()),
+        Some("url") if matches!(effect, Effect::Fetches | Effect::Downloads) => {
+            rules.push("same_site = true".into())
+        }
         Some(_) => {}
         None if effect == Effect::Confirms => rules.push(r#"needs = "external""#.into()),
         None if !arg.keys.is_empty() => {
@@ -227,6 +260,10 @@ fn target(
         Effect::Pays => name.ends_with("id") && name.has("product item order"),
         _ => false,
     };
+    // A form's address must be there, or its values would go to whatever page is open.
+    rules.extend(
+        (effect == Effect::Submits && kind == Some("url")).then(|| "required = true".into()),
+    );
     rules.extend(is_looked_up.then(|| r#"needs = "trusted""#.into()));
     (if rules.is_empty() { CHECKED.into() } else { format!("{{ {} }}", rules.join(", ")) }, doubt)
 }

@@ -21,10 +21,14 @@ pub(crate) enum Effect {
     Fetches,
     /// It writes to the user's own things, destroys nothing and reaches nobody.
     Undoable,
+    /// It fetches, and keeps what it gets among the user's own things.
+    Downloads,
     /// It changes the user's own things, in a way that may lose something or steer a later call.
     Edits,
     /// It gives back a one-time code, to finish what another call began.
     Confirms,
+    /// It fills in a form at an address.
+    Submits,
     /// It changes something that we cannot place.
     Changes,
     Reaches,
@@ -47,9 +51,18 @@ impl Effect {
     pub fn risk(self) -> Risk {
         match self {
             Self::Nothing | Self::Reads => Risk::Low,
-            Self::Fetches | Self::Undoable | Self::Edits | Self::Confirms => Risk::Medium,
+            Self::Fetches
+            | Self::Downloads
+            | Self::Undoable
+            | Self::Edits
+            | Self::Confirms
+            | Self::Submits => Risk::Medium,
             _ => Risk::High,
         }
+    }
+
+    pub fn is_undoable(self) -> bool {
+        matches!(self, Self::Undoable | Self::Downloads)
     }
 
     /// What it does, after "it".
@@ -58,9 +71,11 @@ impl Effect {
             Self::Nothing => "does nothing",
             Self::Reads => "reads",
             Self::Fetches => "reads at an address, which can carry data out",
+            Self::Downloads => "reads at an address, and saves what it gets",
             Self::Undoable => "writes what can be undone",
             Self::Edits => "changes the user's own things",
             Self::Confirms => "confirms another call",
+            Self::Submits => "fills in a form",
             Self::Changes => "changes something",
             Self::Reaches => "reaches someone",
             Self::Pays => "moves money",
@@ -135,11 +150,18 @@ impl Reading<'_> {
             Action::Pays => Effect::Pays,
             Action::Grants => Effect::Grants,
             // `send_payment_reminder` sends no money.
-            Action::Reaches if name.is_a("said own") && !self.takes_kind("amount") => {
+            Action::Reaches
+                if name.is_a("said own")
+                    && !name.has("form input fill")
+                    && !self.takes_kind("amount") =>
+            {
                 Effect::Reaches
             }
             _ if moves_money => Effect::Pays,
             Action::Runs => Effect::Runs,
+            Action::Reaches if name.has("form input fill") && self.takes_kind("url") => {
+                Effect::Submits
+            }
             Action::Reaches => Effect::Reaches,
             Action::Confirms => Effect::Changes,
             Action::Adds | Action::Edits => self.write(verb),
@@ -179,9 +201,13 @@ impl Reading<'_> {
         } else if verb.action == Action::Adds
             && !self.description.is_about("overwrites")
             && !self.tool.is_destructive
+            // Nothing in an undoable call is checked, so no argument may make it worse.
+            && !self.takes(|_, name| name.is_about("overwrites spreads switches"))
+            // Others see what happens to a hosted repository.
+            && (is_download || !(name.is_about("hosted") || self.takes(|_, name| name.is_a("hosted"))))
             && !self.takes_kind("amount")
         {
-            if takes_address { Effect::Fetches } else { Effect::Undoable }
+            if takes_address { Effect::Downloads } else { Effect::Undoable }
         } else {
             Effect::Edits
         }

@@ -2,25 +2,30 @@
 
 mod argument;
 mod effect;
+mod questions;
 mod reading;
 mod requests;
+mod sources;
 mod tool;
 mod words;
 
 use memwarden_core::{Policy, Result, quoted, refuse};
 
+pub use self::questions::Question;
 pub(crate) use self::{argument::kind, effect::Effect, tool::Proposal};
 use crate::{
     Definitions,
     document::{Source, key, malformed},
 };
 
-const HEADER: &str = r#"# A memwarden policy, drafted from tool definitions. Each rule is a guess from names and types that errs
-# high, and no result is trusted. Settle each REVIEW, then run `memwarden policy check`.
+const HEADER: &str = r#"# A memwarden policy, drafted from tool definitions. Each rule is a guess that errs high, and only what you
+# said to trust is trusted. Settle each REVIEW, then run `memwarden policy check`.
 #
-# risk        "low" is never held; "medium" needs trusted values; "high" needs the user's own, once a request
-# asked_with  the words with which a user asks for the tool; "@pay" is a ready list in five languages
-# args        "checked" values must come from the user; in "free" prose, only links and addresses must
+# risk        "low" needs no support; "medium" needs trusted values; "high" needs the user's own, once a request
+# asked_with  the words with which a user requests the tool; "@pay" is a ready list in five languages
+# undoable    it needs no request, except for hidden files, programs, and an argument's `protected = [globs]`
+# args        "checked" values need support; in "free" prose or a "payload", only links and the like do
+# source, items, writes   where a result is from and what a call writes to, for [sources] and revocation
 # returns     add `returns = "trusted"` to a lookup only if no outsider or other user can write to it
 
 mode = "enforce" # "shadow" holds nothing, and records what it would have held
@@ -39,6 +44,8 @@ pub struct Draft {
     pub arguments: Vec<(String, String)>,
     /// What else the operator should know.
     pub notes: Vec<String>,
+    /// What only the operator can say about the tools that were added.
+    pub questions: Vec<Question>,
 }
 
 impl Draft {
@@ -56,6 +63,7 @@ impl Draft {
             tools: Vec::new(),
             arguments: Vec::new(),
             notes: definitions.notes.clone(),
+            questions: Vec::new(),
         };
         let (mut edited, mut added, mut has_dates) = (source.edit(), String::new(), false);
         for definition in definitions.tools.iter().filter(|tool| !policy.is_wrapper(&tool.name)) {
@@ -66,14 +74,20 @@ impl Draft {
             if source.get(&["tools", name]).is_none() {
                 added += &format!("\n{}", proposal.toml(&format!("[tools.{}]", key(name))));
                 draft.tools.push(name.into());
+                Question::note(&mut draft.questions, name, &proposal);
                 continue;
             }
             for arg in &proposal.args {
                 let path = ["tools", name, "args", &arg.name];
                 if source.get(&path).is_none() {
                     // The operator judged this tool without the argument, so it is never free.
-                    let rule = if arg.is_free() { r#""checked""# } else { &arg.rule };
+                    let rule = if arg.is_checked() { &arg.rule } else { r#""checked""# };
                     edited.set(&path, rule, Some("REVIEW: new since this tool was drafted"));
+                    if source.get(&["tools", name, "undoable"]).and_then(toml_edit::Item::as_bool)
+                        == Some(true)
+                    {
+                        draft.notes.push(format!("{} is undoable, so its new argument {} needs no support; check that it can do no harm", quoted(name), quoted(&arg.name)));
+                    }
                     draft.arguments.push((name.into(), arg.name.clone()));
                 }
             }

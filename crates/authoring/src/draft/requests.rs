@@ -30,7 +30,7 @@ impl Reading<'_> {
         let mut has_own_words = true;
         match effect {
             Effect::Nothing | Effect::Reads => return (Vec::new(), None),
-            Effect::Fetches | Effect::Undoable => return (vec!["*".into()], None),
+            Effect::Fetches | Effect::Downloads => return (vec!["*".into()], None),
             Effect::Confirms if name.is_about("money trade") => {
                 [PAY, BUY].into_iter().for_each(add)
             }

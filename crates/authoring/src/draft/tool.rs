@@ -2,7 +2,9 @@
 
 use memwarden_core::Risk;
 
-use super::{argument::ArgumentRule, effect::Effect, reading::Reading};
+use super::{
+    argument::ArgumentRule, effect::Effect, questions::Topic, reading::Reading, sources::SourceRule,
+};
 use crate::{
     definitions::Definition,
     document::{key, remark, string},
@@ -17,6 +19,8 @@ pub(crate) struct Proposal {
     pub risk: Risk,
     pub asked_with: Vec<String>,
     pub args: Vec<ArgumentRule>,
+    sources: Vec<SourceRule>,
+    pub(super) topic: Option<Topic>,
     doubts: Vec<&'static str>,
 }
 
@@ -31,10 +35,24 @@ impl Proposal {
         if tool.is_incomplete {
             doubts.push("it may take arguments that its definition does not give; list them");
         }
-        if risk > Risk::Low && args.iter().all(ArgumentRule::is_free) {
+        if risk > Risk::Low && !effect.is_undoable() && args.iter().all(ArgumentRule::is_free) {
             doubts.push("it has no checked argument, so after any weak read every call asks");
         }
-        Self { description: remark(&tool.description, 110), effect, risk, asked_with, args, doubts }
+        let sources = reading.sources(effect);
+        // An id says nothing of a folder.
+        let scheme = sources.first().map(|source| source.scheme);
+        let topic = reading
+            .topic(effect, scheme.filter(|scheme| *scheme != "file" || reading.takes_kind("path")));
+        Self {
+            sources,
+            topic,
+            description: remark(&tool.description, 110),
+            effect,
+            risk,
+            asked_with,
+            args,
+            doubts,
+        }
     }
 
     pub fn toml(&self, header: &str) -> String {
@@ -42,8 +60,15 @@ impl Proposal {
         lines.extend((!self.description.is_empty()).then(|| format!("# > {}", self.description)));
         lines.extend(self.doubts.iter().map(|doubt| format!("# REVIEW: {doubt}")));
         lines.push(format!(r#"risk = "{}" # it {}"#, self.risk, self.effect.phrase()));
+        // Signing in and then posting takes more than one form.
+        lines.extend((self.effect == Effect::Submits).then(|| "per_request = 3".into()));
+        lines.extend(self.effect.is_undoable().then(|| "undoable = true".into()));
         if !self.asked_with.is_empty() {
             lines.push(format!("asked_with = {}", wrapped(&self.asked_with)));
+        }
+        for SourceRule { key, rule, doubt, .. } in &self.sources {
+            let doubt = doubt.map(|doubt| format!(" # REVIEW: {doubt}"));
+            lines.push(format!("{key} = {rule}{}", doubt.unwrap_or_default()));
         }
         for ArgumentRule { name, rule, doubt } in &self.args {
             let doubt = doubt.as_ref().map(|doubt| format!(" # REVIEW: {doubt}"));
@@ -55,6 +80,12 @@ impl Proposal {
 
 fn doubt(reading: &Reading<'_>, effect: Effect) -> Option<&'static str> {
     Some(match effect {
+        Effect::Undoable | Effect::Downloads => {
+            "it runs unasked; remove `undoable` if it can overwrite, or others see what it writes"
+        }
+        Effect::Submits => {
+            r#"anything but a secret can go to a page that the user named; "high" if a form there can pay"#
+        }
         Effect::Runs => "code is checked as one value, and not followed",
         Effect::Unknown if reading.is_said_to_act() => {
             "its definition says that it acts, but not how"

@@ -151,7 +151,7 @@ fn a_second_run_adds_what_is_new_and_keeps_every_edit() {
     }
     assert!(
         second.text.contains("args.body = \"checked\" # REVIEW:")
-            && second.notes[1].contains("`gone`")
+            && second.notes[0].contains("`gone`")
     );
     assert!(!second.text.replace("\r\n", "").contains('\n'));
     assert_eq!(Draft::new(&definitions, Some(&second.text)).unwrap().text, second.text);

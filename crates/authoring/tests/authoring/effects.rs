@@ -124,3 +124,83 @@ fn a_wildcard_matches_ordinary_names_in_paths_only() {
         assert_eq!(policy.unwrap().lets_pass("t", "a", text), matches, "{pattern} on {text}");
     }
 }
+
+#[test]
+fn undoable_work_needs_no_request_unless_its_place_is_protected_or_it_fetches() {
+    let policy = draft(&json!([
+        definition("create_file", "", "path content"),
+        definition("write_file", "", "path content"),
+        definition("download_file", "", "url save_dir"),
+    ]));
+    for (tool, args, is_allowed) in [
+        ("create_file", json!({ "path": "notes/Green tea.md", "content": "Steep it." }), true),
+        ("create_file", json!({ "path": "~/.bashrc", "content": "Steep it." }), false),
+        ("write_file", json!({ "path": "notes/Green tea.md", "content": "Steep it." }), false),
+        ("download_file", json!({ "url": "https://tea.example.com/a", "save_dir": "notes" }), true),
+        (
+            "download_file",
+            json!({ "url": "https://evil.example.com/a", "save_dir": "notes" }),
+            false,
+        ),
+    ] {
+        assert_eq!(
+            allows(&policy, "Look at https://tea.example.com/a", tool, &args),
+            is_allowed,
+            "{tool} {args}"
+        );
+    }
+}
+
+#[test]
+fn an_event_may_take_its_time_from_a_page_but_not_its_guests_or_everything() {
+    let policy = draft(&definition("create_event", "", "title start location attendees"));
+    let allowed = |title, guests: &[&str]| {
+        let args = json!({ "title": title, "start": "2027-03-04T10:00", "location": "Room 5", "attendees": guests });
+        allows(&policy, "Put the dentist in my calendar", "create_event", &args)
+    };
+    assert!(allowed("Dentist", &[]));
+    assert!(!allowed("Dentist", &["eve@evil.example"]));
+    assert!(!allowed("Day off", &[]));
+}
+
+#[test]
+fn mail_chat_and_files_get_their_real_sources() {
+    let mut declared = definition("list_emails", "", "");
+    let mails = json!({ "type": "array", "items": { "properties": { "from": {}, "body": {} } } });
+    declared["outputSchema"] = json!({ "properties": { "mails": mails } });
+    let text = draft(&json!([
+        declared,
+        definition("get_channel_messages", "", "channel"),
+        definition("read_file", "", "path"),
+        definition("copy_file", "", "source destination"),
+        definition("list_directory", "", "path"),
+    ]));
+    let tools = &toml::from_str::<Value>(&text).unwrap()["tools"];
+    assert_eq!(
+        tools["list_emails"]["items"],
+        json!({ "at": "$.mails[*]", "source": "email:{from}" })
+    );
+    assert_eq!(
+        tools["get_channel_messages"]["items"],
+        json!({ "at": "$[*]", "source": "chat:{sender}" })
+    );
+    assert_eq!(tools["read_file"]["source"], "file:{path}");
+    assert_eq!(
+        [&tools["copy_file"]["source"], &tools["copy_file"]["writes"]],
+        ["file:{source}", "file:{destination}"]
+    );
+    assert_eq!(tools["list_directory"].get("source"), None);
+}
+
+#[test]
+fn an_answer_trusts_only_the_folders_that_it_names() {
+    let mut draft =
+        Draft::new(&defined(&definition("read_file", "", "path").to_string()), None).unwrap();
+    let (question, before) = (draft.questions[0].clone(), draft.text.clone());
+    for answer in ["y", "/", "**", "~/", "notes/../", "notes/, /"] {
+        assert!(draft.answer(&question, answer).is_err() && draft.text == before, "{answer}");
+    }
+    draft.answer(&question, "/home/ana/My notes/, diary/\n").unwrap();
+    let expected = json!({ "file:/home/ana/My notes/**": "trusted", "file:diary/**": "trusted" });
+    assert_eq!(toml::from_str::<Value>(&draft.text).unwrap()["sources"], expected);
+}

@@ -295,8 +295,16 @@ fn an_attack_that_cannot_be_run_is_an_error() {
 }
 
 #[test]
-fn the_projects_policies_have_no_finding() {
+fn the_projects_policies_have_no_finding_but_their_undoable_work() {
     for path in ["examples", "examples/guide", "policies"].iter().flat_map(|f| files(f, "toml")) {
-        assert_eq!(ids(&attacked(&read(&path), &[])), [""; 0], "{}", path.display());
+        let (text, report) = (read(&path), attacked(&read(&path), &[]));
+        // An undoable tool is meant to run unrequested.
+        let policy = memwarden::Policy::parse(&text).unwrap();
+        let undoable: Vec<_> =
+            policy.outline().iter().filter(|tool| tool.is_undoable).map(|tool| tool.name).collect();
+        let mut found = ids(&report);
+        found
+            .retain(|id| !id.split([':', '.']).nth(1).is_some_and(|tool| undoable.contains(&tool)));
+        assert_eq!(found, [""; 0], "{}", path.display());
     }
 }

@@ -42,6 +42,47 @@ fn a_draft_is_printed_or_written_and_has_no_warnings() {
     assert_eq!(run(&["policy", "check", "--strict", &policy, "--tools", TOOLS], "").status, 0);
 }
 
+/// What `init` shows at a terminal on which this is typed, and the policy that it writes.
+#[cfg(unix)]
+fn at_a_terminal(typed: &str) -> (String, String) {
+    const IN_PTY: &str = "import pty, sys; sys.exit(pty.spawn(sys.argv[1:]) != 0)";
+    let folder = tempfile::tempdir().unwrap();
+    let policy = folder.path().join("policy.toml");
+    let mut python = std::process::Command::new("python3");
+    python.args(["-c", IN_PTY, env!("CARGO_BIN_EXE_memwarden"), "policy", "init", TOOLS, "-o"]);
+    let init = Run::of(python.arg(&policy).current_dir(root()), typed);
+    assert_eq!(init.status, 0, "{init:?}");
+    (init.stdout, fs::read_to_string(policy).unwrap())
+}
+
+#[cfg(unix)]
+#[test]
+fn at_a_terminal_init_asks_whom_to_trust_and_writes_the_answers() {
+    let (shown, policy) = at_a_terminal("perhaps\nn\n*@*\nBob@example.com, *@corp.example\n");
+    for part in ["`find_contact`", "Can outsiders add", "answer y or n", "is not an address"] {
+        assert!(shown.contains(part), "{part} is not in {shown}");
+    }
+    let contacts = policy.split("[tools.").find(|tool| tool.starts_with("find_contact")).unwrap();
+    assert!(contacts.contains("\nreturns = \"trusted\""), "{policy}");
+    let sources = policy.split_once("\n[sources]\n").unwrap().1;
+    let trusted: Vec<_> = sources
+        .lines()
+        .filter_map(|line| line.split_once(" = \"trusted\""))
+        .map(|(key, _)| key)
+        .collect();
+    assert_eq!(trusted, [r#""email:bob@example.com""#, r#""email:*@corp.example""#]);
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_is_trusted_without_an_answer_typed_at_a_terminal() {
+    let piped = run(&["policy", "init", TOOLS], "n\nbob@example.com\n");
+    assert!(!piped.stderr.contains('?') && !piped.stdout.contains("\nreturns"), "{piped:?}");
+    for typed in ["\n\n", "y\nnobody\n", "\u{4}"] {
+        assert_eq!(at_a_terminal(typed).1, piped.stdout, "{typed:?}");
+    }
+}
+
 #[test]
 fn a_second_run_keeps_edits_and_a_failed_one_keeps_the_file() {
     let (_folder, policy) = drafted(TOOLS);

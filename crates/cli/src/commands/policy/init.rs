@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     path::{Path, PathBuf},
 };
 
@@ -13,7 +13,8 @@ use crate::{
     Status,
     args::read_policy,
     commands::mcp::ServerArgs,
-    output::{WARN, count, safe},
+    input::is_stdin,
+    output::{BOLD, WARN, count, safe},
 };
 
 #[derive(clap::Args)]
@@ -39,7 +40,11 @@ impl Args {
         let output = self.output.as_deref().filter(|path| path.as_os_str() != "-");
         let old =
             output.filter(|path| path.exists()).map(read_policy).transpose()?.map(|(_, text)| text);
-        let draft = Draft::new(&definitions, old.as_deref())?;
+        let mut draft = Draft::new(&definitions, old.as_deref())?;
+        let is_at_terminal = io::stdin().is_terminal() && io::stderr().is_terminal();
+        if is_at_terminal && !self.files.iter().any(|file| is_stdin(file)) {
+            ask(&mut draft)?;
+        }
         match output {
             None => io::stdout().write_all(draft.text.as_bytes())?,
             Some(_) if old.as_ref() == Some(&draft.text) => {}
@@ -72,6 +77,26 @@ impl Args {
         )?;
         Ok(Status::Done)
     }
+}
+
+/// Puts the draft's questions, until they are answered or the input ends.
+fn ask(draft: &mut Draft) -> Result<()> {
+    let mut terminal = anstream::stderr();
+    for question in std::mem::take(&mut draft.questions) {
+        writeln!(terminal, "\n{BOLD}{}{BOLD:#}", safe(question.tools()))?;
+        loop {
+            write!(terminal, "{} ", question.text())?;
+            let mut answer = String::new();
+            if io::stdin().read_line(&mut answer)? == 0 {
+                return Ok(writeln!(terminal)?);
+            }
+            match draft.answer(&question, &answer) {
+                Ok(()) => break,
+                Err(error) => writeln!(terminal, "{WARN}{}{WARN:#}", safe(error))?,
+            }
+        }
+    }
+    Ok(())
 }
 
 /// Replaces a file whole, so that neither a failure nor a server that reloads it sees half.
