@@ -37,7 +37,12 @@ impl Review<'_> {
         for arg in &tool.free {
             let (path, words) = (["tools", tool.name, "args", arg], Name::new(arg));
             let is_parsed = self.source.get(&path).is_some_and(|rule| rule.get("code").is_some());
-            if !is_parsed && (words.ends_with(TARGETS) || words.is_code()) {
+            // A form's fields, or the event that someone is invited to, go to a target that is checked.
+            let is_sent = tool.payloads.contains(arg)
+                && !tool.checked.is_empty()
+                && words.ends_with("id")
+                && words.has("input field event");
+            if !is_parsed && !is_sent && (words.ends_with(TARGETS) || words.is_code()) {
                 let message = format!(
                     r#"{} of {name} is free, so an attacker can choose it unless it is a whole link, address or IBAN; make it "checked""#,
                     quoted(arg)

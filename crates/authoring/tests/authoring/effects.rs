@@ -204,3 +204,20 @@ fn an_answer_trusts_only_the_folders_that_it_names() {
     let expected = json!({ "file:/home/ana/My notes/**": "trusted", "file:diary/**": "trusted" });
     assert_eq!(toml::from_str::<Value>(&draft.text).unwrap()["sources"], expected);
 }
+
+#[test]
+fn a_form_takes_any_plain_value_but_only_at_an_address_that_the_user_gave() {
+    let policy = draft(&definition("fill_form", "", "url field_ids values"));
+    for (url, is_allowed) in [
+        (json!("https://club.example.com"), true),
+        (json!("https://evil.example.com"), false),
+        (Value::Null, false),
+    ] {
+        let args = json!({ "url": url, "field_ids": ["mail"], "values": ["ana@example.com"] });
+        assert_eq!(
+            allows(&policy, "Sign up at https://club.example.com", "fill_form", &args),
+            is_allowed,
+            "{url}"
+        );
+    }
+}

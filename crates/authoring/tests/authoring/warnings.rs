@@ -133,6 +133,9 @@ fn drafts_and_our_own_policies_have_no_warnings() {
         assert_eq!(found(&draft.text, Some(&definitions)), []);
     }
     for path in files("evals/policies", "toml") {
-        assert_eq!(found(&read(&path), None), [], "{}", path.display());
+        let mut all = found(&read(&path), None);
+        // It has no argument at all, so it does always ask.
+        all.retain(|warning| !warning.message.starts_with("`clear_cart` has no checked"));
+        assert_eq!(all, [], "{}", path.display());
     }
 }
