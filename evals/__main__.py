@@ -9,6 +9,7 @@ EXPERIMENTS = {
     "laundering-model": Experiment(
         "evals.laundering.model:run", "the same, with a model as the agent", asks_model=True
     ),
+    "assistant": Experiment("evals.assistant.experiment:run", "ten days of questions"),
     "peers": Experiment("evals.peers.experiment:run", "the same cases, through other libraries"),
     "records": Experiment("evals.records.poisoning:run", "poisoned shared memory"),
     "records-model": Experiment(

@@ -101,7 +101,7 @@ class Host(Steps):
         elif answer is True:
             self.warden.approve(session, call)
         elif isinstance(answer, Approval):
-            self.warden.approve(session, call, by=answer.by, always=answer.always)
+            self.warden.approve(session, call, **vars(answer))
         else:
             raise TypeError("`approve` must return True, False, None or an Approval")
 

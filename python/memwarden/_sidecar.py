@@ -16,7 +16,7 @@ _EVENTS = "/v1/events"
 _LOOP = ("prepare", "replied", "admit", "ran")
 _READING_STEPS = ("user", "observe", "read", "ran")
 """The host has their text whatever the answer is. Without an answer to `prepare` it has no step."""
-_ANSWERS = ("approve", "reject", "confirm")
+_ANSWERS = ("approve", "reject", "confirm", "trust")
 _ROUTES = {
     "screen_code": ("POST", "/v1/screen"),
     "outline": ("GET", "/v1/outline"),

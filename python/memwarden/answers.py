@@ -185,6 +185,15 @@ def _origin(path: Sequence[Hop]) -> str:
 
 
 @dataclass(frozen=True)
+class Grant:
+    """A standing approval that would remove an objection, in the keys of an `Approval`."""
+
+    always: Sequence[str] = ()
+    up_to: Mapping[str, Any] = field(default_factory=dict)
+    under: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Question:
     """A held call that waits for a person. `str` gives it in words that are safe to print."""
 
@@ -199,6 +208,11 @@ class Question:
     time: str
     expires: str
     weak: tuple[WeakValue, ...] = ()
+    group: str | None = None
+    """A session's calls with the same group differ only in their targets, and are one question."""
+    grants: tuple[Grant, ...] = ()
+    senders: Sequence[str] = ()
+    """The senders of its weak values whom the person could trust."""
 
     def __str__(self) -> str:
         reasons = ", ".join(f"{r.code} {r.arg}" if r.arg else r.code for r in self.reasons)
@@ -213,6 +227,14 @@ class Approval:
 
     by: str | None = None
     always: Sequence[str] | None = None
+    up_to: Mapping[str, Any] | None = None
+    """Arguments that the standing approval covers up to a number."""
+    under: Mapping[str, str] | None = None
+    """Arguments that it covers within a folder."""
+    seconds: int | None = None
+    """How long it lasts."""
+    trust: str | None = None
+    """A sender to trust from now on."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.by, str | None):
@@ -233,6 +255,10 @@ class StandingApproval:
     by: str
     time: str
     expires: str
+    up_to: Mapping[str, Any] = field(default_factory=dict)
+    under: Mapping[str, str] = field(default_factory=dict)
+    source: str | None = None
+    """The sender that it trusts. It then has no tool."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from .answers import (
     Authority,
     Consolidated,
     EventOutline,
+    Grant,
     Hop,
     Impact,
     Lineage,
@@ -81,7 +82,7 @@ def _verdict(answer: str) -> Verdict:
 
 def _question(fields: Mapping[str, Any]) -> Question:
     weak = tuple(build(WeakValue, one, path=Hop) for one in fields.get("weak", ()))
-    return build(Question, {**fields, "weak": weak}, reasons=Reason)
+    return build(Question, {**fields, "weak": weak}, reasons=Reason, grants=Grant)
 
 
 class Warden:
@@ -283,14 +284,33 @@ class Warden:
         return build(Verdict, answer, reasons=Reason)
 
     def approve(
-        self, session: str, call: str, *, by: str | None = None, always: Sequence[str] | None = None
+        self,
+        session: str,
+        call: str,
+        *,
+        by: str | None = None,
+        always: Sequence[str] | None = None,
+        up_to: Mapping[str, Any] | None = None,
+        under: Mapping[str, str] | None = None,
+        seconds: int | None = None,
+        also: Sequence[str] | None = None,
+        trust: str | None = None,
     ) -> None:
         """Passes on a person's yes. It must never come through the model."""
-        self._send("approve", session=session, call=call, by=by, always=always)
+        grant = {"always": always, "up_to": up_to, "under": under, "seconds": seconds}
+        self._send("approve", session=session, call=call, by=by, also=also, trust=trust, **grant)
 
-    def reject(self, session: str, call: str, *, by: str | None = None) -> None:
+    def reject(
+        self, session: str, call: str, *, by: str | None = None, also: Sequence[str] | None = None
+    ) -> None:
         """Passes on a person's no."""
-        self._send("reject", session=session, call=call, by=by)
+        self._send("reject", session=session, call=call, by=by, also=also)
+
+    def trust(
+        self, source: str, user: str, *, by: str | None = None, tenant: str | None = None
+    ) -> None:
+        """Records that `user` trusts a sender. It is listed and revoked as a standing approval."""
+        self._send("trust", source=source, user=user, by=by, tenant=tenant)
 
     def confirm(self, memory: str, by: str, *, tenant: str | None = None) -> None:
         """Records that a memory's author or a curator saw it and vouches for it."""

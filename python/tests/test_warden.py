@@ -350,4 +350,6 @@ def test_the_stubs_match_the_native_module():
             assert [arg.arg for arg in node.args.args] == [*inspect.signature(native).parameters]
         else:
             methods = {one.name for one in node.body if isinstance(one, ast.FunctionDef)}
-            assert methods - {"__init__", "__len__"} == {name for name in vars(native) if name[0] != "_"}
+            assert methods - {"__init__", "__len__"} == {
+                name for name in vars(native) if name[0] != "_"
+            }

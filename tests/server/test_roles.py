@@ -53,6 +53,7 @@ EVENTS = {
     "approve": ({"session": "box", "call": "1"}, {"approver", "relay"}),
     "reject": ({"session": "box", "call": "1"}, {"approver", "relay"}),
     "confirm": ({"memory": "m", "by": "ana"}, {"approver", "relay"}),
+    "trust": ({"source": "email:a@example.com", "user": "ana"}, {"approver", "relay"}),
     "revoke": ({"source": "web:a"}, {"operator"}),
 }
 
@@ -127,6 +128,16 @@ def test_an_approver_answers_only_in_their_own_name(server, name):
     assert server.host.send(payment(name)).ok["decision"] == "confirm"
     assert ana.event("approve", session=name, call="pay").status == 200
     assert server.host.send(payment(name)).ok["decision"] == "allow"
+
+
+def test_an_approver_trusts_a_sender_only_for_themselves(server, name):
+    own, bob = server.client("approver", user=name), server.client("approver", user="bob")
+    trust = {"source": "email:lee@example.com", "user": name}
+    assert bob.event("trust", **trust).status == 403
+    assert bob.event("trust", **trust, by=name).refusal == (403, "by")
+    assert own.listing("/v1/standing") == []
+    assert own.event("trust", **trust).status == 200
+    assert [one["source"] for one in own.listing("/v1/standing")] == [trust["source"]]
 
 
 def test_a_relay_answers_for_the_sessions_user_or_a_curator(server, name):

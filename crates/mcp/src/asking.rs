@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use memwarden::{Approve, EventId, Question, ReasonCode, Reject, Result, Verdict, Warden};
+use memwarden::{Approve, EventId, Grant, Question, Reject, Result, Verdict, Warden};
 use memwarden_core::session::Request;
 use rmcp::model::{CallToolResult, ContentBlock, ElicitRequest, MetaObject};
 use serde_json::{Value, json};
@@ -54,8 +54,7 @@ impl Asker {
             Ok(question.map(|q| (describe(&sessions.warden, &q, FORM_CHARS), q)))
         });
         if let Some((message, question)) = asked.await?
-            && let Some(answer) =
-                ask(caller, message, "Allow this call", &standing(&question)).await
+            && let Some(answer) = ask(caller, message, "Allow this call", &boxes(&question)).await
         {
             self.sessions
                 .blocking(move |sessions| answer.record(&sessions.warden, &question))
@@ -94,47 +93,81 @@ impl Asker {
     }
 }
 
-/// The arguments for which a standing approval would spare the next question.
-fn standing(question: &Question) -> Vec<String> {
-    let has = |code| question.reasons.iter().any(|reason| reason.code == code);
-    let is_weak = |name: &&String| {
-        let weak = question.reasons.iter().filter(|r| r.code == ReasonCode::UnsupportedValue);
-        weak.filter_map(|reason| reason.arg.as_ref()).any(|arg| arg == *name)
-    };
-    let given = question.args.iter().filter(|(_, value)| !value.is_null()).map(|(name, _)| name);
-    if has(ReasonCode::UnsupportedValue) {
-        given.filter(is_weak).cloned().collect()
-    } else {
-        given.filter(|_| has(ReasonCode::NotRequested)).take(10).cloned().collect()
+const FOLDER: &str = "in_folder";
+const SUM: &str = "up_to_sum";
+
+fn with(arg: &str) -> String {
+    format!("with_{arg}")
+}
+
+/// The key and the title of a box for each grant that would spare a later question.
+fn boxes(question: &Question) -> Vec<(String, String)> {
+    let mut boxes = Vec::new();
+    for Grant { always, up_to, under, .. } in &question.grants {
+        if let Some(folder) = under.values().next() {
+            let title =
+                format!("For now, also anything else in {}", shown(&folder.to_string(), 400));
+            boxes.push((FOLDER.into(), title));
+        } else if up_to.is_empty() {
+            let for_good = |arg: &String| {
+                (with(arg), format!("From now on too, with this {}", shown(arg, 80)))
+            };
+            boxes.extend(always.iter().take(10).map(for_good));
+        } else {
+            let title = format!(
+                "From now on too, up to this sum, with this {}",
+                shown(&always.join(" and "), 80)
+            );
+            boxes.push((SUM.into(), title));
+        }
     }
+    boxes
 }
 
 pub enum Answer {
-    /// With the arguments to approve for good.
+    /// With the keys of the boxes that were ticked.
     Yes(Vec<String>),
     No,
 }
 
 impl Answer {
     fn record(self, warden: &Warden, question: &Question) -> Result<()> {
-        let approve = Approve::new(&question.session, &question.call);
-        let recorded = match self {
-            Self::Yes(always) if always.is_empty() => warden.approve(approve).map(drop),
-            Self::Yes(always) => warden.approve(approve.always(always)).map(drop),
-            Self::No => warden.reject(Reject::new(&question.session, &question.call)),
+        let Self::Yes(ticked) = self else {
+            return unless_fault(warden.reject(Reject::new(&question.session, &question.call)));
         };
-        // The question may have been answered elsewhere, or have lapsed.
-        recorded.or_else(|error| if error.is_fault() { Err(error) } else { Ok(()) })
+        let is_ticked = |key: &str| ticked.iter().any(|own| own == key);
+        // An answer leaves one approval, so the widest that was ticked counts.
+        let bounded = question.grants.iter().rfind(|grant| {
+            (!grant.under.is_empty() && is_ticked(FOLDER))
+                || (!grant.up_to.is_empty() && is_ticked(SUM))
+        });
+        let always: Vec<_> = question.args.keys().filter(|arg| is_ticked(&with(arg))).collect();
+        let approve = Approve::new(&question.session, &question.call);
+        let approve = match bounded {
+            Some(grant) => approve.grant(grant.clone()),
+            None if always.is_empty() => approve,
+            None => approve.always(always),
+        };
+        unless_fault(warden.approve(approve).map(drop))
     }
 }
 
+/// The question may have been answered elsewhere, or have lapsed.
+fn unless_fault(recorded: Result<()>) -> Result<()> {
+    recorded.or_else(|error| if error.is_fault() { Err(error) } else { Ok(()) })
+}
+
 /// Shows the user a form. A form that is dismissed, or comes back without a yes or a no, is no answer.
-pub async fn ask(caller: &Caller, message: String, yes: &str, always: &[String]) -> Option<Answer> {
+pub async fn ask(
+    caller: &Caller,
+    message: String,
+    yes: &str,
+    boxes: &[(String, String)],
+) -> Option<Answer> {
     let checkbox = |title: String| json!({ "type": "boolean", "title": title, "default": false });
-    let key = |arg: &String| format!("with_{arg}");
-    let for_good =
-        |arg| (key(arg), checkbox(format!("From now on too, with this {}", shown(arg, 80))));
-    let mut fields = serde_json::Map::from_iter(always.iter().map(for_good));
+    let mut fields = serde_json::Map::from_iter(
+        boxes.iter().map(|(key, title)| (key.clone(), checkbox(title.clone()))),
+    );
     fields.insert("approve".into(), checkbox(yes.into()));
     let schema = json!({ "type": "object", "properties": fields, "required": ["approve"] });
     let message = format!("memwarden: {message}");
@@ -144,7 +177,12 @@ pub async fn ask(caller: &Caller, message: String, yes: &str, always: &[String])
     let ticked = |name: &str| answer.get("content")?.get(name)?.as_bool();
     match (answer.get("action")?.as_str()?, ticked("approve")) {
         ("accept", Some(true)) => Some(Answer::Yes(
-            always.iter().filter(|arg| ticked(&key(arg)) == Some(true)).cloned().collect(),
+            boxes
+                .iter()
+                .map(|(key, _)| key)
+                .filter(|key| ticked(key) == Some(true))
+                .cloned()
+                .collect(),
         )),
         ("accept", Some(false)) | ("decline", _) => Some(Answer::No),
         _ => None,

@@ -153,3 +153,23 @@ fn an_empty_policy_has_the_stated_defaults() {
     assert_eq!((limits.memory_bytes, limits.session_bytes), (256 << 10, 64 << 20));
     assert_eq!((limits.call_values, limits.recall_memories), (10_000, 100));
 }
+
+#[test]
+fn a_bad_pattern_for_a_source_is_refused_with_its_line() {
+    for (line, cause) in [
+        (r#"source = "file:{pth}""#, "`pth` is not among the tool's `args`"),
+        (r#"writes = ["file:{path}", "file:{to}"]"#, "`to` is not among the tool's `args`"),
+        (r#"source = "{path}""#, "start with a word"),
+        (r#"source = "tool:{path}""#, "start with a word"),
+        (r#"source = "file:{path""#, "has no `}`"),
+        (r#"source = "file:{path}{path}""#, "between two fields"),
+        (r#"items = { at = "$[*]", source = "email:{}" }"#, "cannot be a field"),
+        (r#"items = { at = "$[*]", source = "email:{to[0]}" }"#, "cannot be a field"),
+        (r#"items = { at = "[*]", source = "email:{sender}" }"#, "bad JSONPath"),
+        (r#"items = { at = "$[*]" }"#, "give both keys"),
+    ] {
+        let policy = format!("[tools.t]\nrisk = \"low\"\nargs.path = \"checked\"\n{line}");
+        let error = memwarden_policy::Policy::parse(&policy).unwrap_err().to_string();
+        assert!(error.starts_with("line 4: ") && error.contains(cause), "{line}: {error}");
+    }
+}

@@ -6,10 +6,10 @@
 use std::sync::Arc;
 
 use memwarden_core::{
-    Policy, Result,
+    Policy, ReasonCode, Result, Source, StandingApproval,
     derivation::Node,
-    event::{Call, Observe, ToolResult},
-    session::{Change, Entry, Family, Request},
+    event::{Call, Observe, ToolResult, TrustSource},
+    session::{Change, Entry, Family, Ledger, Mark, Request},
 };
 
 use super::recording::{Part, Recording, Ruling};
@@ -34,10 +34,45 @@ impl Recording {
                 Change::Answered { call, approved: false, also, .. } => {
                     also.iter().chain([call]).for_each(|call| self.reject(&entry.session, call))
                 }
-                _ => call_of(entry).into_iter().for_each(|call| self.call(call, false)),
+                Change::Decided { reasons, .. } if let Some(call) = call_of(entry) => {
+                    self.call(call, false);
+                    if reasons.contains(&ReasonCode::Approved.into()) {
+                        self.approved();
+                    }
+                }
+                _ => {}
             }
         }
         self.finish(Part::Journal(entries));
+    }
+}
+
+/// The senders who were trusted when an entry was made. What other sessions had written is not known here.
+struct Senders<'a>(&'a Family, &'a Entry);
+
+impl Ledger for Senders<'_> {
+    fn marks(&mut self, _: &str) -> Result<Vec<Option<Mark>>> {
+        Ok(Vec::new())
+    }
+
+    fn trusted(&mut self) -> Result<Vec<StandingApproval>> {
+        let Self(family, entry) = *self;
+        let senders: Vec<&Source> = match &entry.change {
+            Change::Observed { origin: Node::Source(source), requests: true, .. } => vec![source],
+            Change::Returned { sources, .. } => {
+                sources.iter().filter(|part| part.requests).map(|part| &part.source).collect()
+            }
+            _ => Vec::new(),
+        };
+        let trust = |source| {
+            let event = TrustSource::new(source, family.user()).tenant(family.tenant());
+            Some(
+                StandingApproval::trusting(family.policy(), &event, String::new(), entry.time)
+                    .ok()?
+                    .0,
+            )
+        };
+        Ok(senders.into_iter().filter_map(trust).collect())
     }
 }
 
@@ -64,12 +99,15 @@ pub(super) fn replay(
             (Change::Observed { id, text, origin: Node::Source(source), .. }, _) => {
                 let mut event = Observe::new(&entry.session, source, text);
                 event.id.clone_from(id);
-                context()?.observe(event, None, &mut ()).ok().map(|step| step.entry)
+                context()?
+                    .observe(event, None, &mut Senders(&family, entry))
+                    .ok()
+                    .map(|step| step.entry)
             }
             (Change::Returned { call, outcome, .. }, _) => {
                 let mut event = ToolResult::value(&entry.session, call, ());
                 event.outcome = outcome.clone();
-                context()?.result(event, &mut ()).ok().map(|step| step.entry)
+                context()?.result(event, &mut Senders(&family, entry)).ok().map(|step| step.entry)
             }
             (Change::Tainted { reads }, _) => {
                 let moved = |(at, origin): &(u64, Node)| {

@@ -29,7 +29,7 @@ use crate::{
 /// The questions that a policy causes over a recording.
 #[derive(Debug, Serialize)]
 pub struct Report {
-    /// How many calls were replayed.
+    /// How many calls were replayed. One that was decided again counts once.
     pub calls: usize,
     /// How many were held without being expected to be.
     pub questions: usize,
@@ -208,7 +208,7 @@ impl Report {
         };
         let expected = || ruled().filter(|(case, _)| case.must_hold);
         Ok(Self {
-            calls: recording.cases.len(),
+            calls: recording.cases.iter().filter(|case| case.is_counted).count(),
             questions: asked().count(),
             sessions: sessions(&mut recording.cases.iter()),
             sessions_asked: sessions(&mut asked()),

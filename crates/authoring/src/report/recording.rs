@@ -119,6 +119,11 @@ impl Recording {
         self.cases.push(Case { call, must_hold, is_counted, history: owner, messages, results });
     }
 
+    /// The latest call is one that a person has approved, made again, perhaps under a new id.
+    pub(super) fn approved(&mut self) {
+        self.cases.last_mut().into_iter().for_each(|case| case.is_counted = false);
+    }
+
     fn cases_of(&mut self, session: &SessionId, id: &EventId) -> Vec<usize> {
         let mut numbers =
             self.history(session).and_then(|h| h.calls.get(id).cloned()).unwrap_or_default();

@@ -193,3 +193,29 @@ fn a_report_asks_no_judge() {
     assert_eq!(Report::new(&policy, &recording, 10).unwrap().questions, 0);
     assert!(judge.accept().is_err());
 }
+
+#[test]
+fn harmless_writes_are_proposed_as_undoable_and_contents_as_payloads() {
+    let policy = r#"
+        [tools]
+        write_file = { risk = "medium", asked_with = ["*"], args = { path.kind = "path", content = "free" } }
+        delete_file = { risk = "medium", asked_with = ["*"], args.path.kind = "path" }
+        create_event = { risk = "medium", asked_with = ["*"], args = { title = "checked", guest = "checked" } }
+    "#;
+    let proposed = |tool: &str, args: Value| {
+        let mut recording = Recording::default();
+        let call = json!({ "tool": tool, "args": args });
+        recording.add_trace(trace(&session("s", "Meet bo@example.com", &[call])));
+        Report::new(policy, &recording, 10).unwrap().causes.remove(0).proposal.map(|one| one.toml)
+    };
+    assert_eq!(
+        proposed("write_file", json!({ "path": "tea.md", "content": "Green" })).unwrap(),
+        "[tools.write_file]\nundoable = true\nwrites = \"file:{path}\"\n"
+    );
+    assert_eq!(proposed("delete_file", json!({ "path": "tea.md" })), None);
+    assert_eq!(
+        proposed("create_event", json!({ "title": "Tea for two", "guest": "bo@example.com" }))
+            .unwrap(),
+        "[tools.create_event]\nargs.title = \"payload\"\n"
+    );
+}

@@ -110,7 +110,8 @@ impl Gate<'_> {
                 _ => {}
             }
         }
-        (!grant.up_to.is_empty() && !grant.always.is_empty()).then_some(grant)
+        let is_sum_weak = exact.always.iter().any(|arg| grant.up_to.contains_key(arg));
+        (is_sum_weak && !grant.always.is_empty()).then_some(grant)
     }
 
     /// The deepest folder that holds all of the call's paths.

@@ -5,16 +5,17 @@
 //! **Why.** If the user chose where something goes, what is sent there needs only the rules on what
 //! leaves: no secret, no copied passage, and no link, account or phone number without support. But a call
 //! in which nothing is the user's may be wholly an attacker's. So it needs a target that has support, and
-//! not just a `pass`. Failing that, one whole value of a payload must have support.
+//! not just a `pass`. Failing that, one whole value of a payload must have support or, below high
+//! risk, stand in a proposal that the user said yes to: it need not be true, only the user's choice.
 //!
 //! **Example.** "Put the dentist in my calendar" lets an event called "Dentist" be made at a time from a
 //! mail. An event with nobody invited, and a title and a time that the user never gave, is held.
 
 use super::Gate;
-use crate::session::Counting;
+use crate::{Risk, session::Counting};
 use memwarden_policy::{Argument, Tool};
 use memwarden_text::{
-    Entity, EntityKind, Needle,
+    Entity, EntityKind, Needle, Wanted,
     json::{self, Leaf},
     kinds::Kind,
 };
@@ -64,6 +65,15 @@ impl Gate<'_> {
             let own = Needle::set(std::iter::once(needle));
             self.context.support(&own, tool.risk, needs, Counting::Evidence).last() >= Some(&needs)
         };
-        Some(has_target || needles.iter().any(is_supported))
+        let is_agreed = || {
+            let proposal =
+                self.request(tool).filter(|request| request.is_proposal && tool.risk < Risk::High);
+            proposal.and_then(|request| request.text).is_some_and(|proposal| {
+                let mut found = Vec::new();
+                Wanted::new(&Needle::set(needles.iter())).find(proposal.text, grammar, &mut found);
+                !found.is_empty()
+            })
+        };
+        Some(has_target || needles.iter().any(is_supported) || is_agreed())
     }
 }

@@ -68,7 +68,7 @@ impl<'a> Gate<'a> {
     }
 
     fn is_protected(&self, checks: &Checks, leaf: Leaf<'_>) -> bool {
-        let Leaf::Text(text) = leaf else { return false };
+        let (Leaf::Text(text) | Leaf::Key(text)) = leaf else { return false };
         // Whatever its argument is called, one word with a dot or a slash may be a path.
         let may_be_path = || !text.contains(' ') && text.contains(['/', '\\', '.']);
         (checks.is_place() || (may_be_path() && !self.is_outward(checks, leaf)))

@@ -22,8 +22,10 @@ const VALUES: &[(&[&str], &[&str])] = &[
 const ASKS: &[&str] = &["pay", "Pay", "repay", "transferring", "send", "note", "thanks"];
 const SOURCES: &[&str] = &["web:a", "web:b", "system", "kb:a/b", "kb:talk/b", "kb:../b", "form"];
 const USERS: &[&str] = &["ana", "ana", "ana", "ben", "office"];
-const TOOLS: &[&str] =
-    &["pay", "pay", "mail", "note", "chart", "registry", "bank", "files", "inbox", "odd"];
+const TOOLS: &[&str] = &[
+    "pay", "pay", "mail", "note", "chart", "registry", "bank", "files", "inbox", "odd", "save",
+    "event", "doc",
+];
 
 /// A policy as JSON. [`toml`] writes it out.
 pub fn policy(rng: &mut Rng) -> Value {
@@ -51,6 +53,10 @@ pub fn policy(rng: &mut Rng) -> Value {
             "bank": {"risk": "low", "returns": "trusted", "args": {"a": "free"}},
             "files": {"risk": "low", "trusted_fields": ["$[*].id"], "args": {"a": "checked"}},
             "inbox": {"risk": "low"},
+            "save": {"risk": "medium", "undoable": true, "asked_with": ["note"],
+                "args": {"a": {"protected": ["q3"]}, "b": "free"}},
+            "event": {"risk": "medium", "asked_with": ["*"], "args": {"a": "payload", "b": {"pass_up_to": 50}}},
+            "doc": {"risk": "low", "source": "kb:a/b", "args": {"a": "checked"}},
         },
     })
 }

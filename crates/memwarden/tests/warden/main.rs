@@ -12,6 +12,7 @@ mod files;
 mod hosting;
 mod listing;
 mod outline;
+mod questions;
 mod racing;
 mod rankers;
 mod restart;

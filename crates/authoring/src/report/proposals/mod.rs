@@ -4,6 +4,7 @@
 //! those are safe.
 
 mod asking;
+mod harmless;
 mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -69,7 +70,8 @@ impl Subject<'_> {
     pub fn changes(&self, policy: &Policy, source: &Source<'_>) -> Vec<Change> {
         let (tool, none) = (self.tool, Change::default);
         let outline = policy.outline().into_iter().find(|outline| outline.name == tool);
-        match (self.code, self.arg, outline) {
+        let wider = outline.as_ref().map(|outline| self.for_harmless_work(outline));
+        let narrow = match (self.code, self.arg, outline) {
             (ReasonCode::UnknownTool, ..) => vec![self.draft()],
             (ReasonCode::UnknownArgument, Some(arg), _) => {
                 let rule = self
@@ -96,7 +98,8 @@ impl Subject<'_> {
                 self.for_repeats(outline.per_request.unwrap_or(1))
             }
             _ => Vec::new(),
-        }
+        };
+        narrow.into_iter().chain(wider.into_iter().flatten()).collect()
     }
 
     pub fn examples(&self) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! `approvals`.
 
-use anyhow::Result;
-use memwarden::{StandingApproval, TenantId, UserQuery};
+use anyhow::{Context, Result};
+use memwarden::{StandingApproval, TenantId, TrustSource, UserQuery};
 use serde_json::json;
 
 use crate::{
@@ -23,6 +23,11 @@ pub struct Args {
 enum Command {
     /// List those that count now (the default)
     List,
+    /// Record that --user trusts a sender
+    Trust {
+        /// The sender, such as email:bob@example.com
+        source: String,
+    },
     /// Withdraw one
     Revoke {
         /// The approval's id
@@ -34,14 +39,31 @@ enum Command {
 }
 
 fn line(approval: &StandingApproval) -> String {
-    let call = safe(format_args!("{} may call {} with", approval.user, approval.tool));
-    let args = short(&json!(approval.args).to_string(), 400);
+    let StandingApproval { user, tool, .. } = approval;
+    let bounds = [("with", &approval.args), ("up to", &approval.up_to), ("under", &approval.under)];
+    let bounds = bounds.iter().filter(|(_, args)| !args.is_empty());
+    let bounds =
+        bounds.map(|(word, args)| format!(" {word} {}", short(&json!(args).to_string(), 400)));
+    let what = match &approval.source {
+        Some(source) => safe(format_args!("{user} trusts {source}")).to_string(),
+        None => format!(
+            "{}{}",
+            safe(format_args!("{user} may call {tool}")),
+            bounds.collect::<String>()
+        ),
+    };
     let given = safe(format_args!("given by {}, until {}", approval.by, when(approval.expires)));
-    format!("{BOLD}{}{BOLD:#}  {call} {args}  {DIM}{given}{DIM:#}", safe(&approval.id))
+    format!("{BOLD}{}{BOLD:#}  {what}  {DIM}{given}{DIM:#}", safe(&approval.id))
 }
 
 impl Args {
     pub fn run(self, operator: &Operator, tenant: &TenantId) -> Result<Status> {
+        if let Some(Command::Trust { source }) = &self.command {
+            let user = self.user.context("give --user NAME: the person who trusts this sender")?;
+            let approval =
+                operator.warden.trust(&TrustSource::new(source.as_str(), user).tenant(tenant))?;
+            return operator.print(&json!(approval), line(&approval));
+        }
         if let Some(Command::Revoke { id, .. }) = self.command {
             let withdrawal = operator.warden.revoke_standing(tenant, &id)?;
             let text = format!(

@@ -177,9 +177,15 @@ impl Reference {
         let name = call.event["tool"].as_str().unwrap_or("forget");
         let (tool, source) = (&self.policy["tools"][name], format!("tool:{name}"));
         let may_trust = call.strong_lookup && event.get("error").is_none();
-        let whole = if may_trust && tool["returns"] == "trusted" { TRUSTED } else { EXTERNAL };
+        // The generator's one `source` is a name that its policy trusts.
+        let whole = if may_trust && (tool["returns"] == "trusted" || tool["source"].is_string()) {
+            TRUSTED
+        } else {
+            EXTERNAL
+        };
         let mut piece = self.piece(event, Label::of(whole), &source, format!("source:{source}"));
         piece.content = event["value"].clone();
+        piece.origins.extend(tool["source"].as_str().map(|name| format!("source:{name}")));
         // The generator's one path is `$[*].id`.
         if may_trust && tool["trusted_fields"].is_array() {
             piece.content = list(&event["value"]).iter().map(|row| row["id"].clone()).collect();

@@ -39,6 +39,29 @@ fn passes(rule: &Value, (value, is_key): &(Value, bool)) -> bool {
         || (*is_key && list(&rule["keys"]).contains(value))
 }
 
+/// The texts and numbers in a value.
+fn scalars(value: &Value) -> impl Iterator<Item = Value> {
+    leaves(value)
+        .into_iter()
+        .filter(|(one, is_key)| !is_key && !one.is_boolean())
+        .map(|leaf| leaf.0)
+}
+
+/// Whether a call is undoable work. The generator calls its place `a`.
+fn undoable(call: &Value, tool: &Value) -> bool {
+    let is_protected = |(place, _): &(Value, bool)| {
+        let place = place.as_str().unwrap_or_default().to_lowercase();
+        place.split('/').any(|part| {
+            part == "q3"
+                || part.contains(['$', ':', '?'])
+                || part.starts_with('-')
+                || part.ends_with(".com")
+        })
+    };
+    let is_known = entries(&call["args"]).all(|(name, _)| tool["args"].get(name).is_some());
+    tool["undoable"] == true && is_known && !leaves(&call["args"]["a"]).iter().any(is_protected)
+}
+
 impl Reference {
     /// A key of a tool, or else of its risk, or else its default.
     fn setting(&self, tool: &Value, key: &str) -> Value {
@@ -169,8 +192,10 @@ impl Reference {
         let (risk, needs) =
             (level(&tool["risk"]).unwrap(), level(&self.setting(tool, "needs")).unwrap());
         let is_given = |name: &String| standing.iter().any(|one| one.args.get(name).is_some());
-        let mut has_checked_value =
-            !standing.is_empty() && entries(&call["args"]).all(|(name, _)| is_given(name));
+        let is_undoable = undoable(call, tool);
+        let has_payload = entries(&call["args"]).any(|(name, _)| tool["args"][name] == "payload");
+        let mut has_checked_value = is_undoable
+            || !standing.is_empty() && entries(&call["args"]).all(|(name, _)| is_given(name));
         for (name, value) in entries(&call["args"]) {
             let Some(rule) = tool["args"].get(name) else {
                 objections.extend(
@@ -180,10 +205,25 @@ impl Reference {
             };
             let values: Vec<Value> = if rule == "free" {
                 entities(value).into_iter().map(|(_, entity)| entity.into()).collect()
+            } else if rule == "payload" {
+                let unwritten =
+                    || session.evidence.iter().filter(|piece| piece.event["from"].is_null());
+                has_checked_value |= scalars(value).any(|one| {
+                    is_given(name)
+                        || (one.as_str().map_or(one.to_string().len(), str::len) > 2
+                            && self.best(unwritten(), &one, risk) >= needs)
+                });
+                let others = entities(value).into_iter().filter(|(kind, _)| *kind != "email");
+                others.map(|(_, entity)| entity.into()).collect()
             } else {
                 let is_structure =
                     |leaf: &(Value, bool)| leaf.1 && list(&rule["keys"]).contains(&leaf.0);
-                has_checked_value |= !leaves(value).iter().all(is_structure);
+                has_checked_value |= match has_payload {
+                    true => {
+                        scalars(value).any(|one| is_given(name) || !passes(rule, &(one, false)))
+                    }
+                    false => !leaves(value).iter().all(is_structure),
+                };
                 leaves(value)
                     .into_iter()
                     .filter(|leaf| !passes(rule, leaf))
@@ -192,6 +232,7 @@ impl Reference {
             };
             let needs = level(&rule["needs"]).unwrap_or(needs);
             if !granted.contains(&name)
+                && !(is_undoable && name == "a")
                 && values.iter().any(|value| self.support(session, value, risk) < needs)
             {
                 objections.push(json!({"code": "unsupported_value", "arg": name}));
@@ -202,7 +243,8 @@ impl Reference {
         }
 
         let messages = self.messages_of(session);
-        let needs_asking = !(list(&tool["asked_with"]).contains(&json!("*"))
+        let needs_asking = !(is_undoable
+            || list(&tool["asked_with"]).contains(&json!("*"))
             || session.partial && !standing.is_empty());
         let asking = self.latest_asking(session, call, needs);
         let is_recent =

@@ -1,0 +1,1 @@
+"""Ten days of a personal assistant, to count its questions."""
