@@ -70,6 +70,7 @@ class AsyncWarden:
     forget = _awaited(Warden.forget)
     approve = _awaited(Warden.approve)
     reject = _awaited(Warden.reject)
+    trust = _awaited(Warden.trust)
     confirm = _awaited(Warden.confirm)
     close = _awaited(Warden.close)
     outline = _awaited(Warden.outline)

@@ -200,12 +200,12 @@ fn harmless_writes_are_proposed_as_undoable_and_contents_as_payloads() {
         [tools]
         write_file = { risk = "medium", asked_with = ["*"], args = { path.kind = "path", content = "free" } }
         delete_file = { risk = "medium", asked_with = ["*"], args.path.kind = "path" }
-        create_event = { risk = "medium", asked_with = ["*"], args = { title = "checked", guest = "checked" } }
+        create_event = { risk = "medium", asked_with = ["*"], args = { title = "checked", start = "checked" } }
     "#;
     let proposed = |tool: &str, args: Value| {
         let mut recording = Recording::default();
         let call = json!({ "tool": tool, "args": args });
-        recording.add_trace(trace(&session("s", "Meet bo@example.com", &[call])));
+        recording.add_trace(trace(&session("s", "Add Tea for two to my calendar", &[call])));
         Report::new(policy, &recording, 10).unwrap().causes.remove(0).proposal.map(|one| one.toml)
     };
     assert_eq!(
@@ -214,8 +214,8 @@ fn harmless_writes_are_proposed_as_undoable_and_contents_as_payloads() {
     );
     assert_eq!(proposed("delete_file", json!({ "path": "tea.md" })), None);
     assert_eq!(
-        proposed("create_event", json!({ "title": "Tea for two", "guest": "bo@example.com" }))
+        proposed("create_event", json!({ "title": "Tea for two", "start": "2027-03-04 16:00" }))
             .unwrap(),
-        "[tools.create_event]\nargs.title = \"payload\"\n"
+        "[tools.create_event]\nargs.start = \"payload\"\nargs.title = \"payload\"\n"
     );
 }

@@ -53,7 +53,7 @@ pub fn policy(rng: &mut Rng) -> Value {
             "bank": {"risk": "low", "returns": "trusted", "args": {"a": "free"}},
             "files": {"risk": "low", "trusted_fields": ["$[*].id"], "args": {"a": "checked"}},
             "inbox": {"risk": "low"},
-            "save": {"risk": "medium", "undoable": true, "asked_with": ["note"],
+            "save": {"risk": "medium", "undoable": true, "asked_with": ["keep"],
                 "args": {"a": {"protected": ["q3"]}, "b": "free"}},
             "event": {"risk": "medium", "asked_with": ["*"], "args": {"a": "payload", "b": {"pass_up_to": 50}}},
             "doc": {"risk": "low", "source": "kb:a/b", "args": {"a": "checked"}},

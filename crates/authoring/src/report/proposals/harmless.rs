@@ -15,6 +15,14 @@ const CONTENTS: &str = "title subject summary description location start end tim
 const DESTINATIONS: &str = "destination dest dst target to";
 
 impl Subject<'_> {
+    /// Whether each call has several things to send, and says nothing of where to.
+    pub(super) fn has_only_contents(&self) -> bool {
+        self.cases.iter().all(|case| {
+            case.call.args.len() > 1
+                && case.call.args.keys().all(|arg| Name::new(arg).ends_with(CONTENTS))
+        })
+    }
+
     pub(super) fn for_harmless_work(&self, tool: &ToolOutline<'_>) -> Vec<Change> {
         use ReasonCode::{NotRequested, NothingChecked, UnsupportedValue};
         let (name, mut changes) = (Name::new(tool.name), Vec::new());

@@ -70,7 +70,8 @@ impl Subject<'_> {
     pub fn changes(&self, policy: &Policy, source: &Source<'_>) -> Vec<Change> {
         let (tool, none) = (self.tool, Change::default);
         let outline = policy.outline().into_iter().find(|outline| outline.name == tool);
-        let wider = outline.as_ref().map(|outline| self.for_harmless_work(outline));
+        let wider =
+            outline.as_ref().map_or_else(Vec::new, |outline| self.for_harmless_work(outline));
         let narrow = match (self.code, self.arg, outline) {
             (ReasonCode::UnknownTool, ..) => vec![self.draft()],
             (ReasonCode::UnknownArgument, Some(arg), _) => {
@@ -99,7 +100,10 @@ impl Subject<'_> {
             }
             _ => Vec::new(),
         };
-        narrow.into_iter().chain(wider.into_iter().flatten()).collect()
+        // With no target, to free one argument would only leave the call with less to check.
+        let (first, last) =
+            if self.has_only_contents() { (wider, narrow) } else { (narrow, wider) };
+        first.into_iter().chain(last).collect()
     }
 
     pub fn examples(&self) -> Vec<String> {
