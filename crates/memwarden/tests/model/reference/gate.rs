@@ -231,10 +231,8 @@ impl Reference {
                     .collect()
             };
             let needs = level(&rule["needs"]).unwrap_or(needs);
-            if !granted.contains(&name)
-                && !(is_undoable && name == "a")
-                && values.iter().any(|value| self.support(session, value, risk) < needs)
-            {
+            let is_spared = granted.contains(&name) || (is_undoable && name == "a");
+            if !is_spared && values.iter().any(|value| self.support(session, value, risk) < needs) {
                 objections.push(json!({"code": "unsupported_value", "arg": name}));
             }
         }
