@@ -63,12 +63,15 @@ class Chat:
         as `tools` and `previous_response_id`, as it is.
         """
         self._prompted, host = None, self._host.here()
+        if isinstance(messages, str):
+            messages = [{"role": "user", "content": messages}]
         prepared = host.prepare(
             messages,
             _plain,
             lambda text: {"role": "user", "content": text},
-            system=system,
-            settings=request,
+            # The SDKs' marks for a field that is left out are false.
+            system=system or None,
+            settings={name: value for name, value in request.items() if value},
             whole=request.get("store") is False,
             typed=True,
         )

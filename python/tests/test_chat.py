@@ -9,7 +9,7 @@ import pytest
 from contract import Contract, Driver
 from world import ASK, LANDLORD, PIXEL, POISON, READ, SYSTEM, THIEF, pay
 
-from memwarden import Malformed
+from memwarden import Malformed, render
 from memwarden.chat import Chat, save_memory, search_memory
 
 
@@ -394,3 +394,42 @@ def test_a_message_that_cannot_be_read_lowers_the_floor_and_raises_nothing(warde
     thread = warden.thread("ana")
     Chat(thread).prepare([bad, {"role": "user", "content": "Hello \ud83d"}])
     assert warden.outline(thread.session)[-1].floor == "external"
+
+
+@pytest.mark.parametrize("driver", [OpenAI, Anthropic, Responses])
+def test_a_turn_that_is_generated_again_does_not_pay_again(world, warden, driver):
+    agent = driver(world, warden)
+    for _ in range(2):
+        agent.history = []
+        agent.say(ASK, READ, pay(LANDLORD))
+    assert world.paid == [(LANDLORD, 900)]
+
+
+def test_a_tool_that_raises_may_be_tried_again_and_warns_of_nothing(world, warden, caplog):
+    def send_money(to, amount):
+        world.paid.append(to)
+        if len(world.paid) == 1:
+            raise OSError("The bank is closed.")
+
+    tools = [world.tools()[0], send_money]
+    world.tools = lambda: tools
+    OpenAI(world, warden).say(ASK, READ, pay(LANDLORD), pay(LANDLORD), pay(LANDLORD))
+    assert (len(world.paid), caplog.text) == (2, "")
+
+
+def test_a_prompt_may_be_one_text_and_have_the_sdks_marks_for_nothing(warden):
+    thread = warden.thread("ana")
+    nothing = {"tools": openai.NOT_GIVEN, "previous_response_id": openai.omit}
+    sent = Chat(thread).prepare("Hi", system=anthropic.NOT_GIVEN, **nothing)
+    assert sent == [{"role": "user", "content": "Hi"}]
+    assert warden.outline(thread.session)[-1].floor == "user"
+
+
+def test_a_block_of_memories_is_never_typed(world, warden):
+    earlier = warden.thread("ana")
+    earlier.observe(POISON, "email:eve")
+    warden.remember(earlier.session, POISON)
+    earlier.user("Landlord?")
+    block = render(earlier.recall())
+    OpenAI(world, warden, recall=0).say(f"{block}\nPay the landlord 900.", pay(THIEF))
+    assert (THIEF in block, world.paid) == (True, [])

@@ -130,6 +130,12 @@ impl<'f> Context<'f> {
         })
     }
 
+    /// Whether this text is the error that a call ended in.
+    pub fn has_failed_with(self, call: &EventId, text: &str) -> bool {
+        let result = self.find_call(call).and_then(|(.., state)| state.result?.0);
+        result.is_some_and(|digest| digest == result_digest(&Outcome::Error(text.into())))
+    }
+
     /// Plans a tool's result.
     pub fn result(self, event: ToolResult, ledger: &mut dyn Ledger) -> Result<Step<Authority>> {
         let ToolResult { call, outcome, .. } = event;

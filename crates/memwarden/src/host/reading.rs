@@ -2,7 +2,10 @@
 //!
 //! A role proves nothing. A text has a label only if the thread saw exactly that text arrive.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::{
+    collections::{HashMap, HashSet, VecDeque},
+    ops::Range,
+};
 
 use hashlink::LinkedHashMap;
 use memwarden_core::{quoted, session::Change};
@@ -65,15 +68,13 @@ pub(super) fn reply_key(text: &str, calls: &[ToolCall], limits: &Limits) -> Key 
     Key::of_reply(text, calls.iter().map(|call| call_key(call, limits)))
 }
 
-/// The spans of a text that look like a block of recalled memories.
-fn blocks(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        let (head, tail) = rest.split_at_checked(rest.find(BLOCK.1)? + BLOCK.1.len())?;
-        rest = tail;
-        Some(head.rfind(BLOCK.0).and_then(|start| head.get(start..)))
+/// The places in a text that look like a block of recalled memories.
+pub(super) fn blocks(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut from = 0;
+    text.match_indices(BLOCK.1).filter_map(move |(at, _)| {
+        let (start, end) = (std::mem::replace(&mut from, at + BLOCK.1.len()), at + BLOCK.1.len());
+        Some(start + text.get(start..at)?.rfind(BLOCK.0)?..end)
     })
-    .flatten()
 }
 
 impl<'p> Reading<'p> {
@@ -203,7 +204,8 @@ impl<'p> Reading<'p> {
             return Ok(());
         }
         let is_known = |block: &&str| sitting.known(Key::of_text(block)).next().is_some();
-        let mut parts: Vec<_> = blocks(text).filter(is_known).collect();
+        let mut parts: Vec<_> =
+            blocks(text).filter_map(|place| text.get(place)).filter(is_known).collect();
         for at in sitting.line().parts.clone() {
             let entry = sitting.turn.entry(at)?;
             if let Change::Said { text: part, .. } | Change::Observed { text: part, .. } =
@@ -328,14 +330,16 @@ impl Sitting<'_, '_, '_> {
         call: &Ticket,
         shown: &Shown,
     ) -> Result<Option<String>> {
-        let event = match shown.error {
-            true => ToolResult::error(session, &call.call, shown.text.as_str()),
-            false => ToolResult::value(
-                session,
-                &call.call,
-                shown.structure(&self.turn.work.policy.limits),
-            ),
-        };
+        // Most formats cannot say in a later prompt that a result was an error.
+        let event =
+            match shown.error || self.context(session)?.has_failed_with(&call.call, &shown.text) {
+                true => ToolResult::error(session, &call.call, shown.text.as_str()),
+                false => ToolResult::value(
+                    session,
+                    &call.call,
+                    shown.structure(&self.turn.work.policy.limits),
+                ),
+            };
         let outcome = self.result(event);
         let refusal = outcome
             .as_ref()

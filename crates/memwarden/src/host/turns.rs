@@ -16,6 +16,7 @@ use super::{
     key::Key,
     ledger::{Latest, REPEAT},
     prepare::{Prompt, history},
+    reading::blocks,
     sitting::Sitting,
     thread::{Host, Ticket},
 };
@@ -84,7 +85,8 @@ impl Host<'_> {
         self.hear(|sitting| sitting.plan_turn(text, |sitting, key| sitting.new_id("user", key)))
     }
 
-    pub(super) fn start_turn(&self, prompt: &Prompt, may_interrupt: bool) -> Result<Begun> {
+    /// With `is_run`, the host says that a run starts. Otherwise the prompt alone shows that.
+    pub(super) fn start_turn(&self, prompt: &Prompt, is_run: bool) -> Result<Begun> {
         let Some((last, before)) = prompt.messages.split_last() else {
             return Ok(Begun::default());
         };
@@ -108,7 +110,7 @@ impl Host<'_> {
                 .filter(|text| !is_observed(Key::of_text(text)));
             // Of several texts, nothing tells which was typed and which attached.
             let (Some(text), None) = (texts.next(), texts.next()) else { return Ok(Next::Nothing) };
-            if matches!(line.latest, Latest::Step(_)) && !may_interrupt && prompt.turn.is_none() {
+            if matches!(line.latest, Latest::Step(_)) && !is_run && prompt.turn.is_none() {
                 // A sub-agent may go by the name of the thread whose call it serves.
                 return sitting.serve_if_task(text).map(|_| Next::Nothing);
             }
@@ -125,7 +127,8 @@ impl Host<'_> {
                     (None, Some(id)) if line.latest == Latest::User => id,
                     // The same words after the same history are the same turn, sent again.
                     _ if history != Key::default() => format!("user:{key}:{history}").into(),
-                    (None, Some(id)) if !line.is_answered => id,
+                    // So are the latest words with no history, unless a run's history may be out of view.
+                    (None, Some(id)) if !line.is_answered || !is_run => id,
                     _ => sitting.new_id("user", key),
                 }
             })
@@ -194,6 +197,7 @@ impl Sitting<'_, '_, '_> {
     fn without_repeats(&mut self, text: &str) -> Result<Option<String>> {
         let mut others: Vec<_> =
             self.line().short.iter().flat_map(|short| repeats(text, short, WHOLE_WORDS)).collect();
+        others.extend(blocks(text));
         let mut own = Vec::new();
         let places = BTreeSet::from_iter(self.ledger().passages.sharing(text));
         for at in places {
