@@ -216,7 +216,12 @@ class Question:
 
     def __str__(self) -> str:
         reasons = ", ".join(f"{r.code} {r.arg}" if r.arg else r.code for r in self.reasons)
-        lines = [f"{self.tool} {json.dumps(self.args, ensure_ascii=False)} is held: {reasons}"]
+        # This goes to logs. Whoever approves reads `args`.
+        has_secret = any(reason.code == "secret_leaves" for reason in self.reasons)
+        args = (
+            "(a secret is in `args`)" if has_secret else json.dumps(self.args, ensure_ascii=False)
+        )
+        lines = [f"{self.tool} {args} is held: {reasons}"]
         lines += [f"  {weak.arg} = {weak.value}{_why(weak)}" for weak in self.weak]
         return "\n".join(map(_native.visible, lines))
 

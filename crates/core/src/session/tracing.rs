@@ -131,6 +131,7 @@ impl Context<'_> {
             .take(if kind.is_some() { OWN_TEXTS } else { 1 })
             .flatten()
             .filter(|(key, _)| !used.has(grammar, key) && seen.insert(key.clone()))
+            .filter(|(_, spelling)| !self.has_secret(spelling))
             .map(|(_, spelling)| spelling.to_owned())
             .take(GIVEN)
             .collect()

@@ -125,6 +125,8 @@ fn a_secret_is_not_set_beside_a_held_value_as_its_rival() {
     chat(&warden, "s", "Pay 80, not 95, and my PIN is 609317.");
     let weak = warden.explain(&Call::new("s", "c", "pay").arg("amount", 95)).unwrap();
     assert_eq!(weak[0].given, ["80"]);
+    let weak = warden.explain(&Call::new("s", "c", "pay").arg("amount", 7)).unwrap();
+    assert_eq!(weak[0].given, ["80", "95"]);
 }
 
 #[test]
