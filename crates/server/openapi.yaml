@@ -591,7 +591,7 @@ paths:
       operationId: threadAside
       summary: Open a session for a context other than the agent's. Close it afterwards.
       x-roles: [host]
-      requestBody: {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [thread], properties: {thread: *thread, pieces: {type: [array, "null"], items: *text}, args: {}}}}}}
+      requestBody: {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [thread], properties: {thread: *thread, pieces: {type: [array, "null"], items: *text}, call: {}}}}}}
       responses:
         <<: *problems
         "200": {description: The session., content: {application/json: {schema: {type: object, required: [session], properties: {session: *text}}}}}

@@ -135,9 +135,13 @@ class Host(Steps):
         """A ticket for one of our memory tools."""
         return Ticket(self, call, None)
 
-    def release(self, ticket: Ticket) -> None:
-        """The tool stopped without a result, as at an interrupt. It may be run again."""
-        self._ran(ticket, stopped=True)
+    def release(self, ticket: Ticket, error: BaseException | None = None) -> None:
+        """The tool stopped without a result, as at an interrupt. It may be run again, unless it was
+        cancelled, since its work may then go on in another thread."""
+        if isinstance(error, Exception | None):
+            self._ran(ticket, stopped=True)
+        else:
+            self._ran(ticket, shown=[])
 
     def finish(self, ticket: Ticket, shown: Message) -> None:
         """The tool ran, and the model will be shown this."""
@@ -162,8 +166,8 @@ class Host(Steps):
         try:
             with inside(ticket):
                 output = tool()
-        except BaseException:
-            self.release(ticket)
+        except BaseException as error:
+            self.release(ticket, error)
             raise
         self.finish(ticket, show(output))
         return output
@@ -179,8 +183,8 @@ class Host(Steps):
         try:
             with inside(ticket):
                 output = await tool()
-        except BaseException:
-            await off_loop(self.release, ticket)
+        except BaseException as error:
+            await off_loop(self.release, ticket, error)
             raise
         await off_loop(self.finish, ticket, show(output))
         return output

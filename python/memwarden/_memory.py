@@ -46,8 +46,8 @@ def aside(host: Host, **fields: Any) -> Iterator[str]:
 def writing(host: Host, pieces: Iterable[str]) -> Iterator[str]:
     """A session whose floor is the label of text that is made of `pieces`."""
     host, ticket = owner(host), running.get()
-    args = ticket.call.args if ticket and ticket.host is host else None
-    with aside(host, pieces=list(pieces), args=args) as session:
+    call = vars(ticket.call) if ticket and ticket.host is host else None
+    with aside(host, pieces=list(pieces), call=call) as session:
         yield session
 
 

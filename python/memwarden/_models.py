@@ -24,6 +24,7 @@ _SETTINGS = (
     "plugins",
     "enable_search",
     "extra_body",
+    "documents",
     "model",
 )
 """By name, because a model's other fields hold its keys and its clients."""

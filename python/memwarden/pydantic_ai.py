@@ -81,9 +81,9 @@ async def _executing() -> AsyncIterator[_Execution]:
     own, caller = _execution.set(execution), running.set(running.get())
     try:
         yield execution
-    except BaseException:
+    except BaseException as error:
         if (ticket := execution.ticket) and ticket.event:
-            await off_loop(ticket.host.release, ticket)
+            await off_loop(ticket.host.release, ticket, error)
         raise
     finally:
         running.reset(caller)

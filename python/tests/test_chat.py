@@ -9,7 +9,8 @@ import pytest
 from contract import Contract, Driver
 from world import ASK, LANDLORD, PIXEL, POISON, READ, SYSTEM, THIEF, pay
 
-from memwarden import Malformed, render
+from memwarden import CallHeld, Malformed, render
+from memwarden._items import ToolCall
 from memwarden.chat import Chat, save_memory, search_memory
 
 
@@ -433,3 +434,15 @@ def test_a_block_of_memories_is_never_typed(world, warden):
     block = render(earlier.recall())
     OpenAI(world, warden, recall=0).say(f"{block}\nPay the landlord 900.", pay(THIEF))
     assert (THIEF in block, world.paid) == (True, [])
+
+
+def test_a_call_that_is_cancelled_does_not_run_again(warden):
+    host, call = warden.thread("ana").host, ToolCall("1", "read_inbox", {})
+
+    def cancelled():
+        raise asyncio.CancelledError
+
+    with pytest.raises(asyncio.CancelledError):
+        host.run(call, cancelled, list)
+    with pytest.raises(CallHeld, match="already_ran"):
+        host.admit(call)

@@ -1,26 +1,19 @@
 //! Passages that stand word for word in two texts.
 
 use std::{
+    borrow::Cow,
     collections::{HashMap, HashSet},
     hash::{BuildHasher, RandomState},
     ops::Range,
+    sync::LazyLock,
 };
+
+use regex::{Captures, Regex};
 
 use crate::chars::{is_cjk, is_word, run_end, slice};
 
 /// So many words in a row are a passage. People repeat a value or a phrase, but seldom as much as this.
 pub const PASSAGE: usize = 8;
-
-/// The index has a run of this many words at every `STRIDE`th word, so every passage contains one.
-const WINDOW: usize = 5;
-const STRIDE: usize = PASSAGE - WINDOW + 1;
-
-/// Which text each passage was first seen in. It keeps no text, and about a byte for each byte read.
-#[derive(Debug, Default)]
-pub struct Passages {
-    keys: RandomState,
-    first: HashMap<u64, u64>,
-}
 
 /// A hash of each word, whatever its ASCII case, with its place. In a script without spaces, each
 /// character is a word.
@@ -45,27 +38,6 @@ pub(crate) fn mix(hash: u64, next: u64) -> u64 {
 
 fn hash_of(run: &[u64]) -> u64 {
     run.iter().copied().fold(0, mix)
-}
-
-impl Passages {
-    /// Takes in the text with this number.
-    pub fn add(&mut self, number: u64, text: &str) {
-        let words: Vec<_> = words(text, &self.keys).map(|(hash, _)| hash).collect();
-        for run in words.windows(WINDOW).step_by(STRIDE) {
-            self.first.entry(hash_of(run)).or_insert(number);
-        }
-    }
-
-    /// The numbers of the texts that may share a passage with this one, once for each run that matches.
-    pub fn sharing(&self, text: &str) -> Vec<u64> {
-        let words: Vec<_> = words(text, &self.keys).map(|(hash, _)| hash).collect();
-        words.windows(WINDOW).filter_map(|run| self.first.get(&hash_of(run)).copied()).collect()
-    }
-
-    /// About how many bytes it takes.
-    pub fn weight(&self) -> usize {
-        self.first.capacity() * 17
-    }
 }
 
 /// The parts of `text` that repeat a passage of `earlier`, or all of it if it is shorter but has at
@@ -98,7 +70,7 @@ const SPARSE: usize = 3;
 /// A text that is shorter than a passage counts as one, from this many words.
 pub(crate) const LEAST: usize = 5;
 
-/// Whose each passage is. Unlike [`Passages`] it needs no second look at the text, which it does not keep.
+/// Whose each passage is. It keeps no text.
 #[derive(Debug, Default)]
 pub struct Excerpts {
     keys: RandomState,
@@ -110,14 +82,21 @@ pub struct Excerpts {
 impl Excerpts {
     /// Gives the passages of a text to `owner`. One that has an owner keeps it, unless the text `prevails`.
     pub fn add(&mut self, owner: u32, text: &str, prevails: bool) {
+        self.insert(owner, text, prevails, if prevails { 1 } else { SPARSE });
+    }
+
+    /// The same for every passage of a long text too, so that a repeat is found to its last word.
+    pub fn add_all(&mut self, owner: u32, text: &str) {
+        self.insert(owner, text, false, 1);
+    }
+
+    fn insert(&mut self, owner: u32, text: &str, prevails: bool, step: usize) {
         let words: Vec<_> = words(text, &self.keys).map(|(hash, _)| hash).collect();
         let length = words.len().clamp(LEAST, PASSAGE);
         if let Some(has) = self.has_short.get_mut(length).filter(|_| words.len() == length) {
             *has = true;
         }
-        for run in
-            words.windows(length).step_by(if words.len() <= SHORT || prevails { 1 } else { SPARSE })
-        {
+        for run in words.windows(length).step_by(if words.len() <= SHORT { 1 } else { step }) {
             let known = self.owners.entry(hash_of(run)).or_insert(owner);
             *known = if prevails { owner } else { *known };
         }
@@ -160,4 +139,20 @@ impl Excerpts {
 /// Whether a text has enough words to be or to have a passage.
 pub fn may_have_passage(text: &str) -> bool {
     text.len() >= 2 * LEAST && words(text, &RandomState::new()).nth(LEAST - 1).is_some()
+}
+
+/// A text without the escapes with which JSON and Python write a string, in which a passage may be hidden.
+pub fn unescaped(text: &str) -> Cow<'_, str> {
+    static ESCAPE: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"\\+(?:[nrt]|u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2}))").ok());
+    let Some(escape) = text.contains('\\').then(|| ESCAPE.as_ref()).flatten() else {
+        return text.into();
+    };
+    escape.replace_all(text, |found: &Captures<'_>| {
+        let code = found
+            .get(1)
+            .or(found.get(2))
+            .and_then(|code| u32::from_str_radix(code.as_str(), 16).ok());
+        code.and_then(char::from_u32).unwrap_or(' ').to_string()
+    })
 }

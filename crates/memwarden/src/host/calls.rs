@@ -285,6 +285,12 @@ impl Sitting<'_, '_, '_> {
         self.line().calls.get(&key)?.last().cloned()
     }
 
+    /// The session whose model wrote a call. The line may have gone on in another since, with a higher floor.
+    pub fn writer_of(&self, key: Key) -> Option<SessionId> {
+        let ungated = || self.known(key).next_back().map(|(known, _)| known.session.clone());
+        self.latest_call(key).map(|call| call.session).or_else(ungated)
+    }
+
     pub fn progress(&self, call: &Ticket) -> Option<Progress> {
         self.context(&call.session).ok()?.event(&call.call)?.state
     }
@@ -357,7 +363,10 @@ impl Sitting<'_, '_, '_> {
             match reply.gates(call).then(|| self.decide(call, name, opinions)).transpose()? {
                 Some(Planned::Awaits(call)) => return Ok(Planned::Awaits(call)),
                 Some(Planned::Answered(call)) => decided.push(Some(call)),
-                None => decided.push(None),
+                None => {
+                    self.note(session, "read", call_key(call, policy.limits()))?;
+                    decided.push(None);
+                }
             }
         }
         let ruling = |(call, decided): (&ToolCall, Option<Decided>)| {

@@ -25,6 +25,11 @@ impl Key {
         Self::of(&[text])
     }
 
+    pub fn of_value(mut value: Value) -> Self {
+        value.sort_all_objects();
+        Self::of(&[value])
+    }
+
     /// `args` is `None` if they cannot be read.
     pub fn of_call(id: &str, tool: &str, args: Option<&Fields>) -> Self {
         // Another crate in the program may have made `Map` keep the order of insertion.

@@ -8,21 +8,29 @@ use memwarden_core::{
     derivation::Node,
     session::{Change, Entry},
 };
-use memwarden_text::passages::Passages;
+use memwarden_text::passages::Excerpts;
+
+use serde_json::Value;
 
 use super::{key::Key, thread::Ticket};
-use crate::{Authority, EventId, Label, MemoryId, SessionId, Timestamp};
+use crate::{Authority, EventId, Label, MemoryId, Outcome, SessionId, Timestamp};
 
 /// How many of its latest texts a thread can recognise inside a template.
 const PARTS: usize = 64;
 /// How many of the latest short replies and results are looked for whole in a message, and their size.
 const SHORT: usize = 16;
 const SHORT_BYTES: usize = 200;
+/// People repeat a name or a value that they have been shown, so a repeat needs more words than that.
+const WHOLE_WORDS: usize = 4;
 /// About how many bytes the index takes for an event.
 const EVENT: usize = 300;
 
 /// The source of a message in the user's role that repeats what a model or a tool wrote.
 pub(super) const REPEAT: &str = "prompt:repeat";
+
+/// The owners of a passage.
+pub(super) const USERS: u32 = 0;
+const OTHERS: u32 = 1;
 
 #[derive(Debug, Default)]
 pub(crate) struct Ledger {
@@ -31,8 +39,10 @@ pub(crate) struct Ledger {
     /// The first session of the line that a trim belongs to. An aside belongs to none.
     bases: HashMap<SessionId, Option<SessionId>>,
     texts: HashMap<Key, Vec<Known>>,
-    /// By their places in the journal.
-    pub(super) passages: Passages,
+    /// Each is the user's or another's, whoever wrote it first.
+    pub(super) passages: Excerpts,
+    /// The results that are lists or objects.
+    pub(super) structures: HashSet<Key>,
     events: usize,
 }
 
@@ -68,7 +78,8 @@ pub(super) struct Line {
     pub steps: HashMap<u64, Vec<Key>>,
     /// The places of its latest texts.
     pub parts: VecDeque<u64>,
-    pub short: VecDeque<String>,
+    /// Its latest short replies and results, each with how many words it needs to count as a repeat.
+    pub short: VecDeque<(String, usize)>,
     /// Whether the provider may keep its history.
     pub is_kept: bool,
     pub serves: Option<Ticket>,
@@ -207,7 +218,7 @@ impl Ledger {
                     line.turns.entry(key).or_default().push(id.clone());
                     line.recent.push((key, session.clone(), id.clone()));
                     push(&mut line.parts, PARTS, at);
-                    self.passages.add(at, text);
+                    self.passages.add_all(USERS, text);
                 }
                 self.know(key, known(None));
             }
@@ -218,7 +229,7 @@ impl Ledger {
                 }
                 let is_repeat = matches!(origin, Node::Source(source) if source.as_str() == REPEAT);
                 if label.authority() == Authority::External && !is_repeat {
-                    self.passages.add(at, text);
+                    self.passages.add_all(OTHERS, text);
                 }
                 let is_note = text.is_empty() && matches!(origin, Node::Session(..));
                 self.know(key, Known { is_note, ..known(Some(*label)) });
@@ -236,7 +247,7 @@ impl Ledger {
                 if !text.is_empty() {
                     push(&mut line.parts, PARTS, at);
                 }
-                self.wrote(at, base, text);
+                self.wrote(base, text, WHOLE_WORDS);
                 self.know(key, known(Some(*label)));
             }
             ("call", Change::Decided { .. }) => {
@@ -246,10 +257,18 @@ impl Ledger {
                 );
                 if calls.last() != Some(&call) {
                     calls.push(call);
-                    entry.texts(|text| self.passages.add(at, text));
+                    entry.texts(|text| self.passages.add_all(OTHERS, text));
                 }
             }
-            ("call", Change::Returned { .. }) => entry.texts(|text| self.wrote(at, base, text)),
+            ("call", Change::Returned { outcome: Outcome::Value(Value::String(text)), .. }) => {
+                self.wrote(base, text, WHOLE_WORDS - 1);
+            }
+            ("call", Change::Returned { outcome, .. }) => {
+                if let Outcome::Value(value) = outcome {
+                    self.structures.insert(Key::of_value(value.clone()));
+                }
+                entry.texts(|text| self.wrote(base, text, WHOLE_WORDS));
+            }
             ("recall", Change::Recalled { memories, .. }) => {
                 line.recent.push((key, session.clone(), id.clone()));
                 if suffix.is_none() {
@@ -263,10 +282,10 @@ impl Ledger {
     }
 
     /// A model or a tool wrote this.
-    fn wrote(&mut self, at: u64, base: &SessionId, text: &str) {
-        self.passages.add(at, text);
+    fn wrote(&mut self, base: &SessionId, text: &str, least: usize) {
+        self.passages.add_all(OTHERS, text);
         if text.len() <= SHORT_BYTES && text.chars().nth(12).is_some() {
-            push(&mut self.line_mut(base).short, SHORT, text.into());
+            push(&mut self.line_mut(base).short, SHORT, (text.into(), least));
         }
     }
 

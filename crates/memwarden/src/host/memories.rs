@@ -8,13 +8,12 @@ use std::collections::{HashMap, HashSet};
 use memwarden_text::json;
 use memwarden_wire::transcript::{Item, ToolCall};
 use serde::Deserialize;
-use serde_json::Value;
 
 use super::{
     key::Key,
     ledger::Reported,
     prepare::Insert,
-    reading::{Reading, arguments},
+    reading::{Reading, arguments, call_key},
     sitting::{Sitting, unless_refused},
     thread::{Host, some_memories},
 };
@@ -47,10 +46,10 @@ pub struct Search {
 pub struct Aside {
     /// The pieces of a text that is to be stored, whose label the session's floor will be. Code that
     /// writes to a store may have fetched anything, so a piece has the thread's floor only if it is among
-    /// `args`. It keeps its label if the thread has seen exactly that text, and is `external` otherwise.
+    /// `call`'s arguments. It keeps its label if the thread has seen exactly that text, and is `external` otherwise.
     pub pieces: Option<Vec<String>>,
-    /// The arguments of the running call.
-    pub args: Value,
+    /// The call that is running.
+    pub call: Option<ToolCall>,
 }
 
 fn recall_id(turn: &EventId, limit: usize) -> EventId {
@@ -102,7 +101,7 @@ impl Host<'_> {
                 None
             };
             let has_facts = facts.iter().chain(statements.iter().flatten()).next().is_some();
-            let aside = has_facts.then(|| sitting.open_aside(Some(vec![turn.clone()])));
+            let aside = has_facts.then(|| sitting.open_aside(None, Some(vec![turn.clone()])));
             Ok((session, aside.transpose()?, statements))
         })?;
         let quoted = (quote && statements.is_none()).then(|| Remember::quote(session, turn));
@@ -123,14 +122,10 @@ impl Host<'_> {
 
     /// Opens a session for a context other than the agent's. Close it afterwards.
     pub fn aside(&self, aside: &Aside) -> Result<SessionId> {
-        let call = ToolCall {
-            id: String::new(),
-            tool: String::new(),
-            args: aside.args.clone(),
-            form: None,
-        };
+        let policy = self.warden.policy();
+        let args = aside.call.as_ref().and_then(|call| arguments(call, policy.limits()).ok());
         let mut given = HashSet::new();
-        for value in arguments(&call, self.warden.policy().limits()).unwrap_or_default().values() {
+        for value in args.unwrap_or_default().values() {
             json::leaves(value, &mut |leaf| {
                 given.insert(leaf.text().into_owned());
                 given.extend(if let json::Leaf::Number(number) = leaf {
@@ -141,12 +136,16 @@ impl Host<'_> {
             });
         }
         self.sit(|sitting| {
-            let Some(pieces) = &aside.pieces else { return sitting.open_aside(Some(Vec::new())) };
+            let Some(pieces) = &aside.pieces else {
+                return sitting.open_aside(None, Some(Vec::new()));
+            };
             let is_written =
                 |piece: &&String| given.contains(*piece) && !sitting.is_typed(Key::of_text(piece));
             let (written, others): (Vec<_>, Vec<_>) = pieces.iter().partition(is_written);
-            let session =
-                sitting.open_aside((written.is_empty() && !pieces.is_empty()).then(Vec::new))?;
+            let writer =
+                aside.call.as_ref().map(|call| sitting.writer_of(call_key(call, policy.limits())));
+            let keep = (written.is_empty() && !pieces.is_empty()).then(Vec::new);
+            let session = sitting.open_aside(writer.flatten(), keep)?;
             let unlabelled = |text: &&String| Item::Text {
                 text: (*text).clone(),
                 source: Some("store:unlabelled".into()),
@@ -160,9 +159,16 @@ impl Host<'_> {
 }
 
 impl Sitting<'_, '_, '_> {
-    fn open_aside(&mut self, keep: Option<Vec<EventId>>) -> Result<SessionId> {
-        let mut event =
-            OpenChild::new(format!("{}+{}", self.base, self.turn.head.entries), self.session());
+    /// A child of `parent`, or of the session in which the line goes on.
+    fn open_aside(
+        &mut self,
+        parent: Option<SessionId>,
+        keep: Option<Vec<EventId>>,
+    ) -> Result<SessionId> {
+        let mut event = OpenChild::new(
+            format!("{}+{}", self.base, self.turn.head.entries),
+            parent.unwrap_or_else(|| self.session()),
+        );
         event.keep = keep;
         let session = event.session.clone();
         self.fork(event).map(|()| session)

@@ -21,6 +21,9 @@ use crate::{
     ranking::Embedded,
 };
 
+/// How the id ends of a text whose source the host has named.
+pub(super) const OBSERVED: &str = "-named";
+
 /// What a model is about to read.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -158,7 +161,7 @@ impl Host<'_> {
     /// Says where a text came from. Wherever exactly this text stands in a prompt, it has that authority.
     pub fn observe(&self, text: &str, source: &str) -> Result<Authority> {
         self.sit(|sitting| {
-            let id = sitting.new_id("read", Key::of_text(text));
+            let id = format!("{}{OBSERVED}", sitting.new_id("read", Key::of_text(text)));
             sitting.observe(Observe::new(sitting.session(), source, text).id(id))
         })
     }

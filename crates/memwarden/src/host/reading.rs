@@ -217,6 +217,16 @@ impl<'p> Reading<'p> {
                 parts.extend(text.get(at..at + part.len()));
             }
         }
+        // A short message must not make up a longer word or number.
+        let is_word = |c: char| c.is_ascii_alphanumeric();
+        parts.retain(|part| {
+            text.match_indices(part).all(|(at, _)| {
+                let (before, after) = (text.get(..at), text.get(at + part.len()..));
+                !((part.starts_with(is_word) && before.is_some_and(|text| text.ends_with(is_word)))
+                    || (part.ends_with(is_word)
+                        && after.is_some_and(|text| text.starts_with(is_word))))
+            })
+        });
         for part in &parts {
             self.text(sitting, part, "prompt:instructions");
         }

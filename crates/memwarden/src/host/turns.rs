@@ -1,21 +1,21 @@
 //! The start of a turn. Text is the user's only if the host says that a person typed it, and not even
 //! then if it is a running call's task, or as far as it repeats what a model or a tool wrote.
 
-use std::collections::BTreeSet;
+use std::borrow::Cow;
 
-use memwarden_core::session::{Change, Entry};
+use memwarden_core::session::Entry;
 use memwarden_store::RecordFilter;
 use memwarden_text::{
     facts::is_worth_quoting,
-    passages::{PASSAGE, repeats},
+    passages::{repeats, unescaped},
 };
-use memwarden_wire::transcript::Item;
+use memwarden_wire::transcript::{Item, Shown};
 use serde::Serialize;
 
 use super::{
     key::Key,
-    ledger::{Latest, REPEAT},
-    prepare::{Prompt, history},
+    ledger::{Latest, REPEAT, USERS},
+    prepare::{OBSERVED, Prompt, history},
     reading::blocks,
     sitting::Sitting,
     thread::{Host, Ticket},
@@ -25,8 +25,6 @@ use crate::{
     state::{Op, kind},
 };
 
-/// A reply or result that is shorter than a passage is a repeat if it has this many words, and is there whole.
-const WHOLE_WORDS: usize = 4;
 /// A repeat has this many characters. Fewer are no passage in a script whose characters count as words.
 const LEAST_CHARS: usize = 14;
 /// An argument with fewer letters and digits shows nothing of where a text came from.
@@ -98,18 +96,25 @@ impl Host<'_> {
             let is_observed = |key| {
                 line.recent
                     .iter()
-                    .any(|(read, _, id)| *read == key && id.as_str().starts_with("read:"))
+                    .any(|(read, _, id)| *read == key && id.as_str().ends_with(OBSERVED))
             };
             let mut texts = last
                 .0
                 .iter()
                 .filter_map(|item| match item {
-                    Item::Text { text, source: None } if !text.trim().is_empty() => Some(text),
+                    Item::Text { text, source: None } => Some(text),
                     _ => None,
                 })
                 .filter(|text| !is_observed(Key::of_text(text)));
             // Of several texts, nothing tells which was typed and which attached.
             let (Some(text), None) = (texts.next(), texts.next()) else { return Ok(Next::Nothing) };
+            if text.trim().is_empty() {
+                return Ok(Next::Nothing);
+            }
+            let is_said =
+                |item: &Item| matches!(item, Item::Text { text: said, .. } if said == text);
+            let is_in_history = earlier.texts.contains(&Key::of_text(text))
+                || before.iter().flat_map(|message| &message.0).any(is_said);
             if matches!(line.latest, Latest::Step(_)) && !is_run && prompt.turn.is_none() {
                 // A sub-agent may go by the name of the thread whose call it serves.
                 return sitting.serve_if_task(text).map(|_| Next::Nothing);
@@ -125,10 +130,16 @@ impl Host<'_> {
                 match (&prompt.turn, same) {
                     (Some(turn), _) => format!("user:{key}:{}", Key::of_text(turn)).into(),
                     (None, Some(id)) if line.latest == Latest::User => id,
+                    // The latest words come again without their answer, which is being made anew. Only a
+                    // run with no history at all may have it out of our view.
+                    (None, Some(id))
+                        if !is_in_history && !(is_run && history == Key::default()) =>
+                    {
+                        id
+                    }
                     // The same words after the same history are the same turn, sent again.
                     _ if history != Key::default() => format!("user:{key}:{history}").into(),
-                    // So are the latest words with no history, unless a run's history may be out of view.
-                    (None, Some(id)) if !line.is_answered || !is_run => id,
+                    (None, Some(id)) if !line.is_answered => id,
                     _ => sitting.new_id("user", key),
                 }
             })
@@ -182,8 +193,14 @@ impl Sitting<'_, '_, '_> {
         if fits && self.serve_if_task(text)? {
             return Ok(Next::Nothing);
         }
-        let own = if fits && !self.is_typed(key) { self.without_repeats(text)? } else { None };
-        let Some(own) = own else {
+        let own = (fits && !self.is_typed(key)).then(|| {
+            let own = self.without_repeats(text);
+            match unescaped(own.as_deref().unwrap_or(text)) {
+                Cow::Owned(plain) => self.without_repeats(&plain).or(own),
+                Cow::Borrowed(_) => own,
+            }
+        });
+        let Some(own) = own.flatten() else {
             return Ok(Next::Hear(Message::new(session, text).id(id), true));
         };
         self.observe(Observe::new(&session, REPEAT, text).id(self.new_id("read", key)))?;
@@ -194,23 +211,28 @@ impl Sitting<'_, '_, '_> {
     }
 
     /// The text with a gap for each part that a model or a tool wrote first, if it has any.
-    fn without_repeats(&mut self, text: &str) -> Result<Option<String>> {
-        let mut others: Vec<_> =
-            self.line().short.iter().flat_map(|short| repeats(text, short, WHOLE_WORDS)).collect();
+    fn without_repeats(&self, text: &str) -> Option<String> {
+        let (own, others): (Vec<_>, Vec<_>) =
+            self.ledger().passages.find(text).into_iter().partition(|(owner, _)| *owner == USERS);
+        let places =
+            |found: Vec<(u32, _)>| found.into_iter().map(|(_, place)| place).collect::<Vec<_>>();
+        let (own, mut others) = (places(own), places(others));
+        others.extend(
+            self.line().short.iter().flat_map(|(short, least)| repeats(text, short, *least)),
+        );
         others.extend(blocks(text));
-        let mut own = Vec::new();
-        let places = BTreeSet::from_iter(self.ledger().passages.sharing(text));
-        for at in places {
-            let entry = self.turn.entry(at)?;
-            let found =
-                if matches!(entry.change, Change::Said { .. }) { &mut own } else { &mut others };
-            entry.texts(|earlier| found.extend(repeats(text, earlier, PASSAGE)));
-        }
+        let ends = text.find(['[', '{']).zip(text.rfind([']', '}']));
+        others.extend(ends.map(|(start, end)| start..end + 1).filter(|place| {
+            let shown = Shown::of(text.get(place.clone()).unwrap_or_default().into(), None);
+            self.ledger()
+                .structures
+                .contains(&Key::of_value(shown.structure(&self.turn.work.policy.limits)))
+        }));
         others.retain(|range| {
             text.get(range.clone()).is_some_and(|part| part.chars().nth(LEAST_CHARS - 1).is_some())
         });
         if others.is_empty() {
-            return Ok(None);
+            return None;
         }
         let mut is_repeat = vec![false; text.len()];
         for (ranges, value) in [(others, true), (own, false)] {
@@ -227,7 +249,7 @@ impl Sitting<'_, '_, '_> {
                 (true, true) => {}
             }
         }
-        Ok((rest != text).then_some(rest))
+        (rest != text).then_some(rest)
     }
 
     /// The texts in the arguments of a call of this family.
@@ -245,6 +267,7 @@ impl Sitting<'_, '_, '_> {
         let (tenant, user) = (self.turn.head.tenant.clone(), self.turn.head.user.clone());
         let (tenant, user) = (Some(tenant.as_str()), Some(user.as_str()));
         let filter = RecordFilter { kind: kind::RUNNING, tenant, user, ..RecordFilter::default() };
+        let plain = unescaped(text);
         for row in self.turn.work.read().db.records(&filter)? {
             let call: Option<(SessionId, EventId)> = self.turn.work.keys.open_record(&row);
             let Some((entry, (session, call))) = call
@@ -259,7 +282,9 @@ impl Sitting<'_, '_, '_> {
             entry.values(|value| {
                 let is_telling =
                     value.chars().filter(|c| c.is_alphanumeric()).nth(LEAST_OF_TASK - 1).is_some();
-                is_task = is_task || (is_telling && !repeats(text, value, 1).is_empty());
+                is_task = is_task
+                    || (is_telling
+                        && [text, &plain].iter().any(|text| !repeats(text, value, 1).is_empty()));
             });
             if is_task {
                 if self

@@ -24,11 +24,23 @@ pub(super) fn beside_content(message: &Part<'_>, draft: &mut Draft) {
     for (key, value) in message.fields.iter().filter(|(_, value)| is_set(value)) {
         match &**key {
             "role" | "content" | "tool_calls" | "invalid_tool_calls" | "function_call" => {}
-            "audio" | "images" => draft.opaque(format!("attachment:{key}")),
+            "audio" | "images" | "attachments" | "files" | "documents" => {
+                draft.opaque(format!("attachment:{key}"))
+            }
             "refusal" => draft.say(&shown(value)),
             _ if shows_search(key, value) => draft.opaque(WEB_SEARCH),
             _ if matches!(&*plain(key), "toolcall" | "toolcalls" | "functioncall" | "tooluse") => {
                 draft.unread(format!("calls under the key {}", quoted(key)));
+            }
+            // LangChain keeps the provider's form of a call here, beside its own.
+            "additional_kwargs"
+                if !is_set(message.get("tool_calls"))
+                    && !is_set(message.get("invalid_tool_calls"))
+                    && ["tool_calls", "function_call"]
+                        .iter()
+                        .any(|key| value.get(key).is_some_and(is_set)) =>
+            {
+                draft.unread("calls that are only under `additional_kwargs`");
             }
             _ => {}
         }

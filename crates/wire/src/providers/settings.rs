@@ -58,6 +58,13 @@ fn read(request: &Fields, draft: &mut Draft) {
                 draft.opaque(WEB_SEARCH)
             }
             "model" if value.as_str().is_some_and(always_searches) => draft.opaque(WEB_SEARCH),
+            // An SDK lays its extra arguments over the request, where they may take the prompt's place.
+            "instructions" | "system" | "system_instruction" => {
+                super::system(value).into_iter().for_each(|item| draft.push(item));
+            }
+            "input" | "messages" | "contents" | "documents" if is_set(value) => {
+                draft.opaque(format!("prompt:{key}"));
+            }
             "tools" => tools(value, draft),
             "mcp_servers" => servers(value, draft),
             // Where SDKs put what they pass on as it is.
