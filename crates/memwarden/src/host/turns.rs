@@ -132,9 +132,7 @@ impl Host<'_> {
                     (None, Some(id)) if line.latest == Latest::User => id,
                     // The latest words come again without their answer, which is being made anew. Only a
                     // run with no history at all may have it out of our view.
-                    (None, Some(id))
-                        if !is_in_history && !(is_run && history == Key::default()) =>
-                    {
+                    (None, Some(id)) if !(is_in_history || is_run && history == Key::default()) => {
                         id
                     }
                     // The same words after the same history are the same turn, sent again.
