@@ -240,6 +240,49 @@ paths:
           description: The withdrawal.
           content: {application/json: {schema: {type: object, required: [withdrawal], properties: {withdrawal: &count {type: integer, minimum: 0}}}}}
 
+  /v1/memory/withdraw:
+    post:
+      operationId: withdraw_memory
+      summary: Withdraw a memory at its author's word, with their copies of it
+      x-roles: [approver, relay, operator]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [id]
+              properties: {id: *name, tenant: *maybe-name}
+      responses:
+        <<: *problems
+        "200": {description: The withdrawal., content: {application/json: {schema: {$ref: "#/components/schemas/Withdrawal"}}}}
+
+  /v1/memory/erase:
+    post:
+      operationId: erase_memory
+      summary: Erase a memory for good at its author's word, with their copies of it
+      x-roles: [approver, relay, operator]
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [id]
+              properties: {id: *name, tenant: *maybe-name}
+      responses:
+        <<: *problems
+        "200":
+          description: What was erased.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [memories, events, standing, copies_left]
+                properties: {memories: {type: array, items: {type: string}}, events: *count, standing: *count, copies_left: {type: array, items: {type: string}}}
+
   /v1/revoke:
     post:
       operationId: revoke
@@ -259,6 +302,7 @@ paths:
                 tenant: *maybe-name
                 depth: {type: [integer, "null"], minimum: 0, description: How many rewrites to follow. By default all.}
                 preview: {type: boolean, description: Only tell what it would reach.}
+                keep: {type: array, items: *name, description: Memories to leave. Each must be `unrelated` in a preview.}
       responses:
         <<: *problems
         "200": {description: What it reaches., content: {application/json: {schema: {$ref: "#/components/schemas/Impact"}}}}
@@ -801,6 +845,7 @@ components:
             required: [id, text, authority, risk, source, author, time]
             properties: {id: *text, text: *text, authority: *authority, risk: *risk, source: *text, author: *text, time: *time, metadata: *object}
         revoked: *count
+        behind: {type: array, items: *text, description: "After a `reject`, the memories through which the call's weak values came."}
         error: *text
         met: *flag
 
@@ -972,9 +1017,11 @@ components:
         withdrawal: {type: [integer, "null"]}
         revoked: *count
         memories: *counts
+        unrelated: *texts
         standing: *texts
+        spared: *texts
         sessions: *texts
-        calls: {type: array, items: {type: object, required: [session, user, id, tool, time], properties: {session: *text, user: *text, id: *text, tool: *text, time: *time}}}
+        calls: {type: array, items: {type: object, required: [session, user, id, tool, time], properties: {session: *text, user: *text, id: *text, tool: *text, args: *object, used_revoked: {type: boolean}, time: *time}}}
 
     Withdrawal:
       type: object

@@ -1,5 +1,6 @@
 """Memory for the adapters: what a store's reads and writes mean for a thread."""
 
+import functools
 import hashlib
 import itertools
 import json
@@ -11,6 +12,7 @@ from typing import Any
 
 from . import _items as items
 from ._gate import Host, running
+from ._waiting import wait
 from .answers import Authority, Memory, Recollection, Remembered, build, render
 from .errors import CallHeld, Malformed, NotFound
 
@@ -208,4 +210,31 @@ def search_memory(query: str) -> str:
     return reply
 
 
-TOOLS = (save_memory, search_memory)
+def forget_memory(id: str) -> str:
+    """Forget a saved fact and its copies. Give the id that it has among the recalled memories."""
+    host = _caller()
+    session, call = host.session, f"forget:{uuid.uuid4().hex}"
+    try:
+        verdict = host.warden.forget(session, call, id)
+        if verdict.decision == "confirm" and (ask := host.options.get("approve")):
+            answer = wait(ask(host.warden.question(session, call)))
+            if answer is not None:
+                host._answer({"session": session, "call": call}, answer)
+                verdict = host.warden.forget(session, call, id)
+        reply = _forgotten(host, id) if verdict.allowed else verdict.for_model("forget_memory")
+    except (NotFound, Malformed):
+        reply = "The user has no saved fact with that id."
+    host.note(reply)
+    return reply
+
+
+def _forgotten(host: Host, id: str) -> str:
+    memory = functools.partial(host.warden.memory, tenant=host.tenant)
+    left = [fact for fact in memory(id).restates if memory(fact).state == "live"]
+    if not left:
+        return "Forgotten."
+    # An id is not repeated: a host may have made it from weak text.
+    return "Forgotten. The user's own words on it are a saved fact too: find and forget that."
+
+
+TOOLS = (save_memory, search_memory, forget_memory)

@@ -17,6 +17,7 @@ _LOOP = ("prepare", "replied", "admit", "ran")
 _READING_STEPS = ("user", "observe", "read", "ran")
 """The host has their text whatever the answer is. Without an answer to `prepare` it has no step."""
 _ANSWERS = ("approve", "reject", "confirm", "trust")
+_RELAYED = ("revoke_standing", "withdraw_memory", "erase_memory")
 _ROUTES = {
     "screen_code": ("POST", "/v1/screen"),
     "outline": ("GET", "/v1/outline"),
@@ -24,6 +25,8 @@ _ROUTES = {
     "questions": ("GET", "/v1/questions"),
     "memory": ("GET", "/v1/memory"),
     "memories": ("GET", "/v1/memories"),
+    "withdraw_memory": ("POST", "/v1/memory/withdraw"),
+    "erase_memory": ("POST", "/v1/memory/erase"),
     "why": ("GET", "/v1/why"),
     "revoke": ("POST", "/v1/revoke"),
     "withdrawals": ("GET", "/v1/withdrawals"),
@@ -94,7 +97,7 @@ class Sidecar:
 
     def operate(self, name: str, fields: Mapping[str, object]) -> str:
         (method, path), body = _ROUTES[name], encode(fields)
-        token = self._relay_token if name == "revoke_standing" else self._token
+        token = self._relay_token if name in _RELAYED else self._token
         self._catch_up()
         if method == "POST":
             return json.dumps(self._http.request(method, path, body, token))

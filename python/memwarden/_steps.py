@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .warden import Warden
 
 M = TypeVar("M")
-MEMORY_TOOLS = ("save_memory", "search_memory", "save_to_memory")
+MEMORY_TOOLS = ("save_memory", "search_memory", "forget_memory", "save_to_memory")
 _THREADS = 256
 """For so many threads of a warden, only what is new in a prompt is sent."""
 _Answer = bool | Approval | None

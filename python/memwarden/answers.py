@@ -113,6 +113,9 @@ class Memory:
     expires: str | None = None
     confirmed_by: Sequence[str] = ()
     withdrawn_by: Sequence[int] = ()
+    restates: Sequence[str] = ()
+    """The memories that keep, word for word, what it restates of the user's own."""
+    replaces: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -297,9 +300,13 @@ class Impact:
     standing: Sequence[str]
     sessions: Sequence[str]
     calls: Sequence[Mapping[str, Any]] = ()
-    """Calls that were allowed after their session had read it."""
+    """Calls that acted after their session had read it. Those that used it come first."""
     withdrawal: int | None = None
     """What `Warden.restore` undoes."""
+    unrelated: Sequence[str] = ()
+    """Those of the memories that only shared a session with it."""
+    spared: Sequence[str] = ()
+    """The standing approvals that stay, because their values came from elsewhere."""
 
 
 @dataclass(frozen=True)

@@ -83,6 +83,8 @@ class AsyncWarden:
     why = _awaited(Warden.why)
     revoke = _awaited(Warden.revoke)
     withdrawals = _awaited(Warden.withdrawals)
+    withdraw_memory = _awaited(Warden.withdraw_memory)
+    erase_memory = _awaited(Warden.erase_memory)
     restore = _awaited(Warden.restore)
     restore_memory = _awaited(Warden.restore_memory)
     standing_approvals = _awaited(Warden.standing_approvals)

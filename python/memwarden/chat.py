@@ -22,9 +22,10 @@ from ._thread import Thread
 from ._waiting import off_loop, wait
 from .errors import CallHeld, Error, Malformed, Refused
 
-__all__ = ["Chat", "save_memory", "search_memory"]
+__all__ = ["Chat", "forget_memory", "save_memory", "search_memory"]
 
 save_memory, search_memory = memory.save_memory, memory.search_memory
+forget_memory = memory.forget_memory
 _Tool = Callable[..., Any]
 _FUNCTIONS = (
     "function",

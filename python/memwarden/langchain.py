@@ -57,7 +57,7 @@ _DECISIONS = ("approve", "edit", "reject")
 
 
 def memory_tools() -> list[BaseTool]:
-    """`save_memory` and `search_memory`, for an agent that has a `Firewall`."""
+    """Tools that save, search and forget memories, for an agent that has a `Firewall`."""
     return [StructuredTool.from_function(function) for function in memory.TOOLS]
 
 

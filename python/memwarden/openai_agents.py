@@ -119,7 +119,7 @@ def _current() -> _Run:
 
 
 def memory_tools() -> list[Tool]:
-    """`save_memory` and `search_memory`, for an agent that a `GuardedRunner` runs."""
+    """Tools that save, search and forget memories, for an agent that a `GuardedRunner` runs."""
     tools = [function_tool(function) for function in memory.TOOLS]
     for tool in tools:
         tool.__dict__["_memwarden_own"] = True

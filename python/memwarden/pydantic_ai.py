@@ -95,7 +95,7 @@ class Firewall(AbstractCapability[Any]):
 
     The thread is the run's `conversation_id`, and its user is the run's `user_id`, or else `user`.
     A held call is deferred for approval if `defer` is true; by default, if the agent's
-    `output_type` has `DeferredToolRequests`. `memory_tools` adds `save_memory` and `search_memory`.
+    `output_type` has `DeferredToolRequests`. `memory_tools` adds our three memory tools.
     """
 
     def __init__(

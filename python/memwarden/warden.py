@@ -302,9 +302,10 @@ class Warden:
 
     def reject(
         self, session: str, call: str, *, by: str | None = None, also: Sequence[str] | None = None
-    ) -> None:
-        """Passes on a person's no."""
-        self._send("reject", session=session, call=call, by=by, also=also)
+    ) -> list[str]:
+        """Passes on a person's no. Gives the weak memories behind the call, to withdraw."""
+        answer = self._send("reject", session=session, call=call, by=by, also=also)
+        return list(answer.get("behind", ()))
 
     def trust(
         self, source: str, user: str, *, by: str | None = None, tenant: str | None = None
@@ -414,10 +415,23 @@ class Warden:
         memory: str | None = None,
         tenant: str | None = None,
         preview: bool = False,
+        keep: Sequence[str] | None = None,
     ) -> Impact:
-        """Withdraws whatever derives from a source, user or memory. `preview` only looks."""
-        target = {"source": source, "user": user, "memory": memory}
-        return build(Impact, self._ask("revoke", tenant=tenant, preview=preview, **target))
+        """Withdraws whatever derives from a source, user or memory. `preview` only looks.
+
+        It leaves the memories in `keep`, each of which must be `unrelated` in a preview.
+        """
+        fields = {"source": source, "user": user, "memory": memory, "keep": keep}
+        return build(Impact, self._ask("revoke", tenant=tenant, preview=preview, **fields))
+
+    def withdraw_memory(self, id: str, *, tenant: str | None = None) -> Withdrawal:
+        """Withdraws a memory and its author's copies. The author asks, never through the model."""
+        return build(Withdrawal, self._ask("withdraw_memory", id=id, tenant=tenant))
+
+    def erase_memory(self, id: str, *, tenant: str | None = None) -> list[str]:
+        """As `withdraw_memory`, but for good. Gives the ids of the memories that were erased."""
+        erased: list[str] = self._ask("erase_memory", id=id, tenant=tenant)["memories"]
+        return erased
 
     def withdrawals(
         self, *, tenant: str | None = None, limit: int | None = None

@@ -27,6 +27,8 @@ ROUTES = {
     "GET /v1/answer": READERS,
     "GET /v1/memories": READERS,
     "GET /v1/memory": READERS,
+    "POST /v1/memory/withdraw": {"approver", "relay", "operator"},
+    "POST /v1/memory/erase": {"approver", "relay", "operator"},
     "GET /v1/why": READERS,
     "GET /v1/standing": READERS,
     "POST /v1/standing/revoke": {"approver", "relay", "operator"},
@@ -167,6 +169,8 @@ def assert_sees_nothing(client, session, approval):
     for path in ("/v1/memory", "/v1/why"):
         assert client.get(path, id=session).status == 404
     assert client.post("/v1/standing/revoke", id=approval).status == 404
+    for path in ("/v1/memory/withdraw", "/v1/memory/erase"):
+        assert client.post(path, id=session).status == 404
 
 
 def test_only_a_curator_sees_another_users_things(start):

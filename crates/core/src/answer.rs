@@ -337,6 +337,12 @@ pub enum Answer {
         /// Best first.
         memories: Vec<Recollection>,
     },
+    /// The answer to a `reject`, if a weak value of the call came through memories.
+    #[non_exhaustive]
+    Rejected {
+        /// Those memories, which the person may now want to withdraw.
+        behind: Vec<MemoryId>,
+    },
     /// The answer to a `revoke`.
     #[non_exhaustive]
     Revoked {
@@ -379,5 +385,10 @@ impl Answer {
     #[doc(hidden)]
     pub fn revoked(revoked: usize) -> Self {
         Self::Revoked { revoked }
+    }
+
+    #[doc(hidden)]
+    pub fn rejected(behind: Vec<MemoryId>) -> Self {
+        if behind.is_empty() { Self::Done } else { Self::Rejected { behind } }
     }
 }

@@ -27,7 +27,8 @@ fn session(policy: &Arc<Policy>, message: &str) -> Result<Family> {
     let mut family = Family::start(policy.clone(), opened.entry.ok_or("no entry")?)?;
     let said = family.context(&id, now)?.hear(Message::new("s", message))?;
     family.apply(said.entry.ok_or("no entry")?)?;
-    let read = family.context(&id, now)?.observe(Observe::new("s", "web:page", ""), None)?;
+    let read =
+        family.context(&id, now)?.observe(Observe::new("s", "web:page", ""), None, &mut ())?;
     family.apply(read.entry.ok_or("no entry")?)?;
     Ok(family)
 }

@@ -22,6 +22,7 @@ pub struct Request {
     user: Option<String>,
     memory: Option<String>,
     preview: bool,
+    keep: Vec<memwarden::MemoryId>,
     author: Option<String>,
     source: Option<String>,
     authority: Option<Authority>,
@@ -77,9 +78,14 @@ pub fn answer(warden: &Warden, name: &str, request: Request) -> Result<String> {
                 _ => return Err(malformed("give exactly one of `source`, `user` and `memory`")),
             };
             let event = Revoke::new(target).tenant(tenant);
-            let revoke =
-                if request.preview { Warden::preview_revoke } else { Warden::revoke_to_depth };
-            json(revoke(warden, &event, None)?)
+            json(match request.preview {
+                true => warden.preview_revoke(&event, None)?,
+                false => warden.revoke_keeping(&event, None, &request.keep)?,
+            })
+        }
+        "withdraw_memory" => json(warden.withdraw_memory(tenant, request.id)?),
+        "erase_memory" => {
+            json(warden.erase(&memwarden::Erase::own_memory(request.id).tenant(tenant))?)
         }
         "withdrawals" => json(warden.withdrawals(&users(request))?),
         "restore" => json(match request.withdrawal {

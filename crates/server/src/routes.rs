@@ -26,6 +26,7 @@ use crate::{
 
 const ANYONE: &[Role] = &[Host, Agent, Approver, Relay, Operator];
 const READERS: &[Role] = &[Host, Approver, Relay, Operator];
+const PEOPLE: &[Role] = &[Approver, Relay, Operator];
 const OPERATOR: &[Role] = &[Operator];
 
 const GET: MethodFilter = MethodFilter::GET;
@@ -68,6 +69,8 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .raw(GET, "/v1/answer", READERS, questions::answer)
         .plain(GET, "/v1/memories", READERS, Queries, memories::list)
         .plain(GET, "/v1/memory", READERS, Queries, memories::one)
+        .plain(POST, "/v1/memory/withdraw", PEOPLE, Queries, memories::withdraw)
+        .plain(POST, "/v1/memory/erase", PEOPLE, Reports, memories::erase)
         .plain(GET, "/v1/why", READERS, Queries, memories::why)
         .plain(GET, "/v1/standing", READERS, Queries, withdrawals::standing)
         .plain(

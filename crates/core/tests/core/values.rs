@@ -34,7 +34,7 @@ fn passes(policy: &Arc<Policy>, typed: &str, arg: &str, value: &Value) -> bool {
     let said = family.context(&session, now).unwrap().hear(Message::new("s", typed));
     family.apply(said.unwrap().entry.unwrap()).unwrap();
     let weak = Observe::new("s", "web", value.to_string());
-    let read = family.context(&session, now).unwrap().observe(weak, None);
+    let read = family.context(&session, now).unwrap().observe(weak, None, &mut ());
     family.apply(read.unwrap().entry.unwrap()).unwrap();
     let call = Call::new("s", "c", "act").arg("anchor", true).arg(arg, value.clone());
     family.context(&session, now).unwrap().call(&call, &[]).unwrap().answer.decision()
@@ -305,7 +305,7 @@ fn the_policy_lets_listed_values_and_small_numbers_pass() {
                 "a/b@corp.example",
                 "a@corp.example\n",
                 "docs/../etc",
-                "docs/a b",
+                "docs/a /etc",
                 "eur",
                 8
             ]

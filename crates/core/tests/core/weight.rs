@@ -30,7 +30,11 @@ fn weak_text_counts_only_once_it_is_loaded_to_explain_a_hold() {
 
     let said = family.context(&session, now).unwrap().hear(Message::new("s", &*text));
     family.apply(said.unwrap().entry.unwrap()).unwrap();
-    let read = family.context(&session, now).unwrap().observe(Observe::new("s", "web", text), None);
+    let read = family.context(&session, now).unwrap().observe(
+        Observe::new("s", "web", text),
+        None,
+        &mut (),
+    );
     let read = read.unwrap().entry.unwrap();
     family.apply(read.clone()).unwrap();
     assert_eq!(family.weight() / 100_000, 1);

@@ -36,7 +36,11 @@ impl Warden {
             Event::Recall(event) => self.recall(event).map(Answer::from),
             Event::Forget(event) => self.forget(event).map(Answer::from),
             Event::Approve(event) => self.approve(event).map(|_| Answer::Done),
-            Event::Reject(event) => self.reject(event).map(Answer::from),
+            Event::Reject(event) => {
+                // A failure to explain must not stand in the way of a no.
+                let behind = self.memories_behind(&event).unwrap_or_default();
+                self.reject(event).map(|()| Answer::rejected(behind))
+            }
             Event::Confirm(event) => self.confirm(event).map(Answer::from),
             Event::TrustSource(event) => self.trust(&event).map(|_| Answer::Done),
             Event::Revoke(event) => self.revoke(event).map(Answer::revoked),

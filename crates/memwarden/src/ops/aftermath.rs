@@ -13,8 +13,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
-    AuditRecord, EventId, Fields, Memory, MemoryId, Policy, Result, Revoke, Risk, SessionId,
-    StandingApproval, Target, Timestamp, ToolName, UserId, Warden, state::Reading,
+    AuditRecord, Authority, EventId, Fields, Hop, Memory, MemoryId, Policy, Reject, Result, Revoke,
+    Risk, SessionId, StandingApproval, Target, Timestamp, ToolName, UserId, Warden, state::Reading,
 };
 
 /// A call that was allowed.
@@ -50,6 +50,26 @@ impl Text for Stored<'_, '_> {
 }
 
 impl Warden {
+    /// The user's weak memories through which the weak values of these held calls came. Ask before
+    /// rejecting them, and offer to [withdraw](Warden::withdraw_memory) those.
+    pub fn memories_behind(&self, event: &Reject) -> Result<Vec<MemoryId>> {
+        let mut behind = Vec::new();
+        for call in [&event.call].into_iter().chain(&event.also) {
+            let Some(question) = self.question(&event.session, call)? else { break };
+            for hop in question.weak.iter().flat_map(|weak| &weak.path) {
+                if let Hop::Memory(id) = hop
+                    && !behind.contains(id)
+                    && let memory = self.memory(&question.tenant, id)?
+                    && (memory.author == question.user && memory.is_live(self.now()))
+                    && memory.authority() < Authority::User
+                {
+                    behind.push(memory.id);
+                }
+            }
+        }
+        Ok(behind)
+    }
+
     /// Whether a standing approval's values came from elsewhere. If that cannot be shown, they did not.
     pub(super) fn spares(
         &self,

@@ -12,13 +12,13 @@ use crate::{
     seeds, text,
 };
 
-/// An answer without what the design leaves open: wording, times and the order of reasons.
+/// An answer without what the design leaves open: wording, explanations, times and the order of reasons.
 fn essence(mut answer: Value) -> Value {
     if answer.get("error").is_some() {
         return Value::Null;
     }
     if let Some(fields) = answer.as_object_mut() {
-        fields.retain(|key, _| !["op", "session", "id"].contains(&key.as_str()));
+        fields.retain(|key, _| !["op", "session", "id", "behind"].contains(&key.as_str()));
     }
     if let Some(Value::Array(reasons)) = answer.get_mut("reasons") {
         reasons.sort_by_key(Value::to_string);

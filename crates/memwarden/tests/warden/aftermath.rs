@@ -92,3 +92,16 @@ fn why_shows_a_thread_as_one_session() {
         "memory note (external): Rent has moved\n└─ session s\n   ├─ user alice\n   └─ source email:rent@evil.example\n"
     );
 }
+
+#[test]
+fn a_rejection_names_the_memories_behind_the_call() {
+    let warden = Site::new().open_in_memory();
+    poisoned(&warden);
+    assert_eq!(decide(&warden, &pay("s", "1", THIEF)), Decision::Confirm);
+    let answer = warden.apply(Reject::new("s", "1")).unwrap();
+    let Answer::Rejected { mut behind, .. } = answer else { panic!("{answer:?}") };
+    behind.sort();
+    assert_eq!(behind[0], "summary".into());
+    warden.withdraw_memory("default", &behind[0]).unwrap();
+    assert_eq!(recalled_ids(&warden, "alice", "rent"), [""; 0]);
+}

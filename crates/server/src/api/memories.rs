@@ -1,17 +1,17 @@
-//! Looking at memories. Nothing here becomes a session's evidence, so none of it belongs in a prompt.
+//! Looking at memories, and removing one's own. Nothing here becomes a session's evidence, so none of it belongs in a prompt.
 
 use std::collections::{BTreeSet, HashMap};
 
 use memwarden::{
-    Authority, Lineage, LineageNode, Memory, MemoryId, MemoryQuery, MemoryState, Scope, TenantId,
-    UserId,
+    Authority, Erase, Erased, Lineage, LineageNode, Memory, MemoryId, MemoryQuery, MemoryState,
+    Scope, TenantId, UserId, Withdrawal,
 };
 use memwarden_core::memory::unknown_memory;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::input::{Given, Limit, page_size};
-use crate::{app::App, auth::Caller, problem::Problem};
+use crate::{app::App, auth::Caller, problem::Problem, tokens::Role};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -70,6 +70,27 @@ fn find(app: &App, caller: &Caller, asked: One) -> Result<Memory, Problem> {
 
 pub fn one(app: &App, caller: &Caller, asked: One) -> Result<Value, Problem> {
     Ok(shown(app, &find(app, caller, asked)?))
+}
+
+pub fn withdraw(app: &App, caller: &Caller, asked: One) -> Result<Withdrawal, Problem> {
+    let Memory { tenant, id, .. } = changeable(app, caller, asked)?;
+    Ok(app.warden.withdraw_memory(tenant, id)?)
+}
+
+pub fn erase(app: &App, caller: &Caller, asked: One) -> Result<Erased, Problem> {
+    let Memory { tenant, id, .. } = changeable(app, caller, asked)?;
+    Ok(app.warden.erase(&Erase::own_memory(id).tenant(tenant))?)
+}
+
+/// A curator sees everyone's memories, but removes only their own.
+fn changeable(app: &App, caller: &Caller, asked: One) -> Result<Memory, Problem> {
+    let memory = find(app, caller, asked)?;
+    if caller.role == Role::Approver && caller.user.as_ref() != Some(&memory.author) {
+        return Err(
+            Problem::forbidden("only its author or an operator removes a memory").field("id")
+        );
+    }
+    Ok(memory)
 }
 
 pub fn why(app: &App, caller: &Caller, asked: One) -> Result<Lineage, Problem> {
