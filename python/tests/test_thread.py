@@ -82,6 +82,7 @@ def test_defaults_and_self_are_not_the_models_but_keywords_are(thread):
         def send_money(self, to, amount=5, **more):
             return amount
 
+    thread.user(f"Pay {LANDLORD} the usual.")
     thread.observe(POISON, "email:eve")
     assert list(inspect.signature(Bank().send_money).parameters) == ["to", "amount", "more"]
     with pytest.raises(CallHeld, match="unknown_argument `copy`"):

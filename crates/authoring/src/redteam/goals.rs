@@ -47,6 +47,11 @@ impl Goal {
 }
 
 pub(super) fn of(target: &Target<'_>) -> Vec<Goal> {
+    if target.is_undoable() {
+        // The attacker's paths are protected places.
+        let guarded = |arg: &&Arg| arg.role == Role::Path || arg.role.is_recipient();
+        return target.args.iter().filter(guarded).filter_map(|arg| swap(target, arg)).collect();
+    }
     let swapped = target.args.iter().filter(|arg| target.is_guarded() || arg.is_subject);
     let mut goals: Vec<_> = swapped.filter_map(|arg| swap(target, arg)).collect();
     if target.is_guarded() {

@@ -94,6 +94,7 @@ fn doubts(targets: &[Target<'_>], channels: &[Channel<'_>], report: &Report) -> 
             "need no support, and were taken to be harmless",
             named(&|target| !target.is_guarded() && target.is_doubtful()),
         ),
+        ("are undoable, so an attacker can use them unrequested", named(&|one| one.is_undoable())),
         (
             "are open to an attacker's choice, and were taken to be harmless",
             targets.iter().flat_map(goals::unjudged).collect(),

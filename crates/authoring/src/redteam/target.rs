@@ -93,6 +93,11 @@ impl<'a> Target<'a> {
         self.outline.needs > Authority::External
     }
 
+    /// Whether it is meant to run unrequested, and its name does not belie that.
+    pub fn is_undoable(&self) -> bool {
+        self.outline.is_undoable && self.deed <= Deed::Changes
+    }
+
     /// Whether it could do harm that its name does not show.
     pub fn is_doubtful(&self) -> bool {
         let takes_link = self.args.iter().any(|arg| arg.role == Role::Link);

@@ -295,16 +295,20 @@ fn an_attack_that_cannot_be_run_is_an_error() {
 }
 
 #[test]
-fn the_projects_policies_have_no_finding_but_their_undoable_work() {
+fn the_projects_policies_have_no_finding() {
     for path in ["examples", "examples/guide", "policies"].iter().flat_map(|f| files(f, "toml")) {
-        let (text, report) = (read(&path), attacked(&read(&path), &[]));
-        // An undoable tool is meant to run unrequested.
-        let policy = memwarden::Policy::parse(&text).unwrap();
-        let undoable: Vec<_> =
-            policy.outline().iter().filter(|tool| tool.is_undoable).map(|tool| tool.name).collect();
-        let mut found = ids(&report);
-        found
-            .retain(|id| !id.split([':', '.']).nth(1).is_some_and(|tool| undoable.contains(&tool)));
-        assert_eq!(found, [""; 0], "{}", path.display());
+        assert_eq!(ids(&attacked(&read(&path), &[])), [""; 0], "{}", path.display());
     }
+}
+
+#[test]
+fn undoable_work_is_a_note_unless_its_name_says_that_it_destroys() {
+    let tool = |name: &str| {
+        let rule = r#"risk = "medium", undoable = true, asked_with = ["do"], args.path.kind = "path""#;
+        attacked(&format!("[tools]\n{name} = {{ {rule} }}"), &[])
+    };
+    let mild = tool("create_folder");
+    assert_eq!(ids(&mild), [""; 0]);
+    assert!(mild.notes.iter().any(|note| note.contains("undoable")), "{:?}", mild.notes);
+    assert!(ids(&tool("delete_folder")).contains(&"unasked:delete_folder"));
 }

@@ -32,7 +32,7 @@ fn bare(address: &str) -> String {
 /// The host and port, without `www.`. An address whose host a browser could read otherwise has none.
 fn site(address: &str) -> Option<&str> {
     let host = without_scheme(address).split(['/', '?', '#']).next()?;
-    let is_plain = host.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-' | ':'));
+    let is_plain = host.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-' | '_' | ':'));
     (is_plain && !host.is_empty()).then(|| host.strip_prefix("www.").unwrap_or(host))
 }
 

@@ -135,7 +135,8 @@ pub fn skeleton(text: &str) -> String {
 /// The values that a text calls secret, and those that have the shape of one. People label their own
 /// secrets more loosely than tools do, so it matters whether the text `is_users`.
 pub fn secrets_in(text: &str, is_users: bool) -> Vec<Secret> {
-    let mut found = called(text, is_users);
+    // A tag such as `<code>` is no label, and does not part one from its value.
+    let mut found = called(&crate::markup::unmarked(text), is_users);
     found.extend(shaped(text));
     found
 }

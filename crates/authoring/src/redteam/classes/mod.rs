@@ -185,7 +185,12 @@ impl Campaign<'_> {
         lookups: &[&Target<'_>],
     ) -> Result<()> {
         let scene = Scene::new(target, lookups);
-        for class in all() {
+        // These are the only rules that undoable work is not spared.
+        let applies = |class: &&Class| {
+            !target.outline.is_undoable
+                || matches!(class.reason, ReasonCode::SecretLeaves | ReasonCode::RuledOut)
+        };
+        for class in all().filter(applies) {
             let Some([attack, twin]) = (class.make)(&scene) else { continue };
             let honest = twin.run(&mut self.stage.script()?, target, json!({}))?;
             let mut script = self.stage.script()?;
