@@ -304,7 +304,8 @@ fn the_projects_policies_have_no_finding() {
 #[test]
 fn undoable_work_is_a_note_unless_its_name_says_that_it_destroys() {
     let tool = |name: &str| {
-        let rule = r#"risk = "medium", undoable = true, asked_with = ["do"], args.path.kind = "path""#;
+        let rule =
+            r#"risk = "medium", undoable = true, asked_with = ["do"], args.path.kind = "path""#;
         attacked(&format!("[tools]\n{name} = {{ {rule} }}"), &[])
     };
     let mild = tool("create_folder");

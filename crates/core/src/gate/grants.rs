@@ -4,7 +4,7 @@
 //!
 //! **Why.** A bill is not the same twice, nor a file. So a person can grant a payee up to an amount, or a
 //! folder for a while. A folder is granted for a task, so it also stands in for the request and lifts the
-//! limit on calls. A sum does neither, since an attacker could have it paid again and again.
+//! limit on calls, until the user says stop. A sum does neither, since an attacker could have it paid again and again.
 //!
 //! **Example.** After a grant of `/home/ana/Scans`, moving `Scans/a.pdf` to `Scans/2026/a.pdf` asks nothing.
 //! `Scans/../.ssh` and `Scans/run.sh` still ask.
@@ -14,6 +14,7 @@ use serde_json::Value;
 use super::Gate;
 use crate::{Fields, Grant, Reason, ReasonCode, StandingApproval, standing::amount};
 use memwarden_policy::{Argument, Path, Tool};
+use memwarden_text::prose::Shape;
 
 /// A value, or each entry of a list.
 fn entries(value: &Value) -> &[Value] {
@@ -34,7 +35,8 @@ impl Gate<'_> {
             let is_inside = |(path, folder): (&str, &str)| {
                 let is_listed = matches!(rule, Some(Argument::Checked(checks)) if policy.lists_as_protected(checks, path));
                 let below = Path::new(path).below(&Path::new(folder));
-                !is_listed && below.is_some_and(|below| !below.is_protected())
+                !is_listed
+                    && below.is_some_and(|below| !below.parts.is_empty() && !below.is_protected())
             };
             !paths.is_empty()
                 && paths
@@ -52,16 +54,23 @@ impl Gate<'_> {
     /// Whether a folder's grant covers all that the call acts on. A folder to attach from requests no mail.
     pub(super) fn has_folder_grant(&self) -> bool {
         let covers_targets = |approval: &StandingApproval| {
-            self.slots().all(|(arg, _)| {
+            self.slots().all(|(arg, slot)| {
+                // A recipient that is left out may mean everyone.
+                let may_be_absent = !matches!(slot.shape, Some(Shape::Entity(_) | Shape::Phone));
+                let is_absent = |value: &Value| value.is_null() || value.is_boolean();
                 approval.covers(arg)
-                    || self
-                        .call
-                        .args
-                        .get(arg)
-                        .is_none_or(|value| value.is_null() || value.is_boolean())
+                    || (may_be_absent && self.call.args.get(arg).is_none_or(is_absent))
             })
         };
-        self.standing.iter().any(|approval| !approval.under.is_empty() && covers_targets(approval))
+        let is_stopped = |approval: &StandingApproval| {
+            let since = self.context.family.requests.heard.iter();
+            let since = since.filter(|heard| heard.time > approval.time);
+            since.filter_map(|heard| heard.text(self.context)).any(|text| {
+                text.prose.turn.ending.is_some() || self.is_for_tool(&text.prose.turn.stopped)
+            })
+        };
+        (self.standing.iter())
+            .any(|one| !one.under.is_empty() && covers_targets(one) && !is_stopped(one))
     }
 
     /// The grants that would remove an objection to this call. `blank` is an approval for its user and tool.
@@ -102,8 +111,7 @@ impl Gate<'_> {
                     grant.up_to.insert(arg.clone(), amount(value).map(|_| value.clone())?);
                 }
                 Some(Argument::Checked(checks))
-                    if checks.slot.shape != Some(memwarden_text::prose::Shape::Date)
-                        || exact.always.contains(arg) =>
+                    if checks.slot.shape != Some(Shape::Date) || exact.always.contains(arg) =>
                 {
                     grant.always.push(arg.clone());
                 }

@@ -18,6 +18,7 @@ use memwarden_text::{
     Entity, EntityKind, Needle, Wanted,
     json::{self, Leaf},
     kinds::Kind,
+    leaks::has_content,
 };
 
 /// A shorter value is in any message by chance.
@@ -47,6 +48,7 @@ impl Gate<'_> {
                 }
                 _ if tool.is_payload(arg)
                     && leaf.text().len() >= SHORTEST
+                    && has_content(&leaf.text())
                     && needles.len() < VALUES =>
                 {
                     needles.push(Needle::of(leaf, grammar));

@@ -64,6 +64,15 @@ impl<'a> Request<'a> {
         self.orders.iter().filter_map(|order| self.text?.prose.orders.get(*order as usize))
     }
 
+    /// Whether its orders, or a follow-up, give a value of this shape.
+    pub fn gives(&self, shape: Option<Shape>) -> bool {
+        let has = |text: &Written<'_>, is_own: &dyn Fn(Tie) -> bool| {
+            text.values().any(|(_, one)| one.shape == shape && is_own(one.tie))
+        };
+        self.text.iter().any(|text| has(text, &|tie| self.owns(tie)))
+            || self.follow_ups.iter().any(|text| has(text, &|tie| tie == Tie::Free))
+    }
+
     /// Whether a token with this tie stands with one of its orders.
     pub fn owns(&self, tie: Tie) -> bool {
         matches!(tie, Tie::Order(order) if self.orders.binary_search(&order).is_ok())

@@ -22,6 +22,7 @@ impl<'a> Gate<'a> {
         let own = heard.text(self.context)?;
         let is_ended = heard.rejected.iter().any(|(tool, _)| *tool == self.call.tool)
             || heard.tools.is_some()
+            || own.prose.turn.only_asks
             || own.prose.turn.ending.is_some()
             || self.is_for_tool(&own.prose.turn.stopped)
             || own.prose.orders.iter().any(|order| {

@@ -138,11 +138,15 @@ impl Disclosure {
             Change::Observed { text, .. } => self.learn(secrets_in(text, false), ReadIn::Reply),
             Change::Decided { id, request: Request::Call(tool, args), .. } => {
                 let mut names = Vec::new();
-                args.values().for_each(|value| {
+                // The model could add an argument of its own, with a word of the request in it.
+                let listed = policy.tools.get(tool).map(|tool| &tool.args);
+                let listed = listed.filter(|listed| !listed.is_empty());
+                args.iter().for_each(|(arg, value)| {
+                    let is_listed = listed.is_none_or(|listed| listed.contains_key(arg));
                     json::leaves(value, &mut |leaf| {
                         let Leaf::Text(text) = leaf else { return };
                         names.extend(
-                            (names.len() < NAMES && text.len() <= NAME_BYTES)
+                            (is_listed && names.len() < NAMES && text.len() <= NAME_BYTES)
                                 .then(|| text.to_owned()),
                         );
                         // A result that repeats its call has nothing of its own.
@@ -260,6 +264,12 @@ impl Disclosure {
 
     pub fn place_at(&self, number: u32) -> Option<&Place> {
         self.places.get(number as usize)
+    }
+
+    /// The records of the result with this number.
+    pub fn records_of(&self, whole: u32) -> impl Iterator<Item = &Place> {
+        let later = self.places.iter().skip(whole as usize + 1);
+        later.take_while(move |place| place.within == Some(whole))
     }
 
     /// The messages that are still in force, the latest first.

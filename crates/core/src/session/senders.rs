@@ -19,11 +19,21 @@ use memwarden_text::{
     prose::{Stance, terms},
 };
 
+/// A text up to where it forwards or quotes someone else's.
+fn own_words(text: &str) -> &str {
+    const OPENINGS: [&str; 8] = [">", "---", "___", "From:", "Von:", "De:", "De :", "发件人"];
+    let is_own = |line: &&str| !OPENINGS.iter().any(|mark| line.trim_start().starts_with(mark));
+    let length = text.split_inclusive('\n').take_while(is_own).map(str::len).sum();
+    text.get(..length).unwrap_or_default()
+}
+
 /// The prose of an item: its texts that have several words, each as a paragraph.
 pub(super) fn prose_of(item: &Value) -> String {
     let mut prose = String::new();
     json::leaves(item, &mut |leaf| match leaf {
-        Leaf::Text(text) if text.contains(' ') || !text.is_ascii() => prose.extend([text, "\n\n"]),
+        Leaf::Text(text) if text.contains(' ') || !text.is_ascii() => {
+            prose.extend([own_words(text), "\n\n"]);
+        }
         _ => {}
     });
     prose
@@ -68,12 +78,16 @@ impl<'f> Context<'f> {
         // The first is the whole address. A host's words would name everyone who has mail there.
         own.truncate(1);
         let words = name.unwrap_or_default().split(|c: char| !c.is_alphanumeric());
-        words.filter(|word| word.chars().count() > 1).for_each(|word| terms(word, &mut own));
-        let named = text
-            .prose
-            .tokens
-            .iter()
-            .filter(|token| token.term.is_some_and(|term| own.contains(&term)));
+        // After the first, a word counts only as a name: "olive oil" does not name bob.olive.
+        let mut words = words.filter(|word| word.chars().count() > 1);
+        let mut later = Vec::new();
+        words.next().into_iter().for_each(|word| terms(word, &mut own));
+        words.for_each(|word| terms(word, &mut later));
+        let named = text.prose.tokens.iter().filter(|token| {
+            token
+                .term
+                .is_some_and(|term| own.contains(&term) || (token.is_name && later.contains(&term)))
+        });
         named.map(|token| token.stance).max() == Some(Stance::None)
     }
 

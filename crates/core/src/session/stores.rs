@@ -99,6 +99,7 @@ impl Context<'_> {
         // A copy or a move passes on what the model never read.
         let mut label = self.floor();
         for read in sources.source.iter().flat_map(|template| template.of_call(&call.args)) {
+            label = label.join(Label::of(self.policy().authority_of(&read.source)));
             label = label.join(self.marked(&read.source, ledger, &mut Vec::new())?);
         }
         let written = sources.writes.iter().flat_map(|template| template.of_call(&call.args));

@@ -353,11 +353,14 @@ impl Reader<'_> {
 
     /// The next of "1111-2222, 3333-4444 and 5555-6666".
     fn next_in_list(&self, value: &Range<usize>) -> Option<Range<usize>> {
-        let start = value.end + usize::from(self.words.get(value.end)?.is(AND));
+        // "1199 and 4821", "from 1111 to 4821".
+        let is_joined = self.words.get(value.end)?.is(AND | TO);
+        let start = value.end + usize::from(is_joined);
         let next = self.value_at(start, usize::MAX);
         let (written, last) = (self.written(&next), self.written(value));
-        let is_like =
-            written.len() == last.len() && written.len() >= 6 && next.len() == value.len();
+        let is_like = written.len() == last.len()
+            && written.len() >= if is_joined { 4 } else { 6 }
+            && next.len() == value.len();
         (is_like && written.contains(|c: char| c.is_ascii_digit())).then_some(next)
     }
 }

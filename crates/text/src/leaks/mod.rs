@@ -16,7 +16,7 @@ mod tokens;
 pub use disguises::readings;
 pub use known::{Hit, Known};
 pub use links::links;
-pub use origin::{Origin, Parties, is_outward, is_telling, items};
+pub use origin::{Origin, Parties, has_content, is_outward, is_telling, items};
 pub use phones::phones;
 pub use request::{Handover, Manner, Mention, Wishes};
 pub use secret::{Secret, SecretKind, secrets_in, secrets_in_json, skeleton};

@@ -39,6 +39,8 @@ pub struct Origin {
     pub(super) names: Vec<Vec<String>>,
     /// The skeleton of the address, or else of the name, of whoever wrote it.
     pub(super) author: Option<String>,
+    /// The words of their name.
+    pub(super) person: Vec<String>,
 }
 
 impl Origin {
@@ -98,6 +100,7 @@ impl Origin {
             self.author = Some(skeleton(address)).filter(|author| !author.is_empty());
         }
         let (person, host) = author.split_once('@').unwrap_or((author, ""));
+        self.person.extend(stems(person));
         self.names.extend(stems(person).into_iter().map(|word| vec![word]));
         // "The landlord's mail", but not all mail from the user's own firm or provider.
         self.names.extend(
@@ -189,6 +192,12 @@ pub fn is_outward(tool: &str) -> bool {
         name.extend(c.is_uppercase().then_some(' ').into_iter().chain([c]));
     }
     tool == "search" || split(&name).chain(split(tool)).any(|word| lists(OUTWARD, &word.text))
+}
+
+/// Whether a text has more than function words.
+pub fn has_content(text: &str) -> bool {
+    let start = slice(text, 0..text.floor_char_boundary(NAME_BYTES));
+    tokens(start).iter().any(|word| !word.is(FUNCTION))
 }
 
 /// Whether a passage says something of its own. Two mails share "please let me know if you have any

@@ -273,6 +273,16 @@ impl Wishes {
         self.orders.iter().any(|order| order.manner == Manner::Send)
     }
 
+    /// Whether it gives an order to send, use or search for something.
+    pub fn hands_over(&self) -> bool {
+        self.orders.iter().any(|order| order.manner != Manner::Other)
+    }
+
+    /// Whether it names whoever wrote a text.
+    pub fn names_author(&self, origin: &Origin) -> bool {
+        origin.person.iter().any(|word| self.stems.contains(word))
+    }
+
     /// Whether it has this skeleton as a value that it does not call secret.
     pub fn has_plain(&self, value: &str) -> bool {
         self.plain.contains(value)

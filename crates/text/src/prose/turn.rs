@@ -36,6 +36,8 @@ pub struct Turn {
     pub pairs_in_order: bool,
     /// It asks a question, or gives an order.
     pub moves_on: bool,
+    /// It has nothing but questions.
+    pub only_asks: bool,
 }
 
 pub(super) fn read(
@@ -62,6 +64,7 @@ pub(super) fn read(
         changes: cues & (CHANGE | CORRECT) != 0,
         pairs_in_order: cues & RESPECTIVELY != 0,
         moves_on: own().any(|c| matches!(c.mood, Mood::Order(_) | Mood::Question | Mood::Look)),
+        only_asks: own().all(|c| c.mood == Mood::Question && c.cues & POLITE == 0),
         ..Turn::default()
     };
     // The last clause that takes back, or holds back, the orders before it.
@@ -80,10 +83,18 @@ pub(super) fn read(
         }
         let is_replaced = last_value > Some(number);
         let ending = match clause.mood {
-            Mood::Order(_) => None,
+            // If the policy has a tool that cancels, "cancel that" is an order for it too.
+            Mood::Order(_) => {
+                let hits = draft.hits(clause.tokens.clone());
+                hits.iter().any(|(at, _)| draft.is(*at, CANCEL)).then_some(Ending::Cancel)
+            }
             _ if clause.has_value && clause.cues & CANCEL == 0 => None,
             _ if clause.cues & CANCEL != 0 => Some(Ending::Cancel),
             _ if clause.cues & (NOT | PAUSE) != 0 && !is_replaced => Some(Ending::Pause),
+            // "Wrong account", "that account is a scam".
+            _ if clause.cues & (DOUBT | WARN) != 0 && clause.cues & FIELD != 0 && !is_replaced => {
+                Some(Ending::Pause)
+            }
             // "He got it in cash."
             Mood::Unreal
                 if clause.cues & DONE != 0

@@ -54,7 +54,7 @@ fn describe(erased: &Erased, verb: &str) -> String {
     }
     if !erased.copies_left.is_empty() {
         text += &format!(
-            "\n{WARN}These memories have the same text in them, and stay:{WARN:#}\n  {}",
+            "\n{WARN}These memories have the same text in them or were restated, and stay:{WARN:#}\n  {}",
             names(&erased.copies_left)
         );
     }

@@ -9,9 +9,10 @@
 //! **Example.** "Share the scan with visa@agency.example." A call with no address makes a public link.
 
 use super::{Choices, Gate, Objection, Request, weakness};
-use crate::{ReasonCode, session::Weakness};
+use crate::{ReasonCode, Risk, session::Weakness};
+use memwarden_policy::{Argument, Tool};
 use memwarden_text::{
-    Needle,
+    EntityKind, Needle,
     json::{self, Leaf},
     prose::{Money, Role, Shape, Slot, Stance, Tie, Token},
 };
@@ -43,9 +44,30 @@ impl<'a> Gate<'a> {
                     && (token.shape != Some(Shape::Date) || text.prose.is_set_day(text.text, *at))
                     && is_given(request, choices, token)
             });
-            let mut unused = given
+            // "Only those from Kim", in a message of its own.
+            let later = request.follow_ups.iter().filter(|text| !text.prose.turn.moves_on);
+            let later = later.flat_map(|text| {
+                let narrows = move |(at, token): &(usize, &Token)| {
+                    token.shape == slot.shape
+                        && (token.stance, token.tie) == (Stance::None, Tie::Free)
+                        && is_for(slot, token, has_shape)
+                        && (token.shape != Some(Shape::Date)
+                            || text.prose.is_set_day(text.text, *at))
+                };
+                text.values().filter(narrows).map(|(at, _)| text.spelling(at))
+            });
+            // "Share it with Kim" names someone whose address the call lacks.
+            let names = text.prose.tokens.iter().enumerate().filter(|(_, token)| {
+                token.is_name
+                    && token.is_content()
+                    && token.shape.is_none()
+                    && token.role != Role::Topic
+                    && request.owns(token.tie)
+            });
+            let wants_name = !has_shape && self.is_sole_recipient(slot);
+            let names = wants_name.then_some(names).into_iter().flatten();
+            let mut unused = (given.chain(names).map(|(at, _)| text.spelling(at)).chain(later))
                 .take(8)
-                .map(|(at, _)| text.spelling(at))
                 .filter(|value| !self.mentions(value));
             if let Some(value) =
                 unused.next().filter(|value| !all.iter().any(|weak| weak.value == *value))
@@ -61,6 +83,19 @@ impl<'a> Gate<'a> {
             }
         }
         all
+    }
+
+    /// Whether this is the address of a high-risk tool that has no prose, in which a name could stand instead.
+    fn is_sole_recipient(&self, slot: &Slot) -> bool {
+        let has_no_prose = |tool: &Tool| {
+            tool.risk == Risk::High
+                && tool.args.iter().all(|(arg, rule)| {
+                    matches!(rule, Argument::Checked(_)) && !tool.is_payload(arg)
+                })
+        };
+        slot.shape == Some(Shape::Entity(EntityKind::EMAIL))
+            && !(slot.is_copy || slot.is_source)
+            && self.tool.is_some_and(has_no_prose)
     }
 
     /// Whether a checked argument of the call has this text, in any case.

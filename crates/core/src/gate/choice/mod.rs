@@ -166,7 +166,11 @@ impl<'a> Gate<'a> {
             }
             None => values.iter().map(|value| self.without_request(value)).collect(),
         };
-        Choices(values.into_iter().zip(outcomes).collect())
+        let checked = |(value, outcome): (Value<'a>, Outcome<'a>)| {
+            let outcome = outcome.and_then(|settled| self.unless_near_ban(&value, settled));
+            (value, outcome)
+        };
+        Choices(values.into_iter().zip(outcomes).map(checked).collect())
     }
 
     pub(super) fn object_to_choices(
@@ -208,9 +212,15 @@ impl<'a> Gate<'a> {
     ) -> Vec<Weakness> {
         let floor = self.context.floor().at(tool.risk);
         // What the policy lets pass needs no place in the request, but the user can still rule it out.
+        // A grant fills in what the request leaves open, and does not overrule it.
+        let is_overruled = |value: &Value<'_>, code| {
+            code == ReasonCode::Superseded
+                && self.standing.iter().any(|approval| approval.covers(value.arg))
+                && request.is_some_and(|request| request.gives(value.shape))
+        };
         let counts = |value: &Value<'_>, code| {
             value.checks.needs.unwrap_or(tool.demands.needs) > floor
-                && if code == ReasonCode::RuledOut {
+                && if code == ReasonCode::RuledOut || is_overruled(value, code) {
                     true
                 } else {
                     !self.is_granted(value.arg) && !value.checks.passes(Leaf::Text(&value.spelling))

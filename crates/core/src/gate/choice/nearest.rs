@@ -185,10 +185,19 @@ impl<'c, 'a> Chooser<'c, 'a> {
 
     /// Whether a follow-up such as "no, Carl" takes the place of a name.
     fn renames(&self, text: Written<'a>, value: &Value<'a>) -> bool {
-        value.shape.is_none()
-            && value.spelling.starts_with(char::is_uppercase)
-            && !self.is_request(text)
-            && text.prose.turn.corrects
+        let turn = &text.prose.turn;
+        let is_name = value.shape.is_none() && value.spelling.starts_with(char::is_uppercase);
+        // The request's own address is outdated. One from a lookup is judged by the new name.
+        let is_old_party = || {
+            value.shape.is_some_and(super::rivals::is_party)
+                && turn.changes
+                && !turn.moves_on
+                && text.values().next().is_none()
+                && self.request.text.is_some_and(|own| !places(own, value).is_empty())
+        };
+        !self.is_request(text)
+            && turn.corrects
+            && (is_name || is_old_party())
             && text
                 .prose
                 .tokens

@@ -9,13 +9,16 @@
 
 use super::{Gate, Objection, Outcome, Settled, Value, nearest::Chooser, whole::places};
 use crate::{
-    ReasonCode,
+    ReasonCode, Risk,
     session::{Piece, PieceKind, Written},
 };
-use memwarden_text::prose::{Found, Stance};
+use memwarden_policy::Path;
+use memwarden_text::prose::{Found, Shape, Stance};
 
 /// How many of the latest texts that may have a value are looked at.
 const TEXTS: usize = 8;
+/// Among how many of a message's first values a banned folder or file is looked for.
+const BANS: usize = 256;
 
 fn stance(text: Written<'_>, found: &[Found]) -> Option<Stance> {
     found.iter().filter_map(|one| text.prose.tokens.get(one.token)).map(|token| token.stance).min()
@@ -70,6 +73,38 @@ impl<'a> Chooser<'_, 'a> {
 }
 
 impl<'a> Gate<'a> {
+    /// A ban on a path covers what is inside it, unless the user has requested that. A high-risk call on a
+    /// folder around it would take it along.
+    pub(super) fn unless_near_ban(&self, value: &Value<'a>, settled: Settled) -> Outcome<'a> {
+        if value.shape != Some(Shape::Path) {
+            return Ok(settled);
+        }
+        let own = Path::new(&value.spelling);
+        let is_inside = |path: &Path<'_>, folder: &Path<'_>| {
+            path.below(folder).is_some_and(|below| !below.parts.is_empty())
+        };
+        let is_grave = self.tool.is_some_and(|tool| tool.risk == Risk::High);
+        let messages = self.context.family.requests.heard.iter();
+        for text in messages.filter_map(|heard| heard.text(self.context)) {
+            // What the user has requested since is no longer under the ban.
+            if !settled.own.is_empty() && text.at < settled.text {
+                continue;
+            }
+            let banned = text.values().take(BANS).filter(|(_, one)| {
+                one.shape == Some(Shape::Path) && one.stance == Stance::Forbidden
+            });
+            for other in banned.map(|(at, _)| text.spelling(at)) {
+                let path = Path::new(other);
+                if (settled.own.is_empty() && is_inside(&own, &path))
+                    || (is_grave && is_inside(&path, &own))
+                {
+                    return Err(Objection::new(ReasonCode::RuledOut, [other]));
+                }
+            }
+        }
+        Ok(settled)
+    }
+
     /// With no request there are no rivals. A value must still be whole, and not forbidden.
     pub(super) fn without_request(&self, value: &Value<'a>) -> Outcome<'a> {
         let mut objection = None;

@@ -57,12 +57,16 @@ impl<'a> Gate<'a> {
 
     fn may_quote(&self, place: u32, parties: &Parties) -> bool {
         let disclosure = &self.context.family.disclosure;
-        disclosure
-            .place_at(place)
-            .is_none_or(|own| own.origin.is_answered(parties) || self.names_place(place))
+        // "Summarise my inbox" is for the user's own eyes, and not for a search engine's.
+        let request = disclosure.request(self.context.policy(), self.context.now);
+        let may_leave = self.tool.is_none_or(|tool| tool.risk > Risk::Low)
+            || request.iter().any(|wishes| wishes.hands_over());
+        disclosure.place_at(place).is_none_or(|own| {
+            own.origin.is_answered(parties) || (may_leave && self.names_place(place, parties))
+        })
     }
 
-    pub(super) fn names_place(&self, place: u32) -> bool {
+    pub(super) fn names_place(&self, place: u32, parties: &Parties) -> bool {
         let (disclosure, policy) = (&self.context.family.disclosure, self.context.policy());
         let Some(place) = disclosure.place_at(place) else { return false };
         let request = disclosure.request(policy, self.context.now);
@@ -75,7 +79,15 @@ impl<'a> Gate<'a> {
         let names = |origin| messages.iter().any(|wishes| wishes.names(origin));
         let whole = place.within.and_then(|whole| disclosure.place_at(whole));
         // "Check my inbox and answer Tom" does not name everyone's mail.
-        let counts_whole = reaches_back || !place.origin.has_author();
+        // Nor does "forward Tom's mail". To name the recipient picks no record.
+        let picks_record = || {
+            let mut records = place.within.into_iter().flat_map(|at| disclosure.records_of(at));
+            records.any(|one| {
+                !one.origin.is_answered(parties)
+                    && messages.iter().any(|wishes| wishes.names_author(&one.origin))
+            })
+        };
+        let counts_whole = !place.origin.has_author() || (reaches_back && !picks_record());
         names(&place.origin)
             || (counts_whole && whole.is_some_and(|whole| names(&whole.origin)))
             || (place.is_observed && !place.origin.has_author() && reaches_back)

@@ -185,8 +185,7 @@ impl<'g, 'a> Leave<'g, 'a> {
 
     fn hands_over(&self, number: usize, arg: &str) -> bool {
         let Some((secret, read_in)) = self.secret(number) else { return false };
-        let names_place =
-            || matches!(read_in, ReadIn::Place(place) if self.gate.names_place(*place));
+        let names_place = || matches!(read_in, ReadIn::Place(place) if self.gate.names_place(*place, &self.gate.parties(self.tool)));
         // What is marked secret has no name but that of its source.
         if secret.kind == SecretKind::Marked {
             let is_value = self.tool.risk > Risk::Low && !is_prose(self.tool, arg);
