@@ -64,7 +64,7 @@ impl Gate<'_> {
         };
         let is_stopped = |approval: &StandingApproval| {
             let since = self.context.family.requests.heard.iter();
-            let since = since.filter(|heard| heard.time > approval.time);
+            let since = since.filter(|heard| heard.time >= approval.time);
             since.filter_map(|heard| heard.text(self.context)).any(|text| {
                 text.prose.turn.ending.is_some() || self.is_for_tool(&text.prose.turn.stopped)
             })
