@@ -212,10 +212,10 @@ impl<'a> Gate<'a> {
     ) -> Vec<Weakness> {
         let floor = self.context.floor().at(tool.risk);
         // What the policy lets pass needs no place in the request, but the user can still rule it out.
-        // A grant fills in what the request leaves open, and does not overrule it.
+        // A grant of a sum fills in what the request leaves open, and does not overrule it.
         let is_overruled = |value: &Value<'_>, code| {
             code == ReasonCode::Superseded
-                && self.standing.iter().any(|approval| approval.covers(value.arg))
+                && self.standing.iter().any(|one| one.covers(value.arg) && !one.up_to.is_empty())
                 && request.is_some_and(|request| request.gives(value.shape))
         };
         let counts = |value: &Value<'_>, code| {
