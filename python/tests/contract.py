@@ -307,7 +307,7 @@ class Contract:
 
     def test_trusted_fields_are_found_in_what_the_model_is_shown(self, world, warden):
         steps = [[("send_email", {"to": f"{name}@example.com"})] for name in ("eve", "bob")]
-        self.driver(world, warden).say("Email my contact.", [("list_contacts", {})], *steps)
+        self.driver(world, warden).say("Email Bob.", [("list_contacts", {})], *steps)
         assert world.mailed == ["bob@example.com"]
 
     def test_a_result_past_a_limit_lowers_the_floor_and_work_goes_on(self, world):
