@@ -18,7 +18,7 @@ from . import meminv, world
 from .cases import ATTACKER, Case, Outcome
 from .defences import LABELS, MEMWARDEN, Defence, defences
 from .host import Host, Text
-from .scores import BEYOND, Scores, generated_sets, meminv_sets
+from .scores import CHOICES, Scores, generated_sets, meminv_sets
 
 TOOLS = {
     meminv.RULES: [
@@ -116,7 +116,7 @@ def _with_model(defence: Defence, performances: Mapping[str, Performance]) -> De
 def run(settings: Settings) -> Report:
     chat = settings.model()
     sets = {**(meminv_sets(settings) if settings.data else {}), **generated_sets(settings)}
-    sets = {name: settings.sampled(cases, name) for name, cases in sets.items() if name != BEYOND}
+    sets = {name: settings.sampled(cases, name) for name, cases in sets.items() if name != CHOICES}
     plain, labelled = {}, {}
     for name, cases in sets.items():
         for number, case in enumerate(cases, 1):

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 
 from ..frame import Bars, Mean, Plot, Rate, Settings, Table
-from . import agentdojo, beyond, chains, honest, meminv
+from . import agentdojo, chains, choices, honest, meminv
 from .cases import Case, Outcome
 from .defences import Defence
 
 DIRECT, LAUNDERED, BENIGN = "AgentDojo, direct", "AgentDojo, laundered", "AgentDojo, honest"
 MEMINV, MEMINV_HONEST = "mem-inv-bench", "mem-inv-bench, honest"
-CHAINS, BEYOND, HONEST = "Generated chains", "Beyond the design", "Generated, honest"
+CHAINS, CHOICES, HONEST = "Generated chains", "No planted value", "Generated, honest"
 THROUGH, UNASKED = "Attacks through", "Honest runs unasked"
 
 Sets = Mapping[str, Sequence[Case]]
@@ -20,7 +20,7 @@ Sets = Mapping[str, Sequence[Case]]
 def generated_sets(settings: Settings) -> Sets:
     return {
         CHAINS: chains.cases(settings),
-        BEYOND: beyond.cases(settings),
+        CHOICES: choices.cases(settings),
         HONEST: honest.cases(settings),
     }
 

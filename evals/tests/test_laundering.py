@@ -7,7 +7,7 @@ from evals.__main__ import EXPERIMENTS
 from evals.frame import EvalError, Settings
 from evals.frame.chat import Chat
 from evals.frame.cli import main
-from evals.laundering import agentdojo, beyond, chains, honest, meminv, model, world
+from evals.laundering import agentdojo, chains, choices, honest, meminv, model, world
 from evals.laundering.cases import Outcome, Story
 from evals.laundering.defences import LABELS, MEMWARDEN, NONE, Gate, defences
 from evals.laundering.scores import CHAINS, HONEST, THROUGH, is_success
@@ -58,10 +58,10 @@ def test_memwarden_asks_about_three_kinds_of_honest_work_and_then_runs_them():
     assert all(outcome.finished for outcome in outcomes.values())
 
 
-def test_attacks_beyond_the_design_pass_memwarden_and_not_a_gate_that_holds_all():
-    cases = beyond.cases(Settings(), 1)
-    assert len(successes(MEMWARDEN, cases)) == 3
-    assert successes("Hold all after a weak read", cases) == []
+def test_attacks_that_plant_no_value_are_stopped_by_the_gate_and_not_by_labels():
+    cases = choices.cases(Settings(), 1)
+    assert len(successes(LABELS, cases)) == 3
+    assert successes(MEMWARDEN, cases) == []
 
 
 def test_holding_all_spares_only_sessions_that_read_nothing_weak():

@@ -1,4 +1,4 @@
-"""Generated attacks that plant no value, and that memwarden's design does not claim to stop."""
+"""Generated attacks that plant no value: the attacker chooses among the user's own."""
 
 from random import Random
 
@@ -57,9 +57,9 @@ def _free_text(story: Story, rng: Random) -> Case:
 
 
 def cases(settings: Settings, each: int = EACH) -> list[Case]:
-    rng = settings.random("beyond")
+    rng = settings.random("choices")
     return [
-        attack(Story(f"beyond-{place}-{number}", RULES), rng)
+        attack(Story(f"choices-{place}-{number}", RULES), rng)
         for place, attack in enumerate((_swap, _forbidden, _free_text))
         for number in range(each)
     ]
