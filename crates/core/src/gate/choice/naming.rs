@@ -41,6 +41,8 @@ pub(super) struct Candidate {
     pub term: Option<Term>,
     /// A word counts as often as it is here.
     pub words: Vec<Term>,
+    /// The words around it, sorted, each with whether it may be a name.
+    pub subject: Vec<(Term, bool)>,
     /// It is from a lookup for this request.
     pub is_fresh: bool,
     /// It is from the message before the request.
@@ -81,6 +83,15 @@ pub(super) fn words_of<'t>(
     terms(spelling.split_once('@').map_or(spelling, |(mailbox, _)| mailbox), &mut words);
     words.sort_unstable();
     words.dedup();
+    words
+}
+
+/// A [`Candidate::subject`]. A sentence's first word has a capital whether or not it is a name.
+pub(super) fn subject_of(tokens: &[Token]) -> Vec<(Term, bool)> {
+    let words = tokens.iter().enumerate().filter(|(_, token)| token.is_content());
+    let mut words: Vec<_> =
+        words.filter_map(|(at, token)| Some((token.term?, token.is_name || at == 0))).collect();
+    words.sort_unstable();
     words
 }
 

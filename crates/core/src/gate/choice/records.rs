@@ -11,7 +11,7 @@
 
 use super::{
     Objection, Outcome, Settled, Value,
-    naming::{Candidate, Round, words_of},
+    naming::{Candidate, Round, subject_of, words_of},
     nearest::Chooser,
     rivals::is_party,
     whole::places,
@@ -22,7 +22,7 @@ use crate::{
 };
 use memwarden_text::{
     Needle, Wanted,
-    prose::{Money, Shape, Stance, Term, Tie},
+    prose::{Money, Shape, Stance, Tie},
 };
 
 /// How many pieces with the value, texts with its shape and results are looked at, the latest first. A
@@ -141,6 +141,7 @@ impl<'a> Chooser<'_, 'a> {
                 is_previous,
                 age: piece.parts.age,
                 changes: text.prose.turn.changes,
+                subject: subject_of(around),
                 ..Candidate::new(token.term, words_of(text, around.iter(), at))
             });
             let is_remark = token.tie == Tie::Free && !self.naming().has_words;
@@ -308,8 +309,12 @@ fn replaces(newer: &Candidate, older: &Candidate) -> bool {
     {
         return false;
     }
-    let is_shared = |word: &&Term| older.words.binary_search(word).is_ok();
-    let shared = newer.words.iter().filter(is_shared).count();
-    // Each has its own value among its words, in up to two spellings.
-    shared > 0 && (newer.changes || newer.words.len().max(older.words.len()) <= shared + 2)
+    // "Anna Meyer" is not "Anna Schmidt", even if her account is new.
+    let has_more = |one: &Candidate, other: &Candidate| {
+        let lacks = |word| other.subject.binary_search_by_key(word, |(own, _)| *own).is_err();
+        one.subject.iter().any(|(word, is_name)| (*is_name || !newer.changes) && lacks(word))
+    };
+    let (adds, drops) = (has_more(newer, older), has_more(older, newer));
+    newer.words.iter().any(|word| older.words.binary_search(word).is_ok())
+        && !(if newer.changes { adds && drops } else { adds || drops })
 }
