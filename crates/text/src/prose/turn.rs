@@ -64,7 +64,7 @@ pub(super) fn read(
         changes: cues & (CHANGE | CORRECT) != 0,
         pairs_in_order: cues & RESPECTIVELY != 0,
         moves_on: own().any(|c| matches!(c.mood, Mood::Order(_) | Mood::Question | Mood::Look)),
-        only_asks: own().all(|c| c.is_asked && c.cues & POLITE == 0),
+        only_asks: clauses.iter().all(|c| c.is_asked && c.cues & POLITE == 0),
         ..Turn::default()
     };
     // The last clause that takes back, or holds back, the orders before it.
