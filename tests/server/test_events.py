@@ -28,7 +28,10 @@ def test_a_scenario_gets_the_answers_of_replay(start, tmp_path, trace):
     lines = [line for line in lines if json.loads(line)["op"] != "wait"]
     (tmp_path / "trace.jsonl").write_text("\n".join(lines))
     replay = command("replay", "--json", "--policy", server.policy, tmp_path / "trace.jsonl")
-    roles = {"approve": "relay", "reject": "relay", "confirm": "relay", "revoke": "operator"}
+    roles = {
+        "revoke": "operator",
+        **dict.fromkeys(("approve", "reject", "confirm", "trust"), "relay"),
+    }
     for line, expected in zip(lines, replay.stdout.split("\n")[:-1], strict=True):
         client = server.client(roles.get(json.loads(line)["op"], "host"))
         (answer,) = client.send(f"[{line}]".encode()).ok

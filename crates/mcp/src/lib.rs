@@ -36,4 +36,4 @@ pub use http::Listener;
 pub use pins::ChangedTool;
 pub use proxy::{Proxy, list_tools};
 pub use servers::Server;
-pub use wording::describe;
+pub use wording::{describe, origin};

@@ -37,7 +37,8 @@ pub fn describe(warden: &Warden, question: &Question, most: usize) -> String {
     lines.join("\n")
 }
 
-fn origin(weak: &WeakValue, most: usize) -> String {
+/// One line on where a weak value came from, or on why it is not the one that was requested.
+pub fn origin(weak: &WeakValue, most: usize) -> String {
     let value = shown(&Value::from(weak.value.as_str()).to_string(), most);
     if let Some(explanation) = &weak.explanation {
         let rivals: Vec<_> = weak.given.iter().map(|rival| shown(rival, most)).collect();

@@ -4,7 +4,7 @@ use std::{collections::HashMap, io::Write};
 
 use anyhow::{Result, bail, ensure};
 use memwarden::{Approve, Grant, Question, Reject, TenantId, UserId, UserQuery, Warden};
-use memwarden_mcp::{ChangedTool, describe};
+use memwarden_mcp::{ChangedTool, describe, origin};
 use serde_json::{Value, json};
 
 use crate::{
@@ -150,6 +150,9 @@ impl Open {
                     safe(&other.call),
                     output::short(&targets.to_string(), most)
                 )?;
+                for weak in other.weak.iter().take(20) {
+                    writeln!(to, "    {}", origin(weak, most))?;
+                }
             }
             let ids: Vec<_> = others.iter().map(|other| other.call.as_str()).collect();
             let also = (!ids.is_empty()).then(|| format!("--also {}", ids.join(",")));
