@@ -76,6 +76,7 @@ pub use ops::{
     MemoryState, Notes, Page, Pruned, Question, Restored, Retention, UserQuery, WeakValue,
     Withdrawal,
 };
+pub use ops::{Fate, QuestionLink, QuestionState};
 use parking_lot::RwLock;
 #[cfg(feature = "postgres")]
 pub use place::{Migrated, migrate};

@@ -1,6 +1,9 @@
 //! Open questions, and a person's answers to them.
 
-use std::{collections::HashSet, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 use super::{Change, Context, Request, Step};
 use crate::{
@@ -95,19 +98,20 @@ impl<'f> Context<'f> {
         Ok(step)
     }
 
-    /// These other calls, each once, if all are part of the same question.
+    /// These other calls, if all are part of the same question. Of equal calls it keeps one, so that a
+    /// call that was tried twice is not approved twice.
     fn alike(self, question: &OpenQuestion, mut calls: Vec<EventId>) -> Result<Vec<EventId>> {
         calls.sort_unstable();
-        calls.dedup();
-        calls.retain(|call| *call != question.call);
-        let group: HashSet<_> = self.group(question).map(|open| &open.call).collect();
-        if let Some(other) = calls.iter().find(|call| !group.contains(call)) {
+        let group: HashMap<_, _> = self.group(question).map(|open| (&open.call, open)).collect();
+        if let Some(other) = calls.iter().find(|call| !group.contains_key(call)) {
             refuse!(
                 NoQuestion,
                 "`also` names {}, which is not an open call of the same question",
                 quoted(other)
             );
         }
+        let mut seen = HashSet::from([question.request.digest()]);
+        calls.retain(|call| group.get(call).is_some_and(|open| seen.insert(open.request.digest())));
         Ok(calls)
     }
 

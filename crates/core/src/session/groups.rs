@@ -43,6 +43,39 @@ impl<'f> Context<'f> {
         self.questions().filter(move |other| other.likeness == likeness)
     }
 
+    /// The session's open calls, question by question, oldest first.
+    pub fn groups(self) -> Vec<Vec<&'f OpenQuestion>> {
+        let (mut groups, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
+        for open in self.questions() {
+            let place = *places.entry(open.likeness).or_insert(groups.len());
+            match groups.get_mut(place) {
+                Some(group) => group.push(open),
+                None => groups.push(vec![open]),
+            }
+        }
+        groups
+    }
+
+    /// Whether these would be one question.
+    pub fn are_alike(self, one: &Request, other: &Request) -> bool {
+        likeness(self.policy(), one) == likeness(self.policy(), other)
+    }
+
+    /// The ids under which this very call has come, its own included. An answer to one is an answer to all.
+    pub fn equals(self, call: &EventId) -> impl Iterator<Item = &'f EventId> {
+        let digest = self.session.events.get(call).and_then(|seen| seen.digest);
+        let events = self.session.events.iter();
+        events
+            .filter(move |(id, seen)| *id == call || (digest.is_some() && seen.digest == digest))
+            .map(|(id, _)| id)
+    }
+
+    /// Where the journal has the user's latest messages before this place, the latest first.
+    pub fn messages_before(self, place: u64) -> impl Iterator<Item = u64> {
+        let texts = self.family.requests.heard.iter().rev().filter_map(move |one| one.text(self));
+        texts.map(|text| text.at).filter(move |at| *at < place)
+    }
+
     /// Whether a person can be asked about one more call.
     pub(super) fn has_room(self, id: &EventId, request: &Request) -> bool {
         let mut sizes: HashMap<Digest, usize> = HashMap::new();

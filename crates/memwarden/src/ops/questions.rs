@@ -1,6 +1,6 @@
 //! Open questions. Families are the truth about them; records only say which families to ask.
 
-use memwarden_core::session::{OpenQuestion, Request};
+use memwarden_core::session::{Context, OpenQuestion, Request};
 use memwarden_store::Head;
 use serde::Serialize;
 
@@ -78,10 +78,19 @@ impl Warden {
     /// A session's open questions, oldest first, without the work of explaining them.
     #[doc(hidden)]
     pub fn waiting(&self, session: &SessionId) -> Result<Vec<OpenQuestion>> {
+        self.look(session, |context, _, _| Ok(context.questions().cloned().collect()))
+    }
+
+    /// Looks at a session without locking it.
+    pub(super) fn look<T>(
+        &self,
+        session: &SessionId,
+        look: impl FnOnce(Context<'_>, &Head, &mut Reading<'_>) -> Result<T>,
+    ) -> Result<T> {
         self.reading(|read| {
             let head = read.head(session)?;
-            self.0.families.peek(read, &self.policy(), &head, |family, _| {
-                Ok(family.any_context(session, self.now())?.questions().cloned().collect())
+            self.0.families.peek(read, &self.policy(), &head, |family, read| {
+                look(family.any_context(session, self.now())?, &head, read)
             })
         })
     }

@@ -10,6 +10,7 @@ mod explaining;
 mod facts;
 mod files;
 mod hosting;
+mod links;
 mod listing;
 mod outline;
 mod questions;
