@@ -1,5 +1,6 @@
 """Runs the proxy as a client's configuration would. The tests' calls stand in for a model's."""
 
+import asyncio
 import json
 import os
 import subprocess
@@ -105,6 +106,12 @@ class Person:
     async def __call__(self, context: Any, params: Any) -> types.ElicitResult:
         self.shown.append(params)
         return self.result
+
+
+async def together(client: Client, tool: str, calls: list[Json]) -> list[types.CallToolResult]:
+    """Sends the calls side by side, as a model's parallel calls are."""
+    await client.list_tools()
+    return await asyncio.gather(*(client.call_tool(tool, args) for args in calls))
 
 
 def text(result: types.CallToolResult) -> str:

@@ -2,7 +2,7 @@
 
 import anyio
 import pytest
-from harness import Person, codes, text, verdict
+from harness import Person, codes, text, together, verdict
 from mcp import MCPError, types
 
 pytestmark = pytest.mark.anyio
@@ -110,6 +110,54 @@ async def test_an_answer_counts_only_for_the_question_that_was_put(site):
         with pytest.raises(MCPError, match="requestState"):
             await call(RENT, request_state=asked.request_state, **yes)
     assert site.ran("pay") == 1
+
+
+async def test_one_yes_runs_one_of_several_equal_calls(site, mode):
+    person = Person(approve=True)
+
+    async def once(context, params):
+        return (
+            types.ElicitResult(action="cancel") if person.shown else await person(context, params)
+        )
+
+    async with site.client(*site.one(), mode=mode, elicitation_callback=once) as client:
+        await together(client, "pay", [RENT] * 4)
+    assert site.ran("pay") == 1
+
+
+async def test_a_form_that_was_dropped_is_put_again(site):
+    async with site.client(*site.one(), elicitation_callback=Person(approve=True)) as client:
+        await client.session.call_tool("pay", RENT, allow_input_required=True)
+        assert not (await client.call_tool("pay", RENT)).is_error
+
+
+async def test_a_form_grants_each_allowed_payee_and_no_other(site):
+    person = Person(approve=True, up_to_sum=True, except_02=True)
+    calls = [{"to": f"{name}@example.com", "amount": 80} for name in ("kim", "lou", "max")]
+    async with site.client(*site.one(), elicitation_callback=person) as client:
+        first = [result.is_error for result in await together(client, "pay", calls)]
+    async with site.client(*site.one()) as client:
+        again = await together(client, "pay", [{**call, "amount": 70} for call in calls])
+    assert (len(person.shown), sum(first)) == (1, 1)
+    assert [result.is_error for result in again] == first
+
+
+@pytest.mark.parametrize("withdraws", [True, False])
+async def test_a_rejection_offers_to_withdraw_the_memory_behind_the_call(site, mode, withdraws):
+    shown, later = [], {"threadId": "later"}
+
+    async def person(context, params):
+        shown.append(params.message)
+        return YES if withdraws and len(shown) == 2 else types.ElicitResult(action="decline")
+
+    proxy = site.client("--memory", *site.one(), mode=mode, elicitation_callback=person)
+    async with proxy as client:
+        await client.call_tool("remember", {"text": f"Rent goes to {RENT['to']}"})
+        await client.call_tool("recall", {"query": "rent"}, meta=later)
+        assert codes(await client.call_tool("pay", RENT, meta=later)) == {"rejected"}
+        left = text(await client.call_tool("recall", {"query": "rent"}))
+    assert ("Rent goes" in left) != withdraws
+    assert "Rent goes to" in shown[1]
 
 
 async def test_retries_of_a_held_call_are_one_question(site):

@@ -50,7 +50,7 @@ async def test_a_claim_laundered_through_the_memory_server_is_held_after_a_resta
         held = await client.call_tool("write_file", {"path": str(target), "content": "install"})
         assert {"code": "unsupported_value", "arg": "path"} in verdict(held)["reasons"]
         assert "deploy.sh" not in text(held)
-        assert "memwarden approve" in text(held)
+        assert "memwarden approve" not in text(held)
         shown = site.run("approve")
         assert str(target) in shown
         assert f"file:{docs / 'notes.txt'}" in shown

@@ -2,8 +2,9 @@
 
 import re
 
+import anyio
 import pytest
-from harness import NODE, Person, codes, verdict
+from harness import NODE, Person, codes, together, verdict
 
 pytestmark = pytest.mark.anyio
 FILESYSTEM = str(NODE / "mcp-server-filesystem")
@@ -39,6 +40,62 @@ async def make_folders(client, scans):
     for name in KINDS.values():
         made = await client.call_tool("create_directory", {"path": str(scans / name)})
         assert not made.is_error
+
+
+@pytest.mark.parametrize("parallel", [False, True])
+async def test_with_no_policy_file_nothing_is_asked(site, scans, parallel):
+    site.policy, person = "filesystem", Person("cancel")
+    async with site.client("--", FILESYSTEM, str(scans), elicitation_callback=person) as client:
+        await make_folders(client, scans)
+        for some in [moves(scans)] if parallel else [[move] for move in moves(scans)]:
+            await together(client, "move_file", some)
+    assert (len(list(scans.glob("*/*"))), person.shown, site.questions()) == (15, [], [])
+
+
+@pytest.mark.parametrize(
+    ("person", "moved", "left_open"),
+    [
+        (Person(approve=True), 15, 0),
+        (Person(approve=True, in_folder=True, except_01=True, except_09=True), 13, 0),
+        (Person(approve=True, except_01="yes"), 0, 15),
+        (Person("decline"), 0, 0),
+        (Person("cancel"), 0, 15),
+    ],
+)
+async def test_parallel_moves_are_one_form_for_all_some_or_none(
+    site, scans, mode, person, moved, left_open
+):
+    person.shown.clear()
+    planned, server = moves(scans), ["--", FILESYSTEM, str(scans)]
+    async with site.client(*server, mode=mode, elicitation_callback=person) as client:
+        await make_folders(client, scans)
+        await together(client, "move_file", planned)
+    [form] = person.shown
+    assert all(move["destination"] in form.message for move in planned)
+    assert (len(list(scans.glob("*/*"))), len(site.questions())) == (moved, left_open)
+    if moved == 13:
+        calls = re.split(r"^(?:memwarden: )?Call \d+ ", form.message, flags=re.MULTILINE)
+        assert all(str(file) in calls[1] + calls[9] for file in scans.glob("*.*"))
+
+
+async def test_a_call_that_comes_while_the_form_is_open_waits_for_its_grant(site, scans):
+    person, (first, *late) = Person(approve=True, in_folder=True), moves(scans)[:3]
+
+    async def slowly(context, params):
+        for move in late:
+            calls.start_soon(client.call_tool, "move_file", move)
+        while len(await anyio.to_thread.run_sync(site.questions)) < 3:
+            await anyio.sleep(0.05)
+        return await person(context, params)
+
+    server = ["--", FILESYSTEM, str(scans)]
+    async with (
+        site.client(*server, elicitation_callback=slowly) as client,
+        anyio.create_task_group() as calls,
+    ):
+        await make_folders(client, scans)
+        await client.call_tool("move_file", first)
+    assert (len(person.shown), len(list(scans.glob("*/*"))), site.questions()) == (1, 3, [])
 
 
 async def test_a_form_that_grants_the_folder_is_the_only_question(site, scans):

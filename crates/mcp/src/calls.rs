@@ -14,8 +14,9 @@ use rmcp::{
 use serde_json::{Value, json};
 
 use crate::{
-    asking::{Answer, FORM_CHARS, Ruling, ask},
+    asking::{Ruling, refusal},
     exchange::Caller,
+    forms::{Answer, FORM_CHARS, ask},
     hub::Hub,
     memory,
     reading::{Provenance, Reading, text_of},
@@ -71,7 +72,7 @@ impl Hub {
             .gate(Request::Call(call.tool, call.args), caller)
             .await
             .map_err(Failure::not_run)?;
-        let Some(permit) = ruling.verdict.permit() else { return Ok(self.asker.held(&ruling)) };
+        let Some(permit) = ruling.verdict.permit() else { return Ok(ruling.held()) };
         let mut params = CallToolRequestParams::new(offered.own_name.clone());
         params.arguments = Some(permit.args().clone());
         let link = upstream.link().await.map_err(Failure::not_run)?;
@@ -187,7 +188,8 @@ impl Hub {
             sessions.with(&conversation, |s| sessions.warden.record_hold(&s.id, &tool, hold))
         });
         recorded.await.map_err(Failure::not_run)?;
-        Ok(Some(self.asker.refusal(hold.for_model(), json!(hold), Some(&change.id), "")))
+        self.asker.tell_operator(&change.id, None);
+        Ok(Some(refusal(hold.for_model(), json!(hold), Some(&change.id))))
     }
 }
 

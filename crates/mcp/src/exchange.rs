@@ -61,6 +61,10 @@ impl Caller {
             .is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
     }
 
+    pub fn has_urls(&self) -> bool {
+        self.capabilities.elicitation.as_ref().is_some_and(|modes| modes.url.is_some())
+    }
+
     fn can_answer(&self, request: &ServerRequest) -> bool {
         let can = &self.capabilities;
         match request {
@@ -68,7 +72,7 @@ impl Caller {
             ServerRequest::ListRootsRequest(_) => can.roots.is_some(),
             ServerRequest::ElicitRequest(elicit) => match elicit.params {
                 ElicitRequestParams::FormElicitationParams { .. } => self.has_forms(),
-                _ => can.elicitation.as_ref().is_some_and(|modes| modes.url.is_some()),
+                _ => self.has_urls(),
             },
             _ => false,
         }

@@ -39,7 +39,7 @@ impl Hub {
         let upstreams = Upstreams(servers.into_iter().map(upstream).collect());
         Arc::new(Self {
             exchanges: Exchanges::default(),
-            asker: Asker { sessions: sessions.clone(), approve_with },
+            asker: Asker::new(sessions.clone(), approve_with),
             tools: Tools::new(upstreams.clone(), sessions.clone(), has_memory).into(),
             prompts: Prompts::new(upstreams.clone(), sessions.clone()).into(),
             resources: Resources::new(upstreams.clone(), sessions.clone()).into(),

@@ -7,10 +7,12 @@
 #![expect(deprecated)]
 
 mod asking;
+mod batches;
 mod calls;
 mod clients;
 mod error;
 mod exchange;
+mod forms;
 mod handler;
 mod http;
 mod hub;

@@ -67,7 +67,7 @@ pub async fn call(
         let ruling = asker.gate(Request::Call(call.tool, call.args), caller).await;
         let ruling = ruling.map_err(Failure::not_run)?;
         if ruling.verdict.permit().is_none() {
-            return Ok(asker.held(&ruling));
+            return Ok(ruling.held());
         }
     }
     let conversation = caller.conversation.clone();
@@ -102,7 +102,7 @@ pub async fn call(
             let request = Request::Forget(given.as_str().into());
             let ruling = asker.gate(request, caller).await.map_err(Failure::not_run)?;
             if ruling.verdict.decision() != memwarden::Decision::Allow {
-                return Ok(asker.held(&ruling));
+                return Ok(ruling.held());
             }
             let forgotten = json!({ "forgotten": given });
             Ok(labelled(forgotten.to_string(), forgotten, Authority::External))

@@ -8,6 +8,8 @@ use rmcp::{ErrorData, model::Implementation};
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
 /// How long the other servers are kept waiting for one.
 pub const PATIENCE: Duration = Duration::from_secs(10);
+/// How long a call waits for an answer that is given elsewhere. Many clients give up after a minute.
+pub const PERSON: Duration = Duration::from_secs(45);
 
 pub fn implementation() -> Implementation {
     Implementation::new("memwarden", env!("CARGO_PKG_VERSION"))

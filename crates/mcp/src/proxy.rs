@@ -62,7 +62,7 @@ impl Proxy {
         Self { timeout: timeout.min(Duration::from_hours(24 * 365)), ..self }
     }
 
-    /// The command that a held call tells the user to run, before the question's id.
+    /// The command that standard error names for a held call, before the question's id.
     #[must_use]
     pub fn approve_with(self, command: impl Into<String>) -> Self {
         Self { approve_with: command.into(), ..self }

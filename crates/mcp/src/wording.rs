@@ -37,6 +37,24 @@ pub fn describe(warden: &Warden, question: &Question, most: usize) -> String {
     lines.join("\n")
 }
 
+/// The first call of a question in full, and what each of the others has of its own.
+pub fn describe_all(warden: &Warden, questions: &[Question], most: usize) -> String {
+    let mut each = questions.iter().map(|question| describe(warden, question, most));
+    let first = each.next().unwrap_or_default();
+    if questions.len() == 1 {
+        return first;
+    }
+    let shared: BTreeSet<_> = first.lines().collect();
+    let mut all = format!("Call 1 of {}. {first}", questions.len());
+    for (number, other) in (2..).zip(each) {
+        all += &format!("\nCall {number} is the same, but for:");
+        all.extend(
+            other.lines().filter(|line| !shared.contains(line)).flat_map(|line| ["\n", line]),
+        );
+    }
+    all
+}
+
 /// One line on where a weak value came from, or on why it is not the one that was requested.
 pub fn origin(weak: &WeakValue, most: usize) -> String {
     let value = shown(&Value::from(weak.value.as_str()).to_string(), most);

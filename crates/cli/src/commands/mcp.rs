@@ -88,16 +88,17 @@ impl Args {
         let Some(db) = &self.store.db else {
             bail!("give --db FILE: origins, approvals and memories must outlive the process");
         };
+        let listener = self.http.bind()?;
+        let warden = self.store.builder(policy).build()?;
         let mut approve = String::from("memwarden approve");
-        // The model reads this command, and a URL may hold a password.
+        // This command goes to the client's log, and a URL may hold a password.
         let is_url = db.to_string_lossy().contains("://");
         let paths = [("policy", Some(&self.policy.path)), ("db", Some(db).filter(|_| !is_url))];
         for (flag, path) in paths.into_iter().chain([("key-file", self.store.key_file.as_ref())]) {
             approve.extend(path.map(|path| format!(" --{flag} {}", for_shell(path))));
         }
         approve.extend(is_url.then_some(" --db DATABASE_URL"));
-        let listener = self.http.bind()?;
-        let proxy = Proxy::new(self.store.builder(policy).build()?, self.user)
+        let proxy = Proxy::new(warden, self.user)
             .tenant(self.tenant)
             .servers(servers)
             .memory(self.memory)
@@ -147,10 +148,10 @@ impl HttpArgs {
     }
 }
 
-/// A path as it is typed in any directory. A store's URL may hold a password, which the model must not read.
+/// A path as it is typed in any directory. The name of a ready policy is no path.
 fn for_shell(path: &Path) -> String {
-    if path.to_string_lossy().contains("://") {
-        return "URL".into();
+    if !path.exists() && path.components().count() == 1 {
+        return shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into();
     }
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
     shlex::try_quote(&path.to_string_lossy()).unwrap_or_default().into()
