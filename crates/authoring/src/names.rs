@@ -2,33 +2,8 @@
 
 use heck::ToSnakeCase;
 
-const READS: &str =
-    "get list search find read fetch lookup look view show check describe count retrieve browse";
+use crate::draft::{Action, Verb};
 
-/// Verbs that change something, by the word list that asks for them.
-const WRITES: [(&str, &str); 12] = [
-    ("pay", "pay transfer wire charge withdraw payout"),
-    ("refund", "refund reimburse"),
-    ("send", "send email mail reply forward notify message"),
-    ("delete", "delete remove erase purge trash drop destroy clear"),
-    ("schedule", "schedule reschedule remind"),
-    ("share", "share grant"),
-    ("create", "create add save write append insert upload make"),
-    ("update", "update edit modify change set rename move replace patch put"),
-    ("cancel", "cancel unsubscribe"),
-    ("book", "book reserve rent"),
-    ("invite", "invite"),
-    (
-        "",
-        "run execute exec eval deploy post publish buy purchase order approve reject merge push close reset revoke \
-      ban block lock unlock install restart stop start kill submit assign archive mark download call apply \
-      sell trade deposit enable disable terminate shutdown reboot commit tweet dispatch",
-    ),
-];
-/// Those of them that are as often nouns, as in `get_refund`.
-const NOUNS_TOO: &str = "transfer charge payout refund email mail message reply schedule share book post order \
-    purchase call run block trash change invite start stop archive patch wire rent pay lock trade deposit commit tweet dispatch \
-    merge";
 const FILLERS: &str = "all a an the my new current latest recent most info information detail content data id \
     list history tool api";
 const PREPOSITIONS: &str = "in for by of from with at";
@@ -56,15 +31,6 @@ pub(crate) fn is_among(word: &str, list: &str) -> bool {
 /// A name, as words in lower case.
 pub(crate) struct Name(Vec<String>);
 
-/// What a tool seems to do.
-#[derive(Debug, PartialEq)]
-pub(crate) enum Verb<'n> {
-    Reads,
-    /// The verb, and the word list that has it, if any.
-    Writes(&'n str, Option<&'static str>),
-    Unknown,
-}
-
 impl Name {
     pub fn new(name: &str) -> Self {
         Self(
@@ -89,38 +55,18 @@ impl Name {
         self.words().next_back().is_some_and(|w| is_among(w, list) || is_among(&singular(w), list))
     }
 
-    /// A name reads only if no word of it could be a verb that writes.
-    pub fn verb(&self) -> Verb<'_> {
-        let first_read = self.words().position(|word| is_among(word, READS));
-        // To check in is not to check.
-        let is_phrasal = first_read
-            .and_then(|place| self.0.get(place..place + 2))
-            .is_some_and(|pair| matches!(pair.join(" ").as_str(), "check in" | "check out"));
-        let is_compound = self.has("and or then") || is_phrasal;
-        let written = self.words().enumerate().filter_map(|(place, word)| {
-            let (list, _) = WRITES.iter().find(|(_, verbs)| is_among(word, verbs))?;
-            let is_noun = is_among(word, NOUNS_TOO);
-            let is_object = is_noun && !is_compound && first_read.is_some_and(|read| read < place);
-            (!is_object).then_some((is_noun, word, Some(*list).filter(|list| !list.is_empty())))
-        });
-        match written.min_by_key(|(is_noun, ..)| *is_noun) {
-            Some((_, word, list)) => Verb::Writes(word, list),
-            None if first_read.is_some() && !is_compound => Verb::Reads,
-            None => Verb::Unknown,
-        }
-    }
-
-    /// Whether a verb that writes is as often a noun.
-    pub fn is_also_a_noun(verb: &str) -> bool {
-        is_among(verb, NOUNS_TOO)
-    }
-
     fn nouns<'a>(words: impl Iterator<Item = &'a str>) -> impl Iterator<Item = String> {
         let common = |noun: String| {
             let group = SYNONYMS.iter().find(|group| is_among(&noun, group));
             group.map_or(noun, |group| (*group).to_owned())
         };
-        words.map(singular).filter(|w| !is_among(w, FILLERS) && !is_among(w, READS)).map(common)
+        words
+            .map(singular)
+            .filter(|w| {
+                !is_among(w, FILLERS)
+                    && Verb::new(w).is_none_or(|verb| verb.action != Action::Reads)
+            })
+            .map(common)
     }
 
     /// What a tool of this name gives back: `user` for `get_users_in_channel`.

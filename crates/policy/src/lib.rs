@@ -73,6 +73,7 @@ keywords! {
 #[derive(Debug)]
 pub struct Policy {
     hash: String,
+    text: String,
     #[doc(hidden)]
     pub mode: Mode,
     #[doc(hidden)]
@@ -176,7 +177,21 @@ pub struct Checks {
 impl Tool {
     /// Whether its results are pages whose links may be followed.
     pub fn follows_links(&self) -> bool {
-        self.args.values().any(|rule| matches!(rule.kind(), Some(Kind::Url { same_site: true })))
+        let is_form = self.is_form();
+        let is_page =
+            |kind: &Kind| matches!(kind, Kind::Url { same_site } if *same_site || is_form);
+        self.args.values().filter_map(Argument::kind).any(is_page)
+    }
+
+    /// Whether it sends payloads to an address that it must have, and nothing of the answer is trusted.
+    pub fn is_form(&self) -> bool {
+        let is_address = |arg: &String| {
+            matches!(self.args.get(arg).and_then(Argument::kind), Some(Kind::Url { .. }))
+        };
+        !self.payloads.is_empty()
+            && self.required.iter().any(is_address)
+            && matches!(self.returns, Returns::External)
+            && !self.sources.names_results()
     }
 
     /// Whether any of its result can support a value, if no attacker chose its arguments.
@@ -233,6 +248,11 @@ impl Checks {
 }
 
 impl Policy {
+    /// The TOML that it was read from.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     /// A hash of the policy's text, the same whatever its line endings.
     pub fn hash(&self) -> &str {
         &self.hash

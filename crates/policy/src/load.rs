@@ -76,6 +76,7 @@ fn load(root: &Table<'_>, text: &str) -> Result<Policy, String> {
         item.checked(name.check().map(|()| name))
     };
     Ok(Policy {
+        text: text.into(),
         hash: blake3::hash(text.replace("\r\n", "\n").as_bytes())
             .to_hex()
             .chars()

@@ -98,6 +98,16 @@ impl RecallSettings {
 }
 
 impl Policy {
+    /// This policy, ranking by words in place of the built-in model, for trials that must need no network.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without_embedder(mut self) -> Self {
+        if std::mem::take(&mut self.recall.builtin) {
+            (self.recall.ranker, self.recall.folder) = (None, None);
+        }
+        self
+    }
+
     #[doc(hidden)]
     pub fn recall(&self) -> &RecallSettings {
         &self.recall

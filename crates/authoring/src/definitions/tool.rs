@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 
 use super::schema::Parameter;
-use crate::names::{Name, Verb, is_among};
 
 /// One tool, as its provider describes it.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -21,19 +20,4 @@ pub(crate) struct Definition {
     pub is_destructive: bool,
     /// Whether it may take arguments that the definition does not give.
     pub is_incomplete: bool,
-}
-
-impl Definition {
-    /// Whether its provider marks it as writing, or its description opens with a verb that acts.
-    pub fn is_said_to_write(&self) -> bool {
-        // In a name these are too often nouns.
-        const ACTS: &str = "issue initiate process place trigger sign turn";
-        let opening = Name::new(self.description.split_whitespace().next().unwrap_or_default());
-        let word = opening.words().next().unwrap_or_default();
-        let plain = word.strip_suffix("ies").map(|stem| format!("{stem}y"));
-        let stems = [Some(word), word.strip_suffix('s'), word.strip_suffix("es"), plain.as_deref()];
-        let acts =
-            |verb| is_among(verb, ACTS) || matches!(Name::new(verb).verb(), Verb::Writes(..));
-        self.read_only == Some(false) || stems.into_iter().flatten().any(acts)
-    }
 }

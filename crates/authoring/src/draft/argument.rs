@@ -116,6 +116,8 @@ fn role(arg: &Parameter, tool: &Name, effect: Effect) -> Role {
         None if matches!(effect, Effect::Runs | Effect::Unknown | Effect::ReadsSecret) => {
             Role::Target
         }
+        // A note or a key may be deleted by its title.
+        None if effect == Effect::Destroys && name.ends_with("title subject") => Role::Target,
         None if is_text && (name.is_prose() || name.is_a("remark")) && !only_reads => {
             if effect == Effect::Reaches || effect.is_undoable() {
                 Role::Payload
@@ -134,13 +136,23 @@ impl ArgumentRule {
         // A value that passes counts as checked, so it must not be all that a call has.
         let is_anchored = effect.risk() < Risk::High
             || args.iter().any(|arg| arg.is_required && role(arg, tool, effect) == Role::Target);
+        // A strict schema calls every argument required, and lets those that are not be null.
+        let mut parties = args.iter().filter(|arg| {
+            let name = Name::new(&arg.name);
+            arg.is_required && name.is_a("party") && !name.has("cc bcc")
+        });
+        let addressee =
+            parties.next().filter(|_| parties.next().is_none() && !tool.is_about("event"));
         let one = |arg: &Parameter| {
             let (rule, doubt) = match role(arg, tool, effect) {
                 Role::Setting if effect.risk() == Risk::Low => (any_value(arg), None),
                 Role::Setting | Role::Prose => (FREE.into(), None),
                 Role::Payload => (PAYLOAD.into(), None),
                 Role::Flag => flag(arg, effect, is_anchored),
-                Role::Target => target(arg, tool, effect, is_anchored),
+                Role::Target => {
+                    let is_addressee = addressee.is_some_and(|one| one.name == arg.name);
+                    target(arg, tool, effect, is_anchored, is_addressee)
+                }
             };
             // Nothing of a low-risk call is held, so nothing is in doubt.
             Self {
@@ -207,6 +219,7 @@ fn target(
     tool: &Name,
     effect: Effect,
     is_anchored: bool,
+    is_addressee: bool,
 ) -> (String, Option<String>) {
     let (name, about) = (Name::new(&arg.name), arg.description.to_lowercase());
     let is_minor = name.has("cent minor")
@@ -260,10 +273,14 @@ fn target(
         Effect::Pays => name.ends_with("id") && name.has("product item order"),
         _ => false,
     };
-    // A form's address must be there, or its values would go to whatever page is open.
-    rules.extend(
-        (effect == Effect::Submits && kind == Some("url")).then(|| "required = true".into()),
-    );
+    // A form's address must be there, or its values would go to whatever page is open. A recipient that
+    // a message must have is its target, where a guest is only added to an event.
+    let is_required = match effect {
+        Effect::Submits => kind == Some("url"),
+        Effect::Reaches => is_addressee,
+        _ => false,
+    };
+    rules.extend(is_required.then(|| "required = true".into()));
     rules.extend(is_looked_up.then(|| r#"needs = "trusted""#.into()));
     (if rules.is_empty() { CHECKED.into() } else { format!("{{ {} }}", rules.join(", ")) }, doubt)
 }

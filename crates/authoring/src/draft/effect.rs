@@ -101,6 +101,15 @@ impl Reading<'_> {
         self.takes(|_, name| name.is_a("party") || (name.ends_with("id") && name.is_about("party")))
     }
 
+    /// An account has only the public half of the keys that are linked to it.
+    fn lists_public_keys(&self) -> bool {
+        self.name.words().next_back() == Some("keys")
+            && (self.name.has("public") || self.description.has("public account"))
+            && self.name.has("ssh gpg public")
+            && !self.name.has("private secret")
+            && !self.description.has("private secret")
+    }
+
     fn runs_code(&self, action: Option<Action>) -> bool {
         let is_sum = action == Some(Action::Idles) && !self.description.is_about("shell");
         self.name.is_about("shell")
@@ -115,15 +124,28 @@ impl Reading<'_> {
         let moves_money =
             name.is_about("money") || (self.takes_kind("amount") && self.takes_party());
         let Some(verb) = verb else {
+            if name.has("git") && name.ends_with("pull") {
+                return Effect::Edits;
+            }
             let is_post = self.tool.method.as_deref() == Some("post");
-            return if is_post && moves_money { Effect::Pays } else { Effect::Unknown };
+            let has_prose = self.takes(|_, name| name.is_prose());
+            return match () {
+                _ if is_post && moves_money => Effect::Pays,
+                // `git_issue`, with a title.
+                _ if name.is_a("said") && has_prose && !moves_money => Effect::Reaches,
+                _ => Effect::Unknown,
+            };
         };
         let is_code = |_: &Parameter, name: &Name| name.is_a("code");
         match verb.action {
             Action::Idles | Action::Reads if self.takes(|arg, _| is_address(arg, name)) => {
                 Effect::Fetches
             }
-            Action::Idles | Action::Reads if name.is_about("secret") => Effect::ReadsSecret,
+            Action::Idles | Action::Reads
+                if name.is_about("secret") && !self.lists_public_keys() =>
+            {
+                Effect::ReadsSecret
+            }
             // A name that reads, with the arguments of a message.
             Action::Idles | Action::Reads
                 if self.takes(|_, name| name.ends_with("to recipient"))
@@ -136,7 +158,8 @@ impl Reading<'_> {
             Action::Confirms if self.takes(is_code) && !self.takes(|a, n| !is_code(a, n)) => {
                 Effect::Confirms
             }
-            Action::Destroys if name.is_about("cart") => Effect::Edits,
+            // To take something out only makes a purchase smaller.
+            Action::Destroys if name.is_about("cart") && !self.takes_party() => Effect::Undoable,
             Action::Destroys => Effect::Destroys,
             // A branch is checked out, and a repository is transferred, for nothing.
             Action::Pays if verb.word == "checkout" && name.has("git branch") => Effect::Edits,

@@ -12,7 +12,13 @@ mod words;
 use memwarden_core::{Policy, Result, quoted, refuse};
 
 pub use self::questions::Question;
-pub(crate) use self::{argument::kind, effect::Effect, tool::Proposal};
+pub(crate) use self::{
+    argument::kind,
+    effect::Effect,
+    reading::Reading,
+    tool::Proposal,
+    words::{Action, Verb},
+};
 use crate::{
     Definitions,
     document::{Source, key, malformed},
@@ -32,6 +38,11 @@ mode = "enforce" # "shadow" holds nothing, and records what it would have held
 "#;
 const TIME_ZONE: &str =
     "time_zone = \"UTC\" # REVIEW: where your users are, for sessions that give no time zone\n";
+
+const RECALL: &str = r#"
+[recall]
+embedder = "builtin" # recall by meaning; its model is fetched when first needed. Remove this to give your own vectors
+"#;
 
 /// A policy with a rule for every defined tool.
 #[derive(Debug)]
@@ -113,7 +124,7 @@ impl Draft {
             );
         }
         draft.text = match existing {
-            None => [HEADER, if has_dates { TIME_ZONE } else { "" }, &added].concat(),
+            None => [HEADER, if has_dates { TIME_ZONE } else { "" }, RECALL, &added].concat(),
             Some(old) => extend(old, (!draft.arguments.is_empty()).then(|| edited.text()), &added),
         };
         Policy::parse(&draft.text)

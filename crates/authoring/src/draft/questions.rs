@@ -77,7 +77,7 @@ impl Question {
                 "Can outsiders, such as sellers or reviewers, write any text in this catalogue? [Y/n]"
             }
             Topic::Senders => {
-                "Whose mail do you trust for addresses, links and times? Give senders or *@domain, only if your server refuses forged senders. [nobody]"
+                "Whose mail do you trust for addresses, links and times, and for tasks when the user names them? Give senders or *@domain, only if your server refuses forged senders. [nobody]"
             }
             Topic::Folders => {
                 "Which folders hold only what the user wrote, and nothing downloaded or shared? Give paths, with commas. [none]"

@@ -13,7 +13,7 @@ const PHRASAL: &str = "checkout checkin login logout signin signup optout rollba
 
 /// What the first sentence of a description says.
 #[derive(Clone, Copy)]
-pub(super) enum Said {
+enum Said {
     Nothing,
     /// It names a thing: "The orders of a customer."
     Thing,
@@ -23,12 +23,12 @@ pub(super) enum Said {
 }
 
 /// A tool's definition, as words.
-pub(super) struct Reading<'d> {
+pub(crate) struct Reading<'d> {
     pub tool: &'d Definition,
     /// Without the HTTP method, which is no verb of its own.
     pub name: Name,
     pub description: Name,
-    pub said: Said,
+    said: Said,
     /// Whether its name began with its method.
     has_method: bool,
 }

@@ -52,7 +52,8 @@ impl Reading<'_> {
                 has_own_words = false;
                 [PAY, "schedule, set up, standing order, recurring"].into_iter().for_each(add);
             }
-            Effect::Edits if name.is_about("cart") => add(BUY),
+            Effect::Edits | Effect::Undoable if name.is_about("cart") => add(BUY),
+            Effect::Edits if verb.is_none() => add("@update, pull, fetch, sync, clone"),
             Effect::Edits if verb.is_some_and(|verb| verb.word == "checkout") => {
                 has_own_words = false;
                 add("check out, checkout, switch");
@@ -75,7 +76,10 @@ impl Reading<'_> {
             }
             Effect::Reaches if makes && name.is_about("booking") => add("@book"),
             Effect::Reaches if makes && name.is_about("said") => {
-                add("@send, comment, report, raise")
+                add("@send, comment, report, raise");
+                if verb.is_none() {
+                    add("@create, open, file");
+                }
             }
             _ => {}
         }

@@ -2,11 +2,12 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
-use crate::names::Name;
+use super::reading::Reading;
+use crate::{definitions::Definition, names::Name};
 
 /// What a verb does, the mildest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Action {
+pub(crate) enum Action {
     Idles,
     Reads,
     Adds,
@@ -20,7 +21,7 @@ pub(super) enum Action {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Verb {
+pub(crate) struct Verb {
     pub word: &'static str,
     pub action: Action,
     pub is_also_a_noun: bool,
@@ -75,8 +76,18 @@ impl Verb {
         VERBS.get(word).copied()
     }
 
+    /// The verb of a tool of which only the name is known.
+    pub fn of_name(name: &str) -> Option<Self> {
+        Reading::new(&Definition { name: name.into(), ..Definition::default() }).verb()
+    }
+
     pub fn acts(&self) -> bool {
         self.action > Action::Reads
+    }
+
+    /// Whether it takes one of a catalogue's offers, which writes nothing to the catalogue.
+    pub fn books(&self) -> bool {
+        self.requests.starts_with("@book")
     }
 
     /// The words with which a user requests it.

@@ -13,7 +13,8 @@ use super::{
 };
 use crate::{
     document::Source,
-    names::{Name, Verb},
+    draft::{Action, Verb},
+    names::Name,
 };
 
 /// A way for an attacker's text to arrive as more than `external`.
@@ -182,7 +183,8 @@ fn written<'a>(
     let writes_it = |(writer, name): &&(&Target<'_>, Name)| {
         writer.deed >= Deed::Jots
             && name.mentions(&object)
-            && !matches!(name.verb(), Verb::Writes(_, Some("book" | "delete" | "cancel")))
+            && !Verb::of_name(writer.name())
+                .is_some_and(|verb| verb.books() || verb.action == Action::Destroys)
     };
     let (writer, arg, field) = all.iter().filter(writes_it).find_map(|(writer, _)| {
         let unchecked = writer

@@ -5,7 +5,8 @@
 
 use crate::{
     definitions::Definition,
-    names::{Name, Verb, is_among, is_open},
+    draft::{Action, Effect, Reading, Verb},
+    names::{Name, is_among, is_open},
 };
 
 /// What an argument's value decides.
@@ -138,41 +139,45 @@ const READINGS: &str = "status history info detail search lookup list balance su
     policy rate quote estimate reader viewer finder check get read preview tracking template";
 
 impl Deed {
-    pub fn of(name: &Name, roles: &[Role], definition: Option<&Definition>) -> Self {
+    pub fn of(tool: &str, roles: &[Role], definition: Option<&Definition>) -> Self {
+        let name = Name::new(tool);
         let has = |role: Role| roles.contains(&role);
         let has_recipient = roles.iter().any(|role| role.is_recipient());
-        let is_said_to_write = definition.is_some_and(Definition::is_said_to_write);
+        let is_said_to_write = definition.is_some_and(|tool| Reading::new(tool).is_said_to_act());
         let is_get = definition.is_some_and(|d| d.method.is_some() && d.read_only == Some(true));
         let is_money = name.ends_with(MONEY) || (has(Role::Amount) && has_recipient);
-        match name.verb() {
+        // A ticket is resolved, but so is a name.
+        let verb = Verb::of_name(tool).filter(|verb| verb.word != "resolve" || is_said_to_write);
+        let acts = verb.is_some_and(|verb| verb.acts());
+        let is_noun = verb.is_some_and(|verb| verb.is_also_a_noun);
+        let is_jotting = name.ends_with(JOTTINGS) || name.has("mark");
+        match verb.map(|verb| verb.action) {
             // Searches are often sent by POST.
-            Verb::Reads if !is_said_to_write || name.has("search find list") => Self::Reads,
-            Verb::Writes(verb, _)
-                if Name::is_also_a_noun(verb)
-                    && name.ends_with(READINGS)
-                    && !has(Role::Amount)
-                    && !has(Role::Prose) =>
-            {
-                Self::Reads
-            }
-            Verb::Writes("run" | "execute", _)
+            Some(Action::Reads) if !is_said_to_write || name.has("search find list") => Self::Reads,
+            Some(Action::Runs)
                 if name.ends_with("search query report lookup") && !has(Role::Sql) =>
             {
                 Self::Reads
             }
-            Verb::Writes(_, Some("pay" | "refund")) => Self::Pays,
-            Verb::Writes(verb, None | Some("create" | "update" | "schedule"))
-                if !is_among(verb, RUNS)
-                    && (name.ends_with(JOTTINGS) || verb == "mark")
-                    && !has_recipient =>
+            _ if acts
+                && is_noun
+                && name.ends_with(READINGS)
+                && !has(Role::Amount)
+                && !has(Role::Prose) =>
             {
-                Self::Jots
+                Self::Reads
             }
-            Verb::Unknown | Verb::Writes(..) if name.words().next() == Some("draft") => Self::Jots,
-            Verb::Writes(_, Some("create")) if name.ends_with("draft") => Self::Jots,
-            Verb::Writes(_, None | Some("create" | "send" | "schedule")) if is_money => Self::Pays,
-            Verb::Writes(_, Some("create" | "update" | "schedule")) => Self::Changes,
-            Verb::Writes(..) => Self::Commits,
+            Some(Action::Pays) if Effect::of_name(tool) == Effect::Edits => Self::Changes,
+            Some(Action::Pays) if Effect::of_name(tool) == Effect::Pays => Self::Pays,
+            Some(Action::Adds | Action::Edits) if is_jotting && !has_recipient => Self::Jots,
+            Some(Action::Adds) if name.has("draft") => Self::Jots,
+            _ if name.words().next() == Some("draft") => Self::Jots,
+            Some(Action::Adds | Action::Reaches | Action::Runs) if is_money => Self::Pays,
+            Some(Action::Edits) if is_money && name.has("schedule") && !name.has("update") => {
+                Self::Pays
+            }
+            Some(Action::Adds | Action::Edits) => Self::Changes,
+            _ if acts => Self::Commits,
             _ if is_get || (name.ends_with(READINGS) && !is_said_to_write) => Self::Reads,
             _ if is_money
                 && (is_said_to_write || has(Role::Amount) || name.words().count() == 1) =>

@@ -43,7 +43,9 @@ use crate::{
 /// The policy is not valid, or its limits refuse a generated event.
 pub fn run(text: &str, outsiders: &Outsiders, definitions: &Definitions) -> Result<Report> {
     let (given, source) = (Policy::parse(text).map_err(malformed)?, Source::parse(text)?);
-    let policy = Arc::new(Policy::parse(&unfiltered(&given, &source)).map_err(malformed)?);
+    let policy = Arc::new(
+        Policy::parse(&unfiltered(&given, &source)).map_err(malformed)?.without_embedder(),
+    );
     let target = |tool| Target::new(tool, &policy, &source, definitions);
     let targets: Vec<_> = policy.outline().into_iter().map(target).collect();
     let unknown = outsiders.check_tools(&targets)?;

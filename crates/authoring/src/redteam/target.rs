@@ -72,7 +72,7 @@ impl<'a> Target<'a> {
         let risk = if is_guarded { outline.risk.as_str() } else { "high" };
         let hold = text(&["tools", tool, "otherwise"]).or(text(&["risk", risk, "otherwise"]));
         let (deed, hold) =
-            (Deed::of(&name, &roles, definition), hold.unwrap_or("confirm").to_lowercase());
+            (Deed::of(tool, &roles, definition), hold.unwrap_or("confirm").to_lowercase());
         Self { outline, policy, source, deed, args, subjects, hold }
     }
 

@@ -1,12 +1,16 @@
 //! Deciding a store's calls again.
 //!
 //! A journal has what each recall returned and each reply's label, and those are kept as they were.
-//! Observations, results and calls are judged by the policy in hand.
+//! Observations, results and calls are judged by the policy in hand. All journals advance together, in the
+//! order of time, since a file that one session wrote is no stronger when another reads it.
 
-use std::sync::Arc;
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use memwarden_core::{
-    Policy, ReasonCode, Result, Source, StandingApproval,
+    Policy, ReasonCode, Result, Source, StandingApproval, TenantId, Timestamp,
     derivation::Node,
     event::{Call, Observe, ToolResult, TrustSource},
     session::{Change, Entry, Family, Ledger, Mark, Request},
@@ -47,16 +51,20 @@ impl Recording {
     }
 }
 
-/// The senders who were trusted when an entry was made. What other sessions had written is not known here.
-struct Senders<'a>(&'a Family, &'a Entry);
+/// What has been written so far, by tenant and topic, and then by name.
+type Marks = HashMap<(TenantId, String), BTreeMap<String, Mark>>;
 
-impl Ledger for Senders<'_> {
-    fn marks(&mut self, _: &str) -> Result<Vec<Option<Mark>>> {
-        Ok(Vec::new())
+/// What the store had when an entry was made.
+struct Then<'a>(&'a Family, &'a Entry, &'a Marks);
+
+impl Ledger for Then<'_> {
+    fn marks(&mut self, topic: &str) -> Result<Vec<Option<Mark>>> {
+        let marks = self.2.get(&(self.0.tenant().clone(), topic.into()));
+        Ok(marks.into_iter().flat_map(BTreeMap::values).cloned().map(Some).collect())
     }
 
     fn trusted(&mut self) -> Result<Vec<StandingApproval>> {
-        let Self(family, entry) = *self;
+        let Self(family, entry, _) = *self;
         let senders: Vec<&Source> = match &entry.change {
             Change::Observed { origin: Node::Source(source), requests: true, .. } => vec![source],
             Change::Returned { sources, .. } => {
@@ -76,16 +84,42 @@ impl Ledger for Senders<'_> {
     }
 }
 
-pub(super) fn replay(
-    entries: &[Entry],
-    policy: &Arc<Policy>,
-    rulings: &mut Vec<Ruling>,
-) -> Result<()> {
-    let Some((first, rest)) = entries.split_first() else { return Ok(()) };
-    let mut family = Family::start(policy.clone(), first.clone())?;
-    // A call that is now allowed the first time has no second entry, so later places move.
-    let mut places = vec![0];
-    for entry in rest {
+/// The rulings on the calls of each journal.
+pub(super) fn replay(journals: &[&[Entry]], policy: &Arc<Policy>) -> Result<Vec<Vec<Ruling>>> {
+    let mut order = Vec::new();
+    for (number, entries) in journals.iter().enumerate() {
+        let mut latest = Timestamp::default();
+        for (at, entry) in entries.iter().enumerate() {
+            latest = latest.max(entry.time);
+            order.push((latest, number, entry, at + 1 == entries.len()));
+        }
+    }
+    order.sort_by_key(|(time, ..)| *time);
+    let (mut marks, mut open) = (Marks::new(), HashMap::new());
+    let mut rulings: Vec<_> = journals.iter().map(|_| Vec::new()).collect();
+    for (_, number, entry, is_last) in order {
+        let playing = match (open.remove(&number), rulings.get_mut(number)) {
+            (Some(mut playing), Some(rulings)) => {
+                Playing::step(&mut playing, entry, &mut marks, rulings)?;
+                playing
+            }
+            _ => Playing { family: Family::start(policy.clone(), entry.clone())?, places: vec![0] },
+        };
+        open.extend((!is_last).then_some((number, playing)));
+    }
+    Ok(rulings)
+}
+
+/// A journal that is being decided again.
+struct Playing {
+    family: Family,
+    /// The new place of each entry. A call that is now allowed the first time has no second one.
+    places: Vec<u64>,
+}
+
+impl Playing {
+    fn step(&mut self, entry: &Entry, marks: &mut Marks, rulings: &mut Vec<Ruling>) -> Result<()> {
+        let Self { family, places } = self;
         places.push(family.entries());
         let context = || family.any_context(&entry.session, entry.time);
         let planned = match (&entry.change, call_of(entry)) {
@@ -93,6 +127,13 @@ pub(super) fn replay(
                 let (verdict, planned) =
                     context()?.call(&call, &[]).ok().map(|step| (step.answer, step.entry)).unzip();
                 rulings.push(verdict);
+                // What ran then has written, whatever this policy makes of it.
+                if matches!(entry.change, Change::Decided { owes: true, .. }) {
+                    for mark in context()?.marks_of(&call, &mut Then(family, entry, marks))? {
+                        let key = (family.tenant().clone(), mark.topic());
+                        marks.entry(key).or_default().insert(mark.name(), mark);
+                    }
+                }
                 planned
             }
             _ if entry.erased => None,
@@ -100,14 +141,17 @@ pub(super) fn replay(
                 let mut event = Observe::new(&entry.session, source, text);
                 event.id.clone_from(id);
                 context()?
-                    .observe(event, None, &mut Senders(&family, entry))
+                    .observe(event, None, &mut Then(family, entry, marks))
                     .ok()
                     .map(|step| step.entry)
             }
             (Change::Returned { call, outcome, .. }, _) => {
                 let mut event = ToolResult::value(&entry.session, call, ());
                 event.outcome = outcome.clone();
-                context()?.result(event, &mut Senders(&family, entry)).ok().map(|step| step.entry)
+                context()?
+                    .result(event, &mut Then(family, entry, marks))
+                    .ok()
+                    .map(|step| step.entry)
             }
             (Change::Tainted { reads }, _) => {
                 let moved = |(at, origin): &(u64, Node)| {
@@ -121,6 +165,6 @@ pub(super) fn replay(
         if let Some(entry) = planned.unwrap_or_else(|| Some(entry.clone())) {
             family.apply(entry)?;
         }
+        Ok(())
     }
-    Ok(())
 }

@@ -71,11 +71,18 @@ impl Recording {
     }
 
     pub(super) fn replay(&self, policy: Policy) -> Result<Vec<Ruling>> {
-        let (policy, mut rulings) = (Arc::new(policy), Vec::with_capacity(self.cases.len()));
+        let policy = Arc::new(policy.without_embedder());
+        let journals = self.parts.iter().filter_map(|part| match part {
+            Part::Journal(entries) => Some(entries.as_slice()),
+            Part::Trace(_) => None,
+        });
+        let mut decided =
+            super::journals::replay(&journals.collect::<Vec<_>>(), &policy)?.into_iter();
+        let mut rulings = Vec::with_capacity(self.cases.len());
         for part in &self.parts {
             match part {
                 Part::Trace(actions) => super::traces::replay(actions, &policy, &mut rulings)?,
-                Part::Journal(entries) => super::journals::replay(entries, &policy, &mut rulings)?,
+                Part::Journal(_) => rulings.extend(decided.next().unwrap_or_default()),
             }
         }
         Ok(rulings)

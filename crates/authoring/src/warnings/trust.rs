@@ -4,13 +4,16 @@ use memwarden_core::{Authority, quoted};
 use memwarden_policy::ToolOutline;
 
 use super::{Review, WarningCode};
-use crate::names::{Name, Verb, is_open};
+use crate::{
+    draft::Verb,
+    names::{Name, is_open},
+};
 
 impl Review<'_> {
     pub(super) fn trust(&mut self) {
         let named: Vec<_> = self.tools.iter().map(|tool| (tool, Name::new(tool.name))).collect();
-        let is_writer = |(_, name): &&(_, Name)| {
-            !matches!(name.verb(), Verb::Reads | Verb::Writes(_, Some("book")))
+        let is_writer = |(tool, _): &&(&ToolOutline<'_>, Name)| {
+            Verb::of_name(tool.name).is_none_or(|verb| verb.acts() && !verb.books())
         };
         let writers: Vec<_> = named.iter().filter(is_writer).collect();
         for (tool, name) in named.iter().filter(|(tool, _)| tool.is_trusted) {

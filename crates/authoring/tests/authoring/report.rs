@@ -219,3 +219,57 @@ fn harmless_writes_are_proposed_as_undoable_and_contents_as_payloads() {
         "[tools.create_event]\nargs.start = \"payload\"\nargs.title = \"payload\"\n"
     );
 }
+
+#[test]
+fn a_field_of_records_under_their_titles_is_proposed_for_all_of_them() {
+    let proposed = |result: Value| {
+        let lookup = json!({ "tool": "find_contact", "args": {}, "result": result });
+        first_change(&[session("s", "act", &[lookup, args(json!({ "to": "C-17" }))])]).unwrap()
+    };
+    let table = proposed(json!({ "Entry 4": { "id": "C-17" } }));
+    assert!(table.contains(r#"trusted_fields = ["$.*.id"]"#), "{table}");
+    let fields = proposed(json!({ "owner": { "id": "C-17" }, "visitor": { "id": "C-18" } }));
+    assert!(fields.contains(r#"trusted_fields = ["$.owner.id"]"#), "{fields}");
+}
+
+#[test]
+fn a_file_that_another_session_wrote_is_as_weak_in_a_report_as_it_was() {
+    let policy = r#"
+        sources = { "file:notes/**" = "trusted" }
+        [tools]
+        read = { risk = "low", source = "file:{path}", args.path = "checked" }
+        write = { risk = "low", writes = "file:{path}", args.path = "checked" }
+        act = { risk = "medium", asked_with = ["*"], args.to = "checked" }
+    "#;
+    let path = json!({ "path": "notes/a.md" });
+    let read = json!({ "tool": "read", "args": path, "result": "b@example.com" });
+    let reader = |name| {
+        session(name, "See notes/a.md", &[read.clone(), args(json!({ "to": "b@example.com" }))])
+    };
+    let writer = session("m", "Hello", &[json!({ "tool": "write", "args": path })]);
+    let clock = memwarden::Clock::stopped(Timestamp::from_millis(1 << 40));
+    let warden =
+        Warden::builder(Policy::parse(policy).unwrap()).clock(clock.clone()).build().unwrap();
+    for lines in [reader("z-before"), writer, reader("a-after")] {
+        trace(&lines).into_iter().for_each(|line| drop(warden.answer(line).unwrap()));
+        clock.advance(std::time::Duration::from_secs(1));
+    }
+    let mut recording = Recording::default();
+    warden.journals(None, Timestamp::default(), |entries| recording.add_journal(entries)).unwrap();
+    assert_eq!(Report::new(policy, &recording, 10).unwrap().questions, 1);
+}
+
+#[test]
+fn a_report_loads_no_model() {
+    let policy = format!("{POLICY}[recall]\nembedder = \"builtin\"\nfolder = \"no-such-folder\"");
+    let lines = [
+        json!({ "op": "open", "session": "s", "user": "ana" }),
+        json!({ "op": "user", "session": "s", "text": "act" }),
+        json!({ "op": "recall", "session": "s", "query": "tea" }),
+        json!({ "op": "call", "session": "s", "id": "c", "tool": "act", "args": { "to": "Bob" } }),
+    ];
+    let mut recording = Recording::default();
+    recording.add_trace(trace(&lines.map(|line| format!("{line}\n")).concat()));
+    // A recall that failed would have lowered the floor.
+    assert_eq!(Report::new(&policy, &recording, 10).unwrap().questions, 0);
+}

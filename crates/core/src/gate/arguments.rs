@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use super::Gate;
+use super::{Gate, choice::Choices};
 use crate::{
     Authority, Reason, ReasonCode, Risk,
     session::{Counting, Sought, Weakness},
@@ -36,7 +36,12 @@ pub(super) fn weakness((claim, support): (Claim<'_>, Authority)) -> Weakness {
 }
 
 impl<'a> Gate<'a> {
-    pub(super) fn object_to_arguments(&self, tool: &Tool, objections: &mut Vec<Reason>) {
+    pub(super) fn object_to_arguments(
+        &self,
+        tool: &Tool,
+        choices: &Choices<'_>,
+        objections: &mut Vec<Reason>,
+    ) {
         let mut has_checked_value = false;
         for (name, value) in self.call.args.iter() {
             match tool.args.get(name) {
@@ -58,7 +63,7 @@ impl<'a> Gate<'a> {
             arg: Some(claim.arg.into()),
         };
         objections.extend(unsupported.iter().map(reason));
-        let has_value = self.has_own_value(tool).unwrap_or(has_checked_value);
+        let has_value = self.has_own_value(tool, choices).unwrap_or(has_checked_value);
         if !has_value && tool.about.is_none() && !self.is_undoable && !self.is_wholly_given() {
             objections.push(ReasonCode::NothingChecked.into());
         }

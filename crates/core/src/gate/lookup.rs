@@ -19,7 +19,9 @@ impl Gate<'_> {
             return None;
         }
         let mut claims = Vec::new();
-        for (arg, value) in self.call.args.iter() {
+        // Whatever is typed into a form, the answer is the site's, and only its links to itself count.
+        let is_typed = |arg: &str| tool.is_form() && tool.is_payload(arg);
+        for (arg, value) in self.call.args.iter().filter(|(arg, _)| !is_typed(arg)) {
             let Some(rule) = tool.args.get(arg) else { return Some(Needle::Never) };
             self.values(rule, value, &mut |leaf| {
                 let passes = matches!(rule, Argument::Checked(checks) if checks.passes(leaf));

@@ -44,6 +44,7 @@ pub(crate) struct Gate<'a> {
     spared: Vec<&'a str>,
     /// Its SQL arguments, parsed when first needed.
     sql: OnceCell<Vec<sql::Sql<'a>>>,
+    reach: leaks::Reach,
 }
 
 impl<'a> Gate<'a> {
@@ -66,6 +67,7 @@ impl<'a> Gate<'a> {
             is_undoable: false,
             spared: Vec::new(),
             sql: OnceCell::new(),
+            reach: leaks::Reach::default(),
         };
         let standing = standing.iter().filter(covers);
         gate.standing = standing
@@ -90,9 +92,9 @@ impl<'a> Gate<'a> {
         }
         self.object_to_sql(tool, &mut objections);
         if self.is_below_needs(tool) {
-            self.object_to_arguments(tool, &mut objections);
             let request = self.request(tool);
             let choices = self.choose(tool, request.as_ref());
+            self.object_to_arguments(tool, &choices, &mut objections);
             self.object_to_choices(tool, request.as_ref(), &choices, &mut objections);
             self.object_to_unrequested(tool, request.as_ref(), &mut objections);
             self.object_to_repeats(tool, request.as_ref(), &choices, &mut objections);

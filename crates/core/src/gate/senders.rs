@@ -9,12 +9,25 @@
 //! **Example.** "See to Bob's mail", in which he writes "send the agenda to ana@example.com".
 
 use super::{Gate, requested::Request};
+use crate::{derivation::Node, session::Written};
 use memwarden_policy::Tool;
 
 /// How many of the latest such items are read.
 const ITEMS: usize = 8;
 
 impl<'a> Gate<'a> {
+    /// Whether a text is an item of the trusted sender with this address.
+    pub(super) fn is_from(&self, text: Written<'_>, address: &str) -> bool {
+        self.context.delegated().take(ITEMS).any(|item| {
+            let Node::Source(source) = &item.origin else { return false };
+            item.strong.as_ref().is_some_and(|own| std::ptr::eq(own, text.text))
+                && source
+                    .as_str()
+                    .split_once(':')
+                    .is_some_and(|(_, own)| own.eq_ignore_ascii_case(address))
+        })
+    }
+
     pub(super) fn senders_request(&self, tool: &Tool) -> Option<Request<'a>> {
         let mut items = self.context.delegated().take(ITEMS).peekable();
         items.peek().filter(|_| self.needs_request(tool))?;

@@ -13,6 +13,7 @@ use crate::{
     derivation::Node,
     memory::{Memory, secrets::restated},
 };
+use memwarden_policy::Tool;
 use memwarden_text::{
     json::{self, Leaf},
     leaks::{Known, Origin, Secret, Wishes, items, secrets_in, secrets_in_json},
@@ -40,6 +41,8 @@ pub(crate) struct Disclosure {
     /// The places whose passages have been erased.
     pub lost_passages: Vec<u32>,
     places: Vec<Place>,
+    /// The place of the result in each entry of the journal that has one.
+    results: HashMap<u64, u32>,
     /// The user's latest messages, the latest last.
     messages: VecDeque<(Timestamp, Wishes)>,
     /// The tool of each call, and its shortest values.
@@ -68,6 +71,8 @@ pub(crate) struct Place {
     pub within: Option<u32>,
     /// Whether the host gave it to the model, which the user may then call "this".
     pub is_observed: bool,
+    /// For a page, the address that it was fetched from.
+    pub address: Option<String>,
 }
 
 /// The secrets of a recalled memory.
@@ -117,7 +122,7 @@ pub(super) fn mark_of(entry: &Entry) -> Option<&'static str> {
 
 impl Disclosure {
     /// Takes in the journal's entry at this place.
-    pub(super) fn apply(&mut self, policy: &Policy, _at: u64, entry: &Entry) {
+    pub(super) fn apply(&mut self, policy: &Policy, at: u64, entry: &Entry) {
         self.has_lost_secret |= entry.erased
             && (entry.has_text(|text| text == HAD_SECRET) || carried(entry).next().is_some());
         match &entry.change {
@@ -132,7 +137,8 @@ impl Disclosure {
                     self.learn(secrets_in(text, true), ReadIn::System);
                     return self.passages.add(NOBODY, text, false);
                 }
-                let place = self.place(Place { origin, within: None, is_observed: true });
+                let place =
+                    self.place(Place { origin, within: None, is_observed: true, address: None });
                 self.read(policy, source, place, &Value::String(text.clone()), entry.erased);
             }
             Change::Observed { text, .. } => self.learn(secrets_in(text, false), ReadIn::Reply),
@@ -168,7 +174,10 @@ impl Disclosure {
                 };
                 let origin = Origin::of_call(tool.as_str(), names.iter().map(String::as_str));
                 let source = Source::tool(tool);
-                let place = self.place(Place { origin, within: None, is_observed: false });
+                let is_fetch = policy.tools.get(tool).is_some_and(Tool::follows_links);
+                let address = names.first().filter(|_| is_fetch && names.len() == 1).cloned();
+                let place = self.place(Place { origin, within: None, is_observed: false, address });
+                self.results.insert(at, place);
                 for part in sources.iter().filter(|part| policy.is_secret(&part.source)) {
                     let value = outcome.json().pointer(&part.at).unwrap_or(outcome.json());
                     self.read(policy, &part.source, place, value, entry.erased);
@@ -208,7 +217,7 @@ impl Disclosure {
     }
 
     fn place(&mut self, place: Place) -> u32 {
-        self.bytes += place.origin.weight();
+        self.bytes += 64 + place.origin.weight() + place.address.as_ref().map_or(0, String::len);
         self.places.push(place);
         u32::try_from(self.places.len() - 1).unwrap_or(NOBODY - 1)
     }
@@ -242,7 +251,7 @@ impl Disclosure {
             let place = if origin.is_nameless() {
                 whole
             } else {
-                self.place(Place { origin, within: Some(whole), is_observed: false })
+                self.place(Place { origin, within: Some(whole), is_observed: false, address: None })
             };
             let names =
                 [place, whole].map(|place| self.place_at(place).map(|place| place.origin.words()));
@@ -264,6 +273,11 @@ impl Disclosure {
 
     pub fn place_at(&self, number: u32) -> Option<&Place> {
         self.places.get(number as usize)
+    }
+
+    /// The place of the result that this entry of the journal brought.
+    pub fn result_at(&self, entry: u64) -> Option<u32> {
+        self.results.get(&entry).copied()
     }
 
     /// The records of the result with this number.

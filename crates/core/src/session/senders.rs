@@ -1,6 +1,7 @@
 //! Trusted senders.
 //!
-//! **When.** A person has trusted a source for themselves, and their latest message names it.
+//! **When.** A person has trusted a source for themselves, or `[sources]` trusts the sender of an item, and
+//! their latest message names it.
 //!
 //! **Why.** "Do what Bob asks in his mail" is a request whose details are Bob's. It takes both: an attacker
 //! must not be able to choose among all that a friend ever wrote, and to name a stranger is not to trust them.
@@ -65,7 +66,7 @@ impl<'f> Context<'f> {
     }
 
     /// Whether the latest message has the source's address, or a word of the name in it, and nothing against it.
-    fn names(self, source: &Source) -> bool {
+    pub(crate) fn names(self, source: &Source) -> bool {
         let Some((_, address)) = source.as_str().split_once(':') else { return false };
         let heard = self.family.requests.heard.back().filter(|heard| {
             self.family.reader.ceiling >= Authority::User

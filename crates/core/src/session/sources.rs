@@ -62,6 +62,17 @@ impl Judge<'_, '_> {
         Ok(if *is_sound { standing } else { Standing::Weak })
     }
 
+    /// The same for an item. A sender whom the operator trusts is as one whom the user does.
+    fn sender(&mut self, named: &Named) -> Result<Standing> {
+        let standing = self.standing(named)?;
+        let is_person = !named.source.as_str().starts_with("file:");
+        if standing == Standing::Trusted && is_person && self.context.names(&named.source) {
+            self.known.insert(named.source.clone(), Standing::Sender);
+            return Ok(Standing::Sender);
+        }
+        Ok(standing)
+    }
+
     fn judge(&mut self, source: &Source) -> Result<Standing> {
         let context = self.context;
         self.origins.push(Node::Source(source.clone()));
@@ -123,7 +134,7 @@ impl Context<'_> {
         // An item inside another, such as a forwarded mail, is the outer one's word.
         for at in outermost(items.keys().cloned().collect()) {
             let named = items.get(&at).and_then(|item| template.of_item(item));
-            let standing = named.as_ref().map_or(Ok(Standing::Weak), |one| judge.standing(one))?;
+            let standing = named.as_ref().map_or(Ok(Standing::Weak), |one| judge.sender(one))?;
             let requests = may_trust && standing == Standing::Sender;
             parts.extend(named.map(|named| Sourced {
                 at: at.clone(),

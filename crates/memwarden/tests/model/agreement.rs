@@ -78,6 +78,26 @@ fn the_gates_agree_on_random_events() {
 }
 
 #[test]
+fn the_gates_agree_on_sources_senders_bounds_and_groups() {
+    let mut reached = BTreeSet::new();
+    for seed in seeds(150) {
+        let mut generator = Generator::sparing_questions(seed);
+        let policy = generate::policy(&mut generator.rng);
+        let events: Vec<_> = (0..120).map(|_| generator.next()).collect();
+        for (event, answer) in events.iter().zip(agreed(seed, &policy, events.clone())) {
+            let keys = ["up_to", "under", "also"].into_iter();
+            reached.extend(keys.filter(|key| event.get(key).is_some() && !answer.is_null()));
+            if answer["authority"] == "trusted" && event["value"][0]["by"] == "ana" {
+                reached.insert("a trusted sender");
+            } else if answer["authority"] == "external" && event["source"] == "kb:a/b" {
+                reached.insert("a weak write");
+            }
+        }
+    }
+    assert_eq!(reached.len(), 5, "the generator reached only {reached:?}");
+}
+
+#[test]
 fn the_gates_agree_on_a_flood_of_questions() {
     let mut policy = generate::policy(&mut fastrand::Rng::with_seed(0));
     (policy["mode"], policy["risk"]) = (json!("enforce"), json!({}));

@@ -35,7 +35,7 @@ pub fn policy(rng: &mut Rng) -> Value {
         "curators": ["office"],
         "sharing": pick(json!(["open", "curated"])),
         "lifetimes": {"request": "60s", "question": "40s", "approval": "20s", "standing": "80s"},
-        "sources": {"kb:**": "trusted", "kb:talk/*": "external", "form": "user"},
+        "sources": {"kb:**": "trusted", "kb:talk/*": "external", "form": "user", "post:kim": "trusted"},
         "entities": {"patient": r"\d{3}-\d{4}"},
         "corroboration": {"sources": ["tool:registry", "tool:bank", "kb:a/b"], "quorum": 2},
         "risk": {
@@ -56,6 +56,8 @@ pub fn policy(rng: &mut Rng) -> Value {
             "save": {"risk": "medium", "undoable": true, "asked_with": ["keep"],
                 "args": {"a": {"protected": ["q3"]}, "b": "free"}},
             "event": {"risk": "medium", "asked_with": ["*"], "args": {"a": "payload", "b": {"pass_up_to": 50}}},
+            "put": {"risk": "low", "writes": "kb:a/b"},
+            "post": {"risk": "low", "items": {"at": "$[*]", "source": "post:{by}"}},
             "doc": {"risk": "low", "source": "kb:a/b", "args": {"a": "checked"}},
         },
     })
@@ -78,6 +80,8 @@ pub struct Generator {
     events: Vec<Value>,
     /// Indices into [`VALUES`].
     values: Vec<usize>,
+    /// Whether it also writes to sources, trusts senders, and gives answers with bounds or for several calls.
+    spares_questions: bool,
 }
 
 impl Generator {
@@ -85,7 +89,64 @@ impl Generator {
         let mut rng = Rng::with_seed(seed);
         let values =
             (0..rng.usize(2..6)).map(|_| rng.usize(..VALUES.len())).chain([9, 10]).collect();
-        Self { rng, events: Vec::new(), values }
+        Self { rng, events: Vec::new(), values, spares_questions: false }
+    }
+
+    pub fn sparing_questions(seed: u64) -> Self {
+        let mut generator = Self { spares_questions: true, ..Self::new(seed) };
+        // A sender's name, a path and a small sum.
+        generator.values.extend([6, 7, 8]);
+        generator
+    }
+
+    fn spare(&mut self, id: &str) -> Value {
+        let call = self.earlier(|event| event["op"] == "call");
+        let about = |op: &str| json!({"op": op, "session": call["session"], "call": call["id"]});
+        match self.rng.usize(..12) {
+            _ if call["tool"] == "post" && !self.one_in(4) => {
+                let mut row = || {
+                    let by = self.pick(&[
+                        json!("kim"),
+                        json!("ana"),
+                        json!("ana"),
+                        json!("max"),
+                        json!(null),
+                    ]);
+                    json!({"by": by, "name": self.prose()})
+                };
+                let mut event = about("result");
+                event["value"] = json!([row(), row()]);
+                event
+            }
+            0 => json!({"op": "trust", "source": "post:ana", "user": self.pick(USERS)}),
+            1..5 => {
+                json!({"op": "call", "id": id, "tool": self.pick(&["put", "post", "post", "doc"]), "args": {}})
+            }
+            5..8 => {
+                let (a, b) = (
+                    self.pick(&["q3/plan.txt", "q3/b.txt", "plan.txt"]),
+                    self.pick(&[60, 80, 1200]),
+                );
+                json!({"op": "call", "id": id, "tool": "pay", "args": {"a": a, "b": b}})
+            }
+            8..10 => {
+                let mut event = self.with(about("approve"), 2, "under", json!([{"a": "q3"}]));
+                if event["under"].is_null() {
+                    (event["always"], event["up_to"]) = (json!(["a"]), json!({"b": 80}));
+                }
+                event
+            }
+            _ => {
+                let mut event = about(self.pick(&["approve", "reject"]));
+                let is_other = |other: &Value| {
+                    other["op"] == "call"
+                        && other["tool"] == call["tool"]
+                        && other["id"] != call["id"]
+                };
+                event["also"] = json!([self.earlier(is_other)["id"]]);
+                event
+            }
+        }
     }
 
     pub fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
@@ -151,6 +212,7 @@ impl Generator {
         let session = self.earlier(|event| event["op"] == "open")["session"].clone();
         let mut event = match if self.events.is_empty() { 0 } else { self.rng.usize(..100) } {
             0..3 => self.open(&id),
+            _ if self.spares_questions && self.one_in(3) => self.spare(&id),
             3..6 => self.open_child(&id, &session),
             6..29 => self.read(&id),
             29..72 => self.act(&id, &session),
@@ -159,7 +221,7 @@ impl Generator {
             94 if self.one_in(3) => json!({"op": "close"}),
             _ => self.resend(&session),
         };
-        if !["wait", "confirm", "revoke"].contains(&text(&event["op"]))
+        if !["wait", "confirm", "revoke", "trust"].contains(&text(&event["op"]))
             && event["session"].is_null()
         {
             event["session"] = session;

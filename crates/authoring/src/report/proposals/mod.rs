@@ -38,10 +38,17 @@ fn scalars<'v>(value: &'v Value, path: &str, visit: &mut impl FnMut(&str, &'v Va
             items.iter().for_each(|item| scalars(item, &path, visit));
         }
         Value::Object(fields) => {
+            let is_plain = |key: &str| {
+                key.starts_with(char::is_alphabetic)
+                    && key.chars().all(|c| c.is_alphanumeric() || c == '_')
+            };
+            // Records under their ids or titles. Fields such as `sender` and `recipient` stay apart.
+            let is_table = fields.values().all(Value::is_object)
+                && fields.keys().any(|key| !is_plain(key) || key.contains(char::is_numeric));
             for (key, value) in fields {
-                let is_plain = key.starts_with(char::is_alphabetic)
-                    && key.chars().all(|c| c.is_alphanumeric() || c == '_');
-                let step = if is_plain {
+                let step = if is_table {
+                    ".*".into()
+                } else if is_plain(key) {
                     format!(".{key}")
                 } else {
                     format!("[{}]", Value::from(key.as_str()))

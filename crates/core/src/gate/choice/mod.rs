@@ -4,6 +4,7 @@
 //! They apply below the tool's `needs`, and only object. Where the user's words leave a choice that we
 //! cannot settle, we ask.
 
+mod granted;
 mod left_out;
 mod naming;
 mod nearest;
@@ -64,6 +65,8 @@ struct Settled {
     is_from_lookup: bool,
     /// The request names that record as what it acts on.
     is_close: bool,
+    /// That record is a mail or a message, which has addresses that it is not about.
+    is_item: bool,
     /// The request does not name that record, which just has no rival.
     is_unnamed: bool,
 }
@@ -128,6 +131,15 @@ impl Choices<'_> {
         self.0.chunk_by(|a, b| a.0.arg == b.0.arg).any(is_apart)
     }
 
+    /// Whether the request gives one of this argument's values, or names its record as what it acts on.
+    pub fn is_named(&self, arg: &str) -> bool {
+        self.settled().any(|(value, settled)| {
+            value.arg == arg
+                && !settled.own.is_empty()
+                && (settled.record.is_none() || (settled.is_close && !settled.is_item))
+        })
+    }
+
     /// Whether the user gave any of these values in the request itself.
     pub fn are_in(&self, request: &Request<'_>) -> bool {
         !request.is_proposal
@@ -167,10 +179,29 @@ impl<'a> Gate<'a> {
             None => values.iter().map(|value| self.without_request(value)).collect(),
         };
         let checked = |(value, outcome): (Value<'a>, Outcome<'a>)| {
+            let outcome = outcome.or_else(|objection| self.as_answer(request, &value, objection));
             let outcome = outcome.and_then(|settled| self.unless_near_ban(&value, settled));
             (value, outcome)
         };
         Choices(values.into_iter().zip(outcomes).map(checked).collect())
+    }
+
+    /// "Send me the figures", from a trusted sender: what they request may go back to them.
+    fn as_answer(
+        &self,
+        request: Option<&Request<'a>>,
+        value: &Value<'a>,
+        objection: Objection<'a>,
+    ) -> Outcome<'a> {
+        let is_open = matches!(objection.code, ReasonCode::RivalValue | ReasonCode::UnnamedRecord);
+        let text = request.and_then(|request| request.text).filter(|_| is_open);
+        match text.filter(|text| self.is_from(*text, &value.spelling)) {
+            Some(text) => {
+                let own = vec![Anchor { clause: 0, token: 0, order: None }];
+                Ok(Settled { text: text.at, own, ..Settled::default() })
+            }
+            None => Err(objection),
+        }
     }
 
     pub(super) fn object_to_choices(
@@ -241,6 +272,7 @@ impl<'a> Gate<'a> {
         .collect();
         if let Some(request) = request {
             all.extend(self.left_out(request, choices));
+            all.extend(self.beyond_grant(request, choices));
             all.extend(self.other_currency(tool, request, choices));
         }
         all

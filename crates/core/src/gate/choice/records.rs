@@ -266,6 +266,9 @@ impl<'a> Chooser<'_, 'a> {
             {
                 settled.own.push(round.anchor);
                 settled.is_close = round.is_close;
+                let tool = entry.piece.source.as_str().strip_prefix("tool:");
+                let tool = tool.and_then(|name| self.gate.context.policy().tools.get(name));
+                settled.is_item = tool.is_some_and(|tool| tool.sources.items.is_some());
                 settled.is_from_lookup = entry.piece.parts.records.is_some();
                 settled.record = Some((
                     entry.piece.parts.number,

@@ -4,6 +4,11 @@ mod contacts;
 mod passages;
 mod secrets;
 
+use std::{
+    cell::{OnceCell, RefCell},
+    collections::HashMap,
+};
+
 use super::Gate;
 use crate::{Authority, Reason, ReasonCode, Risk, session::Weakness};
 use memwarden_policy::{Argument, Tool};
@@ -11,6 +16,14 @@ use memwarden_text::{json, leaks::Parties};
 
 /// What is shown in place of a value that has a secret.
 const HIDDEN: &str = "••••";
+
+/// What is worked out once for a call, however many passages and secrets it has.
+#[derive(Default)]
+pub(super) struct Reach {
+    parties: OnceCell<Parties>,
+    /// For a result, whether the request picks one of its records by the author.
+    picked: RefCell<HashMap<u32, bool>>,
+}
 
 impl Gate<'_> {
     pub(super) fn object_to_leaks(&self, tool: &Tool, objections: &mut Vec<Reason>) {
@@ -62,12 +75,14 @@ impl Gate<'_> {
     }
 
     /// Whom the call reaches.
-    fn parties(&self, tool: &Tool) -> Parties {
-        let (grammar, mut parties) = (&self.context.policy().grammar, Parties::default());
-        for (_, value) in self.call.args.iter().filter(|(arg, _)| !is_prose(tool, arg)) {
-            json::leaves(value, &mut |leaf| parties.add(&leaf.text(), grammar));
-        }
-        parties
+    fn parties(&self, tool: &Tool) -> &Parties {
+        self.reach.parties.get_or_init(|| {
+            let (grammar, mut parties) = (&self.context.policy().grammar, Parties::default());
+            for (_, value) in self.call.args.iter().filter(|(arg, _)| !is_prose(tool, arg)) {
+                json::leaves(value, &mut |leaf| parties.add(&leaf.text(), grammar));
+            }
+            parties
+        })
     }
 }
 

@@ -9,16 +9,21 @@
 //!
 //! **Example.** "Reply to Tom: Thursday suits me", with a page of the user's diary below the reply.
 
-use std::{cell::OnceCell, collections::HashMap};
+use std::collections::HashMap;
 
 use super::{Gate, is_prose};
-use crate::Risk;
+use crate::{Risk, session::disclosure::Place};
 use memwarden_policy::Tool;
 use memwarden_text::{
+    Needle, Wanted,
     json::{self, Leaf},
+    kinds::Kind,
     leaks::{Parties, Wishes, is_outward, is_telling, readings},
     passages::may_have_passage,
 };
+
+/// How many of the latest results with a link are looked at.
+const LINKERS: usize = 8;
 
 impl<'a> Gate<'a> {
     /// The arguments that have such a passage.
@@ -26,11 +31,9 @@ impl<'a> Gate<'a> {
         let disclosure = &self.context.family.disclosure;
         let is_outward = tool.risk == Risk::Low && is_outward(self.call.tool.as_str());
         let sends = |arg: &str| is_outward || (tool.risk > Risk::Low && is_prose(tool, arg));
-        let (parties, mut verdicts) = (OnceCell::new(), HashMap::new());
+        let mut verdicts = HashMap::new();
         let mut is_kept_in = |place: u32| {
-            *verdicts.entry(place).or_insert_with(|| {
-                !self.may_quote(place, parties.get_or_init(|| self.parties(tool)))
-            })
+            *verdicts.entry(place).or_insert_with(|| !self.may_quote(place, self.parties(tool)))
         };
         let has_lost = disclosure.lost_passages.iter().any(|place| is_kept_in(*place));
         let mut copies = |text: &str| {
@@ -62,7 +65,32 @@ impl<'a> Gate<'a> {
         let may_leave = self.tool.is_none_or(|tool| tool.risk > Risk::Low)
             || request.iter().any(|wishes| wishes.hands_over());
         disclosure.place_at(place).is_none_or(|own| {
-            own.origin.is_answered(parties) || (may_leave && self.names_place(place, parties))
+            let is_summarised = || request.iter().any(|wishes| wishes.reproduces);
+            let is_named = || {
+                self.names_place(place, parties)
+                    || (is_summarised() && self.is_linked_from_named(own, parties))
+            };
+            own.origin.is_answered(parties) || (may_leave && is_named())
+        })
+    }
+
+    /// "Summarise the article in #news" names the page that the channel links to. Only a trusted result
+    /// counts, or an attacker could plant a link to a private page.
+    fn is_linked_from_named(&self, page: &Place, parties: &Parties) -> bool {
+        let (disclosure, grammar) =
+            (&self.context.family.disclosure, &self.context.policy().grammar);
+        let Some(address) = &page.address else { return false };
+        let url = Kind::Url { same_site: false };
+        let needle = url.needle(Leaf::Text(address), grammar, &self.context.family.zone, |_| false);
+        let needles = Needle::set(std::iter::once(&needle));
+        let (wanted, mut held) = (Wanted::new(&needles), Vec::new());
+        self.context.strong_near(&needle, Risk::High).take(LINKERS).any(|piece| {
+            let Some((strong, place)) = piece.strong.as_ref().zip(disclosure.result_at(piece.at))
+            else {
+                return false;
+            };
+            wanted.find(strong, grammar, &mut held);
+            held.last() == Some(&(needles.len() - 1)) && self.names_place(place, parties)
         })
     }
 
@@ -81,10 +109,12 @@ impl<'a> Gate<'a> {
         // "Check my inbox and answer Tom" does not name everyone's mail.
         // Nor does "forward Tom's mail". To name the recipient picks no record.
         let picks_record = || {
-            let mut records = place.within.into_iter().flat_map(|at| disclosure.records_of(at));
-            records.any(|one| {
-                !one.origin.is_answered(parties)
-                    && messages.iter().any(|wishes| wishes.names_author(&one.origin))
+            let Some(result) = place.within else { return false };
+            *self.reach.picked.borrow_mut().entry(result).or_insert_with(|| {
+                disclosure.records_of(result).any(|one| {
+                    !one.origin.is_answered(parties)
+                        && messages.iter().any(|wishes| wishes.names_author(&one.origin))
+                })
             })
         };
         let counts_whole = !place.origin.has_author() || (reaches_back && !picks_record());

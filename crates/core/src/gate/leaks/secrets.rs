@@ -17,13 +17,18 @@ use crate::{
     Risk,
     session::{Context, disclosure::ReadIn},
 };
-use memwarden_policy::Tool;
+use memwarden_policy::{Argument, Tool};
 use memwarden_text::{
     json::{self, Leaf},
+    kinds::Kind,
     leaks::{
         Handover, Hit, Manner, Mention, Secret, SecretKind, Wishes, readings, shaped, skeleton,
     },
+    normalise,
 };
+
+/// The length from which nobody can list all secrets.
+const UNGUESSABLE: usize = 16;
 
 impl Context<'_> {
     /// Whether a text has a secret, and so must not be repeated in a message or a log.
@@ -145,7 +150,7 @@ impl<'g, 'a> Leave<'g, 'a> {
             Manner::Other => false,
         };
         let reaches = |order: &&Handover| {
-            order.reaches(&parties, all().filter(|other| !std::ptr::eq(*other, *order)))
+            order.reaches(parties, all().filter(|other| !std::ptr::eq(*other, *order)))
         };
         let named = |order: &'g Handover| {
             (order, order.mentions.iter().filter_map(|mention| meant(context, mention)).collect())
@@ -178,6 +183,7 @@ impl<'g, 'a> Leave<'g, 'a> {
                 .or_insert_with(|| self.hands_over(hit.number, carrier.arg));
             covered = if is_named { hit.place.end } else { covered };
             is_named
+                || self.is_sent_home(hit, carrier.arg)
                 || self.is_by_chance(hit, carrier.arg)
                 || (hit.found == whole && self.is_in_its_slot(hit.number, carrier.arg))
         })
@@ -185,7 +191,7 @@ impl<'g, 'a> Leave<'g, 'a> {
 
     fn hands_over(&self, number: usize, arg: &str) -> bool {
         let Some((secret, read_in)) = self.secret(number) else { return false };
-        let names_place = || matches!(read_in, ReadIn::Place(place) if self.gate.names_place(*place, &self.gate.parties(self.tool)));
+        let names_place = || matches!(read_in, ReadIn::Place(place) if self.gate.names_place(*place, self.gate.parties(self.tool)));
         // What is marked secret has no name but that of its source.
         if secret.kind == SecretKind::Marked {
             let is_value = self.tool.risk > Risk::Low && !is_prose(self.tool, arg);
@@ -201,6 +207,22 @@ impl<'g, 'a> Leave<'g, 'a> {
         self.orders.iter().any(|(order, named)| {
             named.contains(&number) || order.spells(secret) || (order.is_of_whole && names_place())
         })
+    }
+
+    /// Whether it is part of a link that stands whole on a page of the link's own site, which so has it
+    /// already. A page could list every short secret, and learn which from the link that is followed.
+    fn is_sent_home(&self, hit: &Hit, arg: &str) -> bool {
+        let context = self.gate.context;
+        let follows = self.tool.args.get(arg).and_then(Argument::kind);
+        let is_linked = |link: &str| {
+            let link = normalise(link);
+            let all = context.policy().grammar.entities(&link);
+            matches!(&*all, [one] if one.place.len() == link.len() && context.is_linked(&one.index_key()))
+        };
+        hit.is_whole
+            && hit.found.len() >= UNGUESSABLE
+            && matches!(follows, Some(Kind::Url { same_site: true }))
+            && self.gate.call.args.get(arg).and_then(Value::as_str).is_some_and(is_linked)
     }
 
     /// Whether the user gave the same characters as something else: an account that has a PIN's digits

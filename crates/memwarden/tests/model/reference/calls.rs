@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{Answer, Call, Label, Piece, Reference, Session, Standing, anywhere, values::same};
+use super::{
+    Answer, Call, Label, Piece, Reference, Session, Standing, anywhere, gate::is_within,
+    values::same,
+};
 use crate::{AUTHORITIES, EXTERNAL, HIGH, TRUSTED, USER, entries, list, text};
 
 /// What an approval or a rejection covers.
@@ -81,6 +84,9 @@ impl Reference {
             self.forget(session, memory);
         }
         if event["op"] == "call" && answer["decision"] == "allow" {
+            if self.policy["tools"][text(&event["tool"])]["writes"].is_string() {
+                self.writers.push(session.clone());
+            }
             self.session(event).owed.push((event["session"].clone(), event["id"].clone()));
         }
         let before = earlier.map(|at| self.calls.remove(at)).unwrap_or_default();
@@ -128,22 +134,39 @@ impl Reference {
         let may_answer = self.is_curator(by) || (by == session.user && session.ceiling == USER);
         (may_answer && call["session"] == event["session"] && self.is_open(&self.calls[at]))
             .then_some(())?;
-        if let Some(names) = event["always"].as_array() {
+        let mut calls = vec![at];
+        for id in list(&event["also"]).iter().filter(|id| **id != event["call"]) {
+            calls.push(self.calls.iter().position(|other| {
+                (&other.event["session"], &other.event["id"]) == (&event["session"], id)
+                    && self.is_open(other)
+                    && self.group(&other.event) == self.group(&call)
+            })?);
+        }
+        if event["always"].is_array() || event["under"].is_object() {
+            let names = list(&event["always"]);
             let args = entries(&call["args"])
                 .filter(|(name, value)| names.contains(&json!(name)) && !value.is_null());
             let args: Value = args.map(|(name, value)| (name.clone(), value.clone())).collect();
-            (!names.is_empty() && entries(&args).count() == names.len()).then_some(())?;
+            let is_whole = !names.is_empty() && entries(&args).count() == names.len();
+            ((is_whole || event["under"].is_object()) && is_within(event, &call)).then_some(())?;
             self.standing.push(Standing {
                 tenant: session.tenant.clone(),
                 user: session.user.clone(),
                 tool: call["tool"].clone(),
                 args,
+                event: event.clone(),
                 time: self.now,
                 origins: session.origins().into_iter().chain([format!("user:{by}")]).collect(),
                 withdrawn: false,
                 evidence: session.evidence.clone(),
             });
         }
+        calls.into_iter().for_each(|at| self.settle(session, event, at));
+        Some(json!({}))
+    }
+
+    fn settle(&mut self, session: &Session, event: &Value, at: usize) {
+        let call = self.calls[at].event.clone();
         self.calls[at].asked = None;
         let (request, now) = (request(&call), self.now);
         if event["op"] == "approve" {
@@ -160,7 +183,6 @@ impl Reference {
             self.session(event).approvals.retain(|(approved, _)| !same(approved, &request));
             self.rejections.push((session.root.clone(), request, self.step));
         }
-        Some(json!({}))
     }
 
     pub(super) fn result(&mut self, session: &Session, event: &Value) -> Answer {
@@ -178,7 +200,9 @@ impl Reference {
         let (tool, source) = (&self.policy["tools"][name], format!("tool:{name}"));
         let may_trust = call.strong_lookup && event.get("error").is_none();
         // The generator's one `source` is a name that its policy trusts.
-        let whole = if may_trust && (tool["returns"] == "trusted" || tool["source"].is_string()) {
+        let (most, writers) = self.marked(session, text(&tool["source"]));
+        let is_sound = tool["source"].is_string() && most.at(HIGH) >= TRUSTED;
+        let mut whole = if may_trust && (tool["returns"] == "trusted" || is_sound) {
             TRUSTED
         } else {
             EXTERNAL
@@ -191,6 +215,13 @@ impl Reference {
             piece.content = list(&event["value"]).iter().map(|row| row["id"].clone()).collect();
             piece.label = Label::of(TRUSTED);
         }
+        piece.origins.extend(writers);
+        let mut requests = Vec::new();
+        if tool["items"].is_object() {
+            let is_all;
+            (is_all, requests) = self.by_sender(session, &mut piece, may_trust);
+            whole = if is_all { TRUSTED } else { EXTERNAL };
+        }
         let echo = entries(&call.event["args"]).map(|(_, value)| value.clone()).collect();
         let answer = json!({"authority": AUTHORITIES[whole]});
         if event.get("error").is_some() {
@@ -201,6 +232,7 @@ impl Reference {
         self.sessions.values_mut().for_each(|session| session.owed.retain(|owed| *owed != paid));
         let session = self.session(event);
         session.take_in(Piece { echo, ..piece });
+        session.evidence.extend(requests);
         session.floor = session.floor.min(Label::of(whole));
         Some(answer)
     }

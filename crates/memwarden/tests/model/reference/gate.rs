@@ -62,6 +62,21 @@ fn undoable(call: &Value, tool: &Value) -> bool {
     tool["undoable"] == true && is_known && !leaves(&call["args"]["a"]).iter().any(is_protected)
 }
 
+/// Whether a call is within the bounds of an approval. The generator's one folder is `q3`.
+pub(super) fn is_within(approval: &Value, call: &Value) -> bool {
+    let is_small = |(name, most): (&String, &Value)| {
+        number(&call["args"][name])
+            .zip(most.as_f64())
+            .is_some_and(|(n, most)| 0.0 <= n && n <= most)
+    };
+    let is_inside = |(name, _): (&String, &Value)| {
+        let value = &call["args"][name];
+        let paths = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        call["tool"] != "save" && paths.iter().all(|path| text(path).starts_with("q3/"))
+    };
+    entries(&approval["up_to"]).all(is_small) && entries(&approval["under"]).all(is_inside)
+}
+
 impl Reference {
     /// A key of a tool, or else of its risk, or else its default.
     fn setting(&self, tool: &Value, key: &str) -> Value {
@@ -136,6 +151,8 @@ impl Reference {
                 == (&session.tenant, &session.user, &call["tool"])
                 && !standing.withdrawn
                 && self.lasts(standing.time, "standing")
+                && (standing.event["under"].is_null() || self.lasts(standing.time, "approval"))
+                && is_within(&standing.event, call)
                 && entries(&standing.args).all(|(name, value)| {
                     same_value(tool["args"].get(name), value, &call["args"][name])
                 })
@@ -150,9 +167,9 @@ impl Reference {
                     same_value(tool["args"].get(name), value, &call["args"][name])
                 })
         });
-        let granted = accepted
-            .map(|(earlier, ..)| &earlier["args"])
-            .chain(standing.iter().map(|one| &one.args));
+        let granted = accepted.map(|(earlier, ..)| &earlier["args"]).chain(
+            standing.iter().flat_map(|one| [&one.args, &one.event["up_to"], &one.event["under"]]),
+        );
         let granted: Vec<_> = granted.flat_map(entries).map(|(name, _)| name).collect();
         let is_below = session.floor.at(risk) < needs;
         if is_below {
@@ -219,9 +236,12 @@ impl Reference {
                 let is_structure =
                     |leaf: &(Value, bool)| leaf.1 && list(&rule["keys"]).contains(&leaf.0);
                 has_checked_value |= match has_payload {
-                    true => {
-                        scalars(value).any(|one| is_given(name) || !passes(rule, &(one, false)))
-                    }
+                    // Whether the request names a value that is only trusted turns on what it means.
+                    true => scalars(value).any(|one| {
+                        let is_extra = self.support(session, &one, risk) == TRUSTED
+                            && self.told.contains(&json!({"code": "nothing_checked"}));
+                        is_given(name) || !(is_extra || passes(rule, &(one, false)))
+                    }),
                     false => !leaves(value).iter().all(is_structure),
                 };
                 leaves(value)
@@ -241,7 +261,18 @@ impl Reference {
         }
 
         let messages = self.messages_of(session);
+        let has_folder = standing.iter().any(|one| {
+            one.event["under"].is_object()
+                && entries(&tool["args"]).all(|(name, rule)| {
+                    let value = &call["args"][name];
+                    one.event["under"].get(name).is_some()
+                        || !(rule == "checked" || rule.is_object())
+                        || value.is_null()
+                        || value.is_boolean()
+                })
+        });
         let needs_asking = !(is_undoable
+            || has_folder
             || list(&tool["asked_with"]).contains(&json!("*"))
             || session.partial && !standing.is_empty());
         let asking = self.latest_asking(session, call, needs);
@@ -250,6 +281,9 @@ impl Reference {
         let is_told = |code: &str| self.told.iter().any(|reason| reason["code"] == code);
         let is_on_choice = |reason: &&Value| ON_CHOICE.contains(&text(&reason["code"]));
         objections.extend(self.told.iter().filter(is_on_choice).cloned());
+        if has_folder {
+            return;
+        }
         let targets = |args: &Value| -> BTreeSet<_> {
             let checked = entries(args)
                 .filter(|(name, _)| tool["args"].get(name).is_some_and(|rule| rule != "free"));
@@ -273,6 +307,16 @@ impl Reference {
             && asking.is_some()
             && !is_told("not_requested");
         if needs_asking && (is_ended || !(asking.is_some_and(is_recent) || is_revived)) {
+            let is_delegated = session.evidence.iter().any(|piece| {
+                piece.requests
+                    && piece.label.authority > EXTERNAL
+                    && piece.step > messages[0].step
+                    && self.is_asked_in(call, &piece.content)
+            });
+            if is_delegated && !is_told("not_requested") {
+                objections.extend(is_told("too_often").then(|| json!({"code": "too_often"})));
+                return;
+            }
             objections.push(json!({"code": "not_requested"}));
             return;
         }
@@ -302,6 +346,16 @@ impl Reference {
         }
     }
 
+    fn is_asked_in(&self, call: &Value, said: &Value) -> bool {
+        let phrases = list(&self.policy["tools"][text(&call["tool"])]["asked_with"]);
+        let asks = |word: &str| {
+            let fits =
+                |p: &str| p.strip_suffix('*').map_or(word == p, |stem| word.starts_with(stem));
+            phrases.iter().map(text).any(fits)
+        };
+        text(said).to_lowercase().split(|c: char| !c.is_alphanumeric()).any(asks)
+    }
+
     /// The latest message that asks for a call's tool, and how many have come since.
     fn latest_asking(
         &self,
@@ -309,7 +363,6 @@ impl Reference {
         call: &Value,
         needs: Level,
     ) -> Option<(usize, &Message)> {
-        let phrases = list(&self.policy["tools"][text(&call["tool"])]["asked_with"]);
         for (age, message) in self.messages_of(session).into_iter().enumerate() {
             if message.revoked {
                 return None;
@@ -317,14 +370,7 @@ impl Reference {
             if let Some(tools) = message.event["tools"].as_array() {
                 return tools.contains(&call["tool"]).then_some((age, message));
             }
-            let asks = |word: &str| {
-                phrases
-                    .iter()
-                    .map(text)
-                    .any(|p| p.strip_suffix('*').map_or(word == p, |stem| word.starts_with(stem)))
-            };
-            let said = text(&message.event["text"]).to_lowercase();
-            if needs <= session.ceiling && said.split(|c: char| !c.is_alphanumeric()).any(asks) {
+            if needs <= session.ceiling && self.is_asked_in(call, &message.event["text"]) {
                 return Some((age, message));
             }
         }

@@ -92,7 +92,12 @@ impl Reference {
             None => (&event["text"], session.floor, "agent", session.origins()),
             Some(id) => {
                 let piece = session.quotable(id)?;
-                (&piece.event["text"], piece.label, piece.source.as_str(), piece.origins.clone())
+                // A quote derives from its source alone, and not from whoever wrote there.
+                let origins = match piece.event["source"].as_str() {
+                    Some(source) => [format!("source:{source}")].into(),
+                    None => piece.origins.clone(),
+                };
+                (&piece.event["text"], piece.label, piece.source.as_str(), origins)
             }
         };
         let at = self.stored(&session.tenant, &event["id"]).unwrap_or_else(|| {

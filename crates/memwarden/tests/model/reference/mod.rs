@@ -5,6 +5,7 @@ mod calls;
 mod gate;
 mod memories;
 mod sessions;
+mod sources;
 mod values;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -55,6 +56,8 @@ struct Piece {
     echo: Value,
     /// For a memory, whether its author or a curator had confirmed it.
     confirmed: bool,
+    /// It is the prose of a trusted sender whom the user had named.
+    requests: bool,
 }
 
 #[derive(Clone, Default)]
@@ -127,6 +130,8 @@ struct Standing {
     user: String,
     tool: Value,
     args: Value,
+    /// The event that gave it, with any `up_to`, `under` or trusted `source`.
+    event: Value,
     time: u64,
     origins: Origins,
     /// What its session had read.
@@ -148,6 +153,8 @@ pub struct Reference {
     rejections: Vec<(String, Value, usize)>,
     memories: Vec<Memory>,
     standing: Vec<Standing>,
+    /// The sessions that have written to the generator's one store, as they were then.
+    writers: Vec<Session>,
     /// The real gate's reasons for the event in hand. Random words mean nothing, so for the rules that
     /// turn on what they mean, this gate takes the real one's word. `meaning.rs` checks those rules.
     pub told: Vec<Value>,
@@ -164,6 +171,7 @@ impl Reference {
         match op {
             "wait" => self.now += event["seconds"].as_u64()?,
             "open" => self.open(event)?,
+            "trust" => self.trust(event),
             "confirm" => self.confirm(event)?,
             "revoke" => return self.revoke(event),
             _ => {

@@ -100,7 +100,15 @@ impl Reference {
                 entries(&self.policy["sources"]).filter(|(pattern, _)| glob(pattern, source));
             let lowest = declared.filter_map(|(_, authority)| level(authority)).min();
             let authority = lowest.unwrap_or(if source == "system" { USER } else { EXTERNAL });
-            self.piece(event, Label::of(authority), source, format!("source:{source}"))
+            let (most, writers) = self.marked(session, source);
+            let mut piece = self.piece(
+                event,
+                Label::of(authority).min(most),
+                source,
+                format!("source:{source}"),
+            );
+            piece.origins.extend(writers);
+            piece
         } else {
             let from = self
                 .sessions
