@@ -4,7 +4,7 @@ info:
   version: "1"
   description: >-
     The sidecar of a memory firewall for LLM agents. Each operation lists the roles that may use it in
-    `x-roles`. Names travel in the query or the body, never in the path, since they may hold any
+    `x-roles`, and has `x-link` if the secret of a link to a question may use it too. Names travel in the query or the body, never in the path, since they may hold any
     character. A body may be compressed with gzip or deflate. Answers may gain fields.
   license: {name: MIT OR Apache-2.0, identifier: MIT OR Apache-2.0}
 security: [{token: []}]
@@ -58,6 +58,7 @@ paths:
       operationId: me
       summary: What this token is, and the policy in force
       x-roles: [host, agent, approver, relay, operator]
+      x-link: true
       responses:
         <<: *problems
         "200": {description: The token., content: {application/json: {schema: {$ref: "#/components/schemas/Me"}}}}
@@ -134,9 +135,13 @@ paths:
   /v1/question:
     get:
       operationId: question
-      summary: The open question about a call
+      summary: The open question about a call, with quotes from the memories that its values came through
       x-roles: *readers
-      parameters: [{$ref: "#/components/parameters/session"}, {$ref: "#/components/parameters/call"}]
+      x-link: true
+      parameters:
+        - $ref: "#/components/parameters/session"
+        - $ref: "#/components/parameters/call"
+        - {name: from, in: query, description: "The place in `weak` of the first of the twenty values that get a `path`, `given` and `quotes`.", schema: {type: integer, minimum: 0, default: 0}}
       responses:
         <<: *problems
         "200": {description: The question., content: {application/json: {schema: {$ref: "#/components/schemas/Question"}}}}
@@ -145,8 +150,9 @@ paths:
     get:
       operationId: answer
       summary: What became of a question, waiting for an answer if need be
-      description: After `approved`, send the same call again, and run it only if that is allowed.
+      description: Once it is not `open`, send the same call again, and run it only if that is allowed.
       x-roles: *readers
+      x-link: true
       parameters:
         - $ref: "#/components/parameters/session"
         - $ref: "#/components/parameters/call"
@@ -160,7 +166,82 @@ paths:
               schema:
                 type: object
                 required: [state]
-                properties: {state: {enum: [open, approved, rejected, lapsed]}, by: &text {type: string}}
+                properties:
+                  state: {enum: [open, approved, rejected, allowed, denied, lapsed], description: "`allowed` and `denied`: the call came again, and was decided without an answer."}
+                  by: &text {type: string}
+
+  /v1/tasks:
+    get:
+      operationId: tasks
+      summary: The open questions as a person sees them, one for each task. A link gets only its own
+      x-roles: *readers
+      x-link: true
+      parameters: *listing
+      responses:
+        <<: *problems
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: {allOf: [*page], properties: {items: {items: {$ref: "#/components/schemas/Task"}}}}
+
+  /v1/task/answer:
+    post:
+      operationId: answer_task
+      summary: Approve some calls of a task and reject others. All of it is checked before any of it is done
+      x-roles: [approver, relay, operator]
+      x-link: true
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              required: [session]
+              properties:
+                session: *name
+                by: {$ref: "#/components/schemas/OptionalName"}
+                approve: {type: array, items: *text}
+                reject: {type: array, items: *text}
+                always: {type: array, items: *text, description: "With `up_to` and `under`, one of the `grants` of the first call in `approve`."}
+                up_to: {type: object, description: Its numbers may differ from the offer's.}
+                under: {type: object}
+                trust: {type: [string, "null"], minLength: 1, description: One of the `senders` of the first call in `approve`.}
+                withdraw: {type: array, items: *text, description: Memories that are `behind` the calls in `reject`.}
+      responses:
+        <<: *problems
+        "200":
+          description: The grant that it left, and the memories that it withdrew.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [standing, withdrawn]
+                properties:
+                  standing: {anyOf: [{$ref: "#/components/schemas/StandingApproval"}, {type: "null"}]}
+                  withdrawn: {type: array, items: *text}
+
+  /v1/link:
+    post:
+      operationId: link
+      summary: A link that answers one question in its user's name. Keep it from the model and out of logs
+      x-roles: [relay]
+      requestBody: {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [session, call], properties: {session: *name, call: *name}}}}}
+      responses:
+        <<: *problems
+        "200":
+          description: The link; null if the server listens on every address and the store knows no console.
+          content: {application/json: {schema: {type: object, required: [link], properties: {link: {type: [string, "null"]}}}}}
+
+  /v1/tenants:
+    get:
+      operationId: tenants
+      summary: The tenants in which this token has anything to see
+      x-roles: [approver, operator]
+      responses:
+        <<: *problems
+        "200": {description: Their names., content: {application/json: {schema: {type: object, required: [tenants], properties: {tenants: {type: array, items: *text}}}}}}
 
   /v1/memories:
     get:
@@ -170,11 +251,12 @@ paths:
       parameters:
         - *tenant
         - {name: author, in: query, schema: *name}
-        - {name: source, in: query, description: "`*` matches anything.", schema: *name}
+        - {name: source, in: query, description: "A source that they quote or derive from. `*` matches anything.", schema: *name}
         - {name: authority, in: query, schema: &authority {$ref: "#/components/schemas/Authority"}}
         - {name: scope, in: query, schema: &scope {$ref: "#/components/schemas/Scope"}}
         - {name: state, in: query, schema: &state {$ref: "#/components/schemas/State"}}
-        - {name: contains, in: query, description: "Part of the text or id, in any case.", schema: *name}
+        - {name: contains, in: query, description: "Words of the text or id, in any order and case.", schema: *name}
+        - {name: withdrawal, in: query, description: A withdrawal that covers them., schema: {type: integer, minimum: 0}}
         - &newest {name: newest_first, in: query, schema: &flag {type: boolean}}
         - *after
         - *limit
@@ -258,6 +340,28 @@ paths:
         <<: *problems
         "200": {description: The withdrawal., content: {application/json: {schema: {$ref: "#/components/schemas/Withdrawal"}}}}
 
+  /v1/memory/confirm:
+    post:
+      operationId: confirm_memory
+      summary: Vouch for a memory, as the token's user, or else `by` or its author
+      x-roles: [approver, relay, operator]
+      requestBody: &vouching {required: true, content: {application/json: {schema: {type: object, additionalProperties: false, required: [id], properties: {id: *name, tenant: *maybe-name, by: *maybe-name}}}}}
+      responses:
+        <<: *problems
+        "200": {description: The memory., content: {application/json: {schema: {$ref: "#/components/schemas/Memory"}}}}
+
+  /v1/memory/unconfirm:
+    post:
+      operationId: unconfirm_memory
+      summary: Take back one's confirmation, and lower the sessions that recalled the memory
+      x-roles: [approver, relay, operator]
+      requestBody: *vouching
+      responses:
+        <<: *problems
+        "200":
+          description: The notes that had their authority from it, and are now withdrawn.
+          content: {application/json: {schema: {type: object, required: [withdrawn], properties: {withdrawn: {type: array, items: *text}}}}}
+
   /v1/memory/erase:
     post:
       operationId: erase_memory
@@ -310,7 +414,7 @@ paths:
   /v1/withdrawals:
     get:
       operationId: withdrawals
-      summary: The withdrawals that can be undone
+      summary: The withdrawals that are in force, the latest first
       x-roles: *operator
       parameters: [*tenant, *after, *limit]
       responses:
@@ -324,7 +428,7 @@ paths:
   /v1/restore:
     post:
       operationId: restore
-      summary: Undo a withdrawal, or bring back one memory, also from quarantine
+      summary: Undo a withdrawal, or bring back one memory. One in quarantine is only released from that, and no undoing of an import releases any
       x-roles: *operator
       requestBody:
         required: true
@@ -351,9 +455,9 @@ paths:
         - *tenant
         - &of-session {name: session, in: query, schema: *name}
         - &of-user {name: user, in: query, schema: *name}
-        - &of-op {name: op, in: query, schema: *name}
+        - &of-op {name: op, in: query, description: "One of those at `/v1/audit/filters`.", schema: *name}
         - &of-tool {name: tool, in: query, schema: *name}
-        - &of-outcome {name: outcome, in: query, description: "A decision, an authority or `error`.", schema: *name}
+        - &of-outcome {name: outcome, in: query, description: "One of those at `/v1/audit/filters`.", schema: *name}
         - &since {name: since, in: query, schema: &time {type: string, format: date-time}}
         - &until {name: until, in: query, schema: *time}
         - *newest
@@ -366,6 +470,24 @@ paths:
           content:
             application/json:
               schema: {allOf: [*page], properties: {items: {items: {$ref: "#/components/schemas/AuditRecord"}}}}
+
+  /v1/audit/filters:
+    get:
+      operationId: audit_filters
+      summary: Every `op` and `outcome` that a record can have, in plain words
+      x-roles: *operator
+      responses:
+        <<: *problems
+        "200":
+          description: The words.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [ops, outcomes]
+                properties:
+                  ops: &words {type: array, items: {type: object, required: [name, meaning], properties: {name: *text, meaning: *text}}}
+                  outcomes: *words
 
   /v1/audit/export:
     get:
@@ -381,6 +503,7 @@ paths:
     post:
       operationId: verify_audit
       summary: Check the audit log and every label
+      description: A token that is bound to no tenant gets the whole store's report if that has a problem, whatever `tenant` says.
       x-roles: *operator
       requestBody:
         content:
@@ -677,7 +800,7 @@ webhooks:
                 timestamp: *time
                 data:
                   type: object
-                  required: [tenant, user, session, call, tool, risk, reasons, expires]
+                  required: [tenant, user, session, call, tool, risk, reasons, expires, link]
                   properties:
                     tenant: *text
                     user: *text
@@ -687,15 +810,16 @@ webhooks:
                     risk: &risk {$ref: "#/components/schemas/Risk"}
                     reasons: *texts
                     expires: *time
+                    link: {type: [string, "null"], description: "Answers the question in its user's name, so pass it on to them alone."}
       responses:
         2XX: {description: It was received.}
 
 components:
   securitySchemes:
-    token: {type: http, scheme: bearer, description: From `memwarden token create`.}
+    token: {type: http, scheme: bearer, description: "From `memwarden token create`, or what follows `#link=` in a link."}
 
   parameters:
-    tenant: {name: tenant, in: query, description: "By default the token's; without one, all in a listing and `default` otherwise.", schema: *name}
+    tenant: {name: tenant, in: query, description: "By default the token's; without one, all in a listing and `default` otherwise. An approver or operator who names one that the store lacks gets 404.", schema: *name}
     session: {name: session, in: query, required: true, schema: *name}
     call: {name: call, in: query, required: true, schema: *name}
     after: {name: after, in: query, description: The `next` of the page before., schema: *name}
@@ -716,6 +840,7 @@ components:
               code: {enum: [malformed, limit, unauthenticated, not_permitted, not_found, closed, id_reused, no_question, damaged, policy, certificate, timeout, overloaded, store, internal]}
               detail: *text
               field: {type: string, description: "The key, parameter, header or limit at fault."}
+              reason: {enum: [missing, unknown, expired, revoked], description: What is wrong with the token or link.}
               index: {type: integer, description: The place in the array of the event at fault.}
 
   schemas:
@@ -908,7 +1033,7 @@ components:
 
     Me:
       type: object
-      required: [id, role, user, tenant, session, curator, mode, policy]
+      required: [id, role, user, tenant, session, curator, expires, call, mode, policy]
       properties:
         id: *text
         role: {enum: [host, agent, approver, relay, operator]}
@@ -916,6 +1041,8 @@ components:
         tenant: *maybe-text
         session: *maybe-text
         curator: *flag
+        expires: *maybe-time
+        call: {type: [string, "null"], description: "For a link, whose `id` is `link`, the call that it was made for. A local console's `id` is `local`."}
         mode: {enum: [enforce, shadow]}
         policy: *text
 
@@ -969,7 +1096,40 @@ components:
           description: The standing approvals that would remove an objection, in the keys of an `approve`.
           type: array
           items: {type: object, properties: {always: *texts, up_to: *object, under: *object}}
-        senders: {type: array, items: *text, description: The senders of its weak values whom the person could trust.}
+        senders: {type: array, items: *text, description: The senders of its weak values whose trust would have removed an objection.}
+        behind: {type: array, items: *text, description: The user's weak memories through which its weak values came.}
+        quotes:
+          description: Only at `/v1/question`. Where each memory on a path has the value at the place `weak`; an empty `value` was not found.
+          type: array
+          items: {type: object, required: [memory, weak, before, value, after], properties: {memory: *text, weak: *count, before: *text, value: *text, after: *text}}
+        time: *time
+        expires: *time
+
+    Task:
+      description: The held calls of a session that differ only in their targets. `/v1/question` explains each. It holds text that an attacker may have written.
+      type: object
+      required: [session, tenant, user, tool, risk, request, earlier, calls, crowded_out, may_answer, time, expires]
+      properties:
+        session: *text
+        tenant: *text
+        user: *text
+        tool: *text
+        risk: *risk
+        request: {type: [string, "null"], description: "The user's last message before the first call, cut at 2,000 characters. Null if the host reports none, or it has a secret."}
+        earlier: {type: array, items: *text, description: "Up to two messages before that, the latest first."}
+        calls:
+          type: array
+          items:
+            type: object
+            required: [call, args, reasons, expires]
+            properties:
+              call: *text
+              equals: {type: array, items: *text, description: The other ids under which the same call waits. Approving it lets one of them run.}
+              args: *object
+              reasons: *reasons
+              expires: *time
+        crowded_out: {type: integer, minimum: 0, description: "How many more calls the session has had denied for lack of room. They are decided afresh when they come again."}
+        may_answer: {type: boolean, description: Whether this token or link may.}
         time: *time
         expires: *time
 
@@ -992,6 +1152,8 @@ components:
         trust: {type: object, required: [score], properties: {score: {type: number}, quarantined: *flag, flags: {type: array, items: *object}}}
         confirmed_by: *texts
         withdrawn_by: {type: array, items: *count}
+        withdrawals: {description: Only at `/v1/memory`. Those that cover it., type: array, items: {type: object, required: [id, time, cause], properties: {id: *count, time: *time, cause: *object}}}
+        may: {description: Only at `/v1/memory`. What this token can do at `/v1/memory/NAME`., type: array, items: {enum: [confirm, unconfirm, withdraw, erase]}}
 
     Lineage:
       type: object
@@ -1026,7 +1188,19 @@ components:
     Withdrawal:
       type: object
       required: [id, tenant, time, cause, memories, standing]
-      properties: {id: *count, tenant: *text, time: *time, cause: {type: object, required: [kind], properties: {kind: *text}}, memories: *texts, standing: *texts}
+      properties:
+        id: *count
+        tenant: *text
+        time: *time
+        cause: {type: object, required: [kind], properties: {kind: *text}}
+        memories: *texts
+        standing: *texts
+        covered: {type: array, items: *text, description: "What it also covers, but an earlier withdrawal had withdrawn."}
+        by: {type: string, description: "Who made it: a user, or `token:` and an id."}
+        sample:
+          description: In a listing, the first three of `memories` and of `standing`.
+          type: object
+          properties: {memories: {type: array, items: {$ref: "#/components/schemas/Memory"}}, standing: {type: array, items: {$ref: "#/components/schemas/StandingApproval"}}}
 
     AuditRecord:
       type: object
@@ -1048,8 +1222,9 @@ components:
 
     AuditReport:
       type: object
-      required: [ok, records, chains, memories, problem_count, problems]
+      required: [tenant, ok, records, chains, memories, problem_count, problems]
       properties:
+        tenant: {type: [string, "null"], description: The only tenant that it is about.}
         ok: *flag
         records: *count
         chains: *count

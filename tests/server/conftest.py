@@ -1,7 +1,9 @@
+import subprocess
 import uuid
+from pathlib import Path
 
 import pytest
-from harness import Server
+from harness import BINARY, Server
 
 
 @pytest.fixture
@@ -17,6 +19,25 @@ def start(tmp_path):
     for server in servers:
         server.kill()
         print(server.log.read_text()[-4000:])
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pipe = subprocess.PIPE
+    with subprocess.Popen(Path(BINARY).with_name("databases"), stdin=pipe, stdout=pipe) as process:
+        yield process
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def db(request, tmp_path, monkeypatch):
+    """A new store of each kind."""
+    if request.param == "sqlite":
+        return tmp_path / "store.db"
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    postgres = request.getfixturevalue("postgres")
+    postgres.stdin.write(b"\n")
+    postgres.stdin.flush()
+    return postgres.stdout.readline().decode().strip()
 
 
 @pytest.fixture

@@ -172,6 +172,12 @@ class Server:
         return self.client("operator")
 
 
+def follow(link):
+    """A client with nothing but the secret of a link."""
+    url, fragment = link.split("/#")
+    return Client(url, fragment.split("=")[1])
+
+
 def opening(session, user="ana", **more):
     return [
         {"op": "open", "session": session, "user": user, **more},

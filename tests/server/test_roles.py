@@ -25,6 +25,13 @@ ROUTES = {
     "GET /v1/questions": READERS,
     "GET /v1/question": READERS,
     "GET /v1/answer": READERS,
+    "GET /v1/tasks": READERS,
+    "POST /v1/task/answer": {"approver", "relay", "operator"},
+    "POST /v1/link": {"relay"},
+    "GET /v1/tenants": {"approver", "operator"},
+    "POST /v1/memory/confirm": {"approver", "relay", "operator"},
+    "POST /v1/memory/unconfirm": {"approver", "relay", "operator"},
+    "GET /v1/audit/filters": {"operator"},
     "GET /v1/memories": READERS,
     "GET /v1/memory": READERS,
     "POST /v1/memory/withdraw": {"approver", "relay", "operator"},
@@ -162,13 +169,14 @@ def furnish(server, session, **more):
 
 
 def assert_sees_nothing(client, session, approval):
-    for path in ("/v1/questions", "/v1/memories", "/v1/standing"):
+    for path in ("/v1/questions", "/v1/tasks", "/v1/memories", "/v1/standing"):
         assert client.listing(path) == []
     for path in ("/v1/question", "/v1/answer"):
         assert client.get(path, session=session, call="other").status == 404
     for path in ("/v1/memory", "/v1/why"):
         assert client.get(path, id=session).status == 404
     assert client.post("/v1/standing/revoke", id=approval).status == 404
+    assert client.post("/v1/task/answer", session=session, approve=["other"]).status in (403, 404)
     for path in ("/v1/memory/withdraw", "/v1/memory/erase"):
         assert client.post(path, id=session).status == 404
 

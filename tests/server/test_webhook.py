@@ -6,7 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-from harness import FOREIGN, OWN, PATIENCE, hold, opening, payment
+from harness import FOREIGN, OWN, PATIENCE, eventually, follow, hold, opening, payment
 from standardwebhooks import Webhook, WebhookVerificationError
 
 SECRET = "whsec_" + base64.b64encode(bytes(range(32))).decode()
@@ -41,10 +41,20 @@ def receiver():
 
 
 @pytest.fixture
-def host(start, receiver, tmp_path):
+def hooked(receiver, tmp_path):
+    """The options of a server with the webhook."""
     (tmp_path / "secret").write_text(f"\ufeff{SECRET}\r\n")
     url = f"http://127.0.0.1:{receiver.server_port}/hook"
-    return start("--webhook", url, "--webhook-secret-file", tmp_path / "secret").host
+    return "--webhook", url, "--webhook-secret-file", tmp_path / "secret"
+
+
+@pytest.fixture
+def host(start, hooked):
+    return start(*hooked).host
+
+
+def data_of(notice):
+    return Webhook(SECRET).verify(*notice)["data"]
 
 
 def test_a_notice_is_signed_and_has_no_value_of_the_call(host, receiver):
@@ -78,3 +88,43 @@ def test_a_failed_notice_is_sent_again_with_its_id(host, receiver):
     (_, failed), (body, again) = receiver.take(500), receiver.take()
     assert failed["webhook-id"] == again["webhook-id"]
     assert Webhook(SECRET).verify(body, again)["type"] == "question.opened"
+
+
+def test_a_notices_link_answers_its_question(host, receiver):
+    hold(host, "s")
+    person = follow(data_of(receiver.take())["link"])
+    assert person.post("/v1/task/answer", session="s", approve=["pay"]).status == 200
+    assert host.send(payment("s")).ok["decision"] == "allow"
+
+
+def test_replicas_send_one_notice_for_each_task_of_another_process(start, hooked, receiver, db):
+    other = start(db=db)
+    start(*hooked, db=db), start(*hooked, db=db)
+    for n in range(6):
+        hold(other.host, f"s{n}")
+        other.host.apply(payment(f"s{n}", FOREIGN + "1", "also"))
+    assert {data_of(receiver.take())["session"] for _ in range(6)} == {f"s{n}" for n in range(6)}
+    # A double would come before the notice of a later question.
+    for session in ("later", "last"):
+        hold(other.host, session)
+        assert data_of(receiver.take())["session"] == session
+
+
+def test_a_restart_loses_no_notice_and_repeats_none_that_arrived(start, hooked, receiver, db):
+    server = start(*hooked, db=db)
+
+    def settled(attempts):
+        return len(server.operator.listing("/v1/audit", op="notice")) >= 2 * attempts
+
+    hold(server.host, "arrived")
+    receiver.take()
+    hold(server.host, "failed")
+    receiver.take(500)
+    eventually(lambda: settled(2))
+    server.kill()
+    while not receiver.notices.empty():
+        receiver.take(500)
+    server.start()
+    assert data_of(receiver.take())["session"] == "failed"
+    hold(server.host, "later")
+    assert data_of(receiver.take())["session"] == "later"

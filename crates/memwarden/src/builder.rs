@@ -108,6 +108,7 @@ impl Builder {
                 policy,
                 clock,
                 families: Default::default(),
+                explained: Default::default(),
                 screen: Default::default(),
                 vectors: Vectors::new(self.embedder),
                 unrecorded: Default::default(),

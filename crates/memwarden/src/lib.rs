@@ -46,6 +46,8 @@ mod vectors;
 
 use std::sync::Arc;
 
+#[doc(hidden)]
+pub use audit::Tally;
 pub use audit::{AuditFormat, AuditHeads, AuditProblem, AuditQuery, AuditRecord, AuditReport};
 pub use builder::Builder;
 pub use clock::Clock;
@@ -76,7 +78,7 @@ pub use ops::{
     MemoryState, Notes, Page, Pruned, Question, Restored, Retention, UserQuery, WeakValue,
     Withdrawal,
 };
-pub use ops::{Fate, QuestionLink, QuestionState};
+pub use ops::{Answered, Fate, HeldCall, QuestionLink, QuestionState, Quote, Task, TaskAnswer};
 use parking_lot::RwLock;
 #[cfg(feature = "postgres")]
 pub use place::{Migrated, migrate};
@@ -96,6 +98,7 @@ struct Shared {
     policy: RwLock<Arc<Policy>>,
     clock: Clock,
     families: Families,
+    explained: ops::Explained,
     screen: events::CachedScreen,
     vectors: vectors::Vectors,
     /// Sessions with a read that the store failed to record. Their floors drop before they do anything else.

@@ -2,7 +2,7 @@
 
 use std::{
     sync::{
-        Arc,
+        Arc, OnceLock,
         atomic::{AtomicBool, Ordering},
     },
     time::Duration,
@@ -20,6 +20,7 @@ use crate::{
     auth::{self, Caller, Callers},
     body::{self, Budgets, Limit, Received, Refused},
     lanes::{Kind, Lanes},
+    local::Local,
     metrics::Metrics,
     problem::{Problem, StartError},
     settings::{PolicyLoader, Settings},
@@ -38,10 +39,12 @@ pub(crate) struct App {
     pub warden: Warden,
     pub connections: usize,
     pub tls: Option<Tls>,
-    pub metrics: Arc<Metrics>,
+    pub local: Option<Local>,
+    address: Arc<OnceLock<String>>,
+    pub metrics: Metrics,
     callers: Callers,
     budgets: Budgets,
-    pub outbox: Option<Arc<Outbox>>,
+    pub outbox: Option<Outbox>,
     /// Sessions in which this process has just recorded an answer. It only makes a wait end sooner.
     pub answered: broadcast::Sender<SessionId>,
     pub waiters: Semaphore,
@@ -57,32 +60,28 @@ pub(crate) struct App {
 pub(crate) struct Happening {
     op: &'static str,
     session: Option<SessionId>,
-    /// The id of a call, with its tool, or of a `forget`.
-    gated: Option<(EventId, Option<ToolName>)>,
+    /// The tool of a call.
+    tool: Option<ToolName>,
 }
 
 impl From<&Event> for Happening {
     fn from(event: &Event) -> Self {
-        let gated = match event {
-            Event::Call(call) => Some((call.id.clone(), Some(call.tool.clone()))),
-            Event::Forget(forget) => Some((forget.id.clone(), None)),
-            _ => None,
-        };
-        Self { op: event.op(), session: event.session().cloned(), gated }
+        let tool = if let Event::Call(call) = event { Some(call.tool.clone()) } else { None };
+        Self { op: event.op(), session: event.session().cloned(), tool }
     }
 }
 
 impl App {
     pub fn new(warden: Warden, settings: Settings) -> Result<Self, StartError> {
-        let metrics = Arc::new(Metrics::new());
-        let outbox = |webhook| Arc::new(Outbox::new(webhook, warden.clone(), metrics.clone()));
         Ok(Self {
-            outbox: settings.webhook.map(outbox),
+            outbox: settings.webhook.map(Outbox::new),
             warden,
             connections: settings.connections,
             tls: settings.tls.map(|(certificate, key)| Tls::new(certificate, key)).transpose()?,
-            metrics,
-            callers: Callers::default(),
+            metrics: Metrics::new(),
+            address: settings.address,
+            callers: Callers::new(settings.local.clone()),
+            local: settings.local,
             budgets: Budgets::default(),
             answered: broadcast::Sender::new(256),
             waiters: Semaphore::new(WAITERS),
@@ -160,21 +159,38 @@ impl App {
 
     /// Tells the metrics of an event, the webhook of a question, and those who wait of an answer.
     pub fn announce(&self, event: Happening, outcome: &memwarden::Result<Answer>, took: Duration) {
-        let Happening { op, session, gated } = event;
+        let Happening { op, session, tool } = event;
         self.metrics.event(op, outcome.is_ok());
-        match (outcome, session, gated) {
-            (Ok(Answer::Verdict(verdict)), Some(session), Some((call, tool))) => {
+        match (outcome, session) {
+            (Ok(Answer::Verdict(verdict)), _) => {
                 let risk = tool.map_or(Risk::High, |tool| self.warden.policy().risk(tool.as_str()));
                 self.metrics.decided(risk, verdict.real_decision(), took);
                 if let (Decision::Confirm, Some(outbox)) = (verdict.decision(), &self.outbox) {
-                    outbox.opened(&session, &call);
+                    outbox.wake();
                 }
             }
-            (Ok(_), Some(session), _) if matches!(op, "approve" | "reject" | "close") => {
+            (Ok(_), Some(session)) if matches!(op, "approve" | "reject" | "close") => {
                 let _ = self.answered.send(session);
             }
             _ => {}
         }
+    }
+
+    /// The link to a call's question, if that is open and people can reach a console.
+    pub fn link(&self, session: &SessionId, call: &EventId) -> memwarden::Result<Option<String>> {
+        let own = self
+            .address
+            .get()
+            .filter(|url| !url.contains("//0.0.0.0:") && !url.contains("//[::]:"));
+        match (self.warden.link(session, call)?, own) {
+            (None, Some(own)) => self.warden.link_at(own, session, call),
+            (link, _) => Ok(link),
+        }
+    }
+
+    /// The firewall, for an operation whose audit record is to say who made it.
+    pub fn acting(&self, _caller: &Caller) -> Warden {
+        self.warden.clone()
     }
 
     /// Checks that the store answers. After a failure it must take a write too, and the reads that wait for
@@ -192,8 +208,12 @@ impl App {
         write.await
     }
 
-    /// Writes the reads that were deferred, so that other replicas see them.
+    /// Sends the webhook's notices, and writes the reads that were deferred, so that other replicas see them.
     pub async fn keep_up(self: Arc<Self>) {
+        tokio::spawn(Outbox::watch(self.clone()));
+        if self.local.as_ref().is_some_and(|local| local.follows_policy) {
+            tokio::spawn(self.clone().follow_policy());
+        }
         loop {
             tokio::time::sleep(Duration::from_secs(1)).await;
             let warden = self.warden.clone();
@@ -202,6 +222,17 @@ impl App {
             {
                 self.store_is_suspect.store(true, Ordering::Relaxed);
                 tracing::error!(%error, "cannot record a refused read");
+            }
+        }
+    }
+
+    async fn follow_policy(self: Arc<Self>) {
+        let mut seen = None;
+        loop {
+            tokio::time::sleep(Duration::from_millis(250)).await;
+            if let Err(error) = tokio::task::block_in_place(|| self.warden.follow_policy(&mut seen))
+            {
+                tracing::error!(%error, "cannot read the policy from the store");
             }
         }
     }

@@ -24,6 +24,8 @@ pub(crate) enum Kind {
     Queries,
     /// Work that may read the whole store.
     Reports,
+    /// Counting the store for metrics.
+    Counts,
 }
 
 impl Kind {
@@ -35,6 +37,7 @@ impl Kind {
             Self::Bulk => "bulk",
             Self::Queries => "queries",
             Self::Reports => "reports",
+            Self::Counts => "counts",
         }
     }
 }
@@ -46,6 +49,7 @@ pub(crate) struct Lanes {
     bulk: Lane,
     queries: Lane,
     reports: Lane,
+    counts: Lane,
 }
 
 impl Lanes {
@@ -59,6 +63,7 @@ impl Lanes {
             bulk: Lane::new(2, 32, long),
             queries: Lane::new(2, 1024, long),
             reports: Lane::new(1, 8, long),
+            counts: Lane::new(1, 8, brief),
         }
     }
 
@@ -70,6 +75,7 @@ impl Lanes {
             Kind::Bulk => &self.bulk,
             Kind::Queries => &self.queries,
             Kind::Reports => &self.reports,
+            Kind::Counts => &self.counts,
         }
     }
 }

@@ -12,6 +12,7 @@ mod console;
 mod events;
 mod lanes;
 mod listen;
+mod local;
 mod metrics;
 mod problem;
 mod provenance;
@@ -23,6 +24,7 @@ mod webhook;
 
 use std::{io, net::TcpListener, sync::Arc, time::Duration};
 
+pub use local::Local;
 use memwarden::Warden;
 pub use problem::StartError;
 pub use settings::{PolicyLoader, Settings};

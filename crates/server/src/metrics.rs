@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use memwarden::{Decision, Risk};
+use memwarden::{Decision, Risk, Tally, UserQuery, Warden};
+use parking_lot::Mutex;
 use prometheus_client::{
     encoding::text,
     metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram},
@@ -26,6 +27,11 @@ pub(crate) struct Metrics {
     webhooks: Family<Labels<1>, Counter>,
     refused_reads: Counter,
     connections: Gauge,
+    /// These are of the whole store, and so the same on every replica.
+    store_decisions: Family<Labels<2>, Counter>,
+    open_questions: Gauge,
+    held_calls: Gauge,
+    tally: Mutex<Tally>,
 }
 
 /// Counts a connection as open until it is dropped.
@@ -50,6 +56,10 @@ impl Metrics {
             webhooks: Family::default(),
             refused_reads: Counter::default(),
             connections: Gauge::default(),
+            store_decisions: Family::default(),
+            open_questions: Gauge::default(),
+            held_calls: Gauge::default(),
+            tally: Mutex::default(),
         };
         let all = &mut this.registry;
         all.register("decision_seconds", "Time to decide and record a call", this.latency.clone());
@@ -61,6 +71,17 @@ impl Metrics {
         all.register("webhooks", "Attempts to deliver a webhook", this.webhooks.clone());
         all.register("refused_reads", "Reads in refused requests", this.refused_reads.clone());
         all.register("connections", "Open connections", this.connections.clone());
+        all.register(
+            "store_decisions",
+            "Calls that any process has decided",
+            this.store_decisions.clone(),
+        );
+        all.register(
+            "store_open_questions",
+            "Questions that wait for a person",
+            this.open_questions.clone(),
+        );
+        all.register("store_held_calls", "The calls of those questions", this.held_calls.clone());
         for risk in [Risk::Low, Risk::Medium, Risk::High] {
             drop(this.latency.get_or_create(&[("risk", risk.as_str())]));
         }
@@ -100,6 +121,30 @@ impl Metrics {
     pub fn connection(&self) -> OpenConnection {
         self.connections.inc();
         OpenConnection(self.connections.clone())
+    }
+
+    /// Brings the store's figures up to date.
+    pub fn count(&self, warden: &Warden) -> memwarden::Result<()> {
+        // Held to the end, so that two scrapes cannot both add the same difference.
+        let mut tally = self.tally.lock();
+        for (risk, counts) in warden.decisions(&mut tally)? {
+            for (decision, count) in counts {
+                let labels = [("risk", risk.as_str()), ("decision", decision.as_str())];
+                let counter = self.store_decisions.get_or_create(&labels);
+                counter.inc_by(count.saturating_sub(counter.get()));
+            }
+        }
+        let (mut query, mut questions, mut calls) = (UserQuery::default().limit(1000), 0, 0);
+        loop {
+            let page = warden.tasks(&query, None)?;
+            questions += page.items.len();
+            calls += page.items.iter().map(|task| task.calls.len()).sum::<usize>();
+            let Some(next) = page.next else { break };
+            query = query.after(next);
+        }
+        self.open_questions.set(questions as i64);
+        self.held_calls.set(calls as i64);
+        Ok(())
     }
 
     /// Everything, in the OpenMetrics text format.

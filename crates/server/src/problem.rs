@@ -36,7 +36,7 @@ pub(crate) fn json(value: &impl Serialize) -> Result<Response, Problem> {
 pub(crate) struct Problem {
     pub status: StatusCode,
     pub code: &'static str,
-    detail: String,
+    pub detail: String,
     /// The key, parameter or header at fault.
     field: Option<String>,
     /// The place in an array of the event at fault.
@@ -66,8 +66,9 @@ impl Problem {
         Self::new(StatusCode::PAYLOAD_TOO_LARGE, "limit", detail)
     }
 
-    pub fn unauthenticated(detail: &str) -> Self {
-        Self::new(StatusCode::UNAUTHORIZED, "unauthenticated", detail).field("Authorization")
+    pub fn unauthenticated(reason: &str, detail: impl Into<String>) -> Self {
+        let problem = Self::new(StatusCode::UNAUTHORIZED, "unauthenticated", detail);
+        problem.field("Authorization").answer(json!({"reason": reason}))
     }
 
     pub fn forbidden(detail: impl Into<String>) -> Self {
@@ -134,10 +135,11 @@ impl From<Error> for Problem {
 
 /// The key that one of the library's messages is about.
 fn field_named_in(message: &str) -> Option<&str> {
-    const OPENINGS: [(&str, &str); 10] = [
+    const OPENINGS: [(&str, &str); 11] = [
         ("unknown op", "op"),
         ("a session id", "session"),
         ("there is no session", "session"),
+        ("there is no tenant", "tenant"),
         ("a user's name", "user"),
         ("a tenant's name", "tenant"),
         ("an event's id", "id"),

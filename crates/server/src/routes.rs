@@ -6,7 +6,7 @@ use axum::{
     Router,
     extract::Request,
     http::{HeaderName, HeaderValue, Method, StatusCode},
-    middleware::map_response,
+    middleware::{from_fn, map_response},
     response::{IntoResponse, Response},
     routing::{MethodFilter, get, on},
 };
@@ -20,6 +20,7 @@ use crate::{
     console, events,
     lanes::Kind::{self, Queries, Reports},
     listen::Connection,
+    local,
     problem::{Code, Problem, json},
     tokens::Role::{self, Agent, Approver, Host, Operator, Relay},
 };
@@ -28,6 +29,9 @@ const ANYONE: &[Role] = &[Host, Agent, Approver, Relay, Operator];
 const READERS: &[Role] = &[Host, Approver, Relay, Operator];
 const PEOPLE: &[Role] = &[Approver, Relay, Operator];
 const OPERATOR: &[Role] = &[Operator];
+
+/// All that the holder of a link may use. Each of these keeps to the link's question.
+const LINKED: [&str; 5] = ["/v1/me", "/v1/tasks", "/v1/task/answer", "/v1/question", "/v1/answer"];
 
 const GET: MethodFilter = MethodFilter::GET;
 const POST: MethodFilter = MethodFilter::POST;
@@ -59,17 +63,23 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
             steps::post(path, app, caller, request)
         })
     };
-    (steps::PATHS.into_iter().fold(routes, step))
+    let router = (steps::PATHS.into_iter().fold(routes, step))
         .raw(POST, "/v1/events", ANYONE, events::post)
         .plain(POST, "/v1/screen", &[Host], Kind::Events, screen::code)
         .plain(GET, "/v1/me", ANYONE, Queries, service::me)
         .plain(GET, "/v1/outline", &[Host, Operator], Kind::Events, questions::outline)
         .plain(GET, "/v1/questions", READERS, Queries, questions::list)
         .plain(GET, "/v1/question", READERS, Queries, questions::one)
-        .raw(GET, "/v1/answer", READERS, questions::answer)
+        .raw(GET, "/v1/answer", READERS, questions::fate)
+        .plain(GET, "/v1/tasks", READERS, Queries, questions::tasks)
+        .plain(POST, "/v1/task/answer", PEOPLE, Kind::Events, questions::answer_task)
+        .plain(POST, "/v1/link", &[Relay], Queries, questions::link)
+        .plain(GET, "/v1/tenants", &[Approver, Operator], Queries, service::tenants)
         .plain(GET, "/v1/memories", READERS, Queries, memories::list)
         .plain(GET, "/v1/memory", READERS, Queries, memories::one)
         .plain(POST, "/v1/memory/withdraw", PEOPLE, Queries, memories::withdraw)
+        .plain(POST, "/v1/memory/confirm", PEOPLE, Queries, memories::confirm)
+        .plain(POST, "/v1/memory/unconfirm", PEOPLE, Queries, memories::unconfirm)
         .plain(POST, "/v1/memory/erase", PEOPLE, Reports, memories::erase)
         .plain(GET, "/v1/why", READERS, Queries, memories::why)
         .plain(GET, "/v1/standing", READERS, Queries, withdrawals::standing)
@@ -84,6 +94,7 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .plain(GET, "/v1/withdrawals", OPERATOR, Queries, withdrawals::list)
         .plain(POST, "/v1/restore", OPERATOR, Reports, withdrawals::restore)
         .plain(GET, "/v1/audit", OPERATOR, Reports, audit::list)
+        .plain(GET, "/v1/audit/filters", OPERATOR, Queries, audit::filters)
         .raw(GET, "/v1/audit/export", OPERATOR, audit::export)
         .plain(POST, "/v1/audit/verify", OPERATOR, Reports, audit::verify)
         .plain(GET, "/v1/charts", OPERATOR, Reports, charts::get)
@@ -97,13 +108,15 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
         .method_not_allowed_fallback(async || {
             let detail = "this route does not take that method";
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "malformed", detail)
-        })
-        .layer(map_response(async |mut response: Response| {
+        });
+    (if app.local.is_some() { router.layer(from_fn(local::guard)) } else { router }).layer(
+        map_response(async |mut response: Response| {
             response.headers_mut().extend(HEADERS.map(|(name, value)| {
                 (HeaderName::from_static(name), HeaderValue::from_static(value))
             }));
             response
-        }))
+        }),
+    )
 }
 
 struct Routes {
@@ -158,14 +171,19 @@ impl Routes {
             let outcome = async {
                 let caller = caller.as_ref().map_err(Problem::clone)?;
                 let _in_progress = caller.begin(&app.metrics)?;
-                if !roles.contains(&caller.role) {
-                    let detail = format!("a token with the role {} cannot use {path}", caller.role);
+                let is_link = caller.link.is_some();
+                if !roles.contains(&caller.role) || (is_link && !LINKED.contains(&path)) {
+                    let detail = match is_link {
+                        true => format!("a link opens one question, and cannot use {path}"),
+                        false => format!("a token with the role {} cannot use {path}", caller.role),
+                    };
                     return app
                         .work(Kind::Admission, caller, |_, _| Err(Problem::forbidden(detail)))
                         .await;
                 }
                 if let Some(connection) = request.extensions().get::<Connection>()
                     && caller.role != Agent
+                    && !is_link
                 {
                     connection.keep();
                 }

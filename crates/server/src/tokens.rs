@@ -5,6 +5,8 @@ use memwarden::{Error, ErrorCode, Notes, Result, SessionId, TenantId, Timestamp,
 use memwarden_core::{keywords, quoted, refuse};
 use serde::{Deserialize, Serialize};
 
+use crate::problem::Problem;
+
 const PREFIX: &str = "mw_";
 const ID_DIGITS: usize = 12;
 
@@ -70,12 +72,17 @@ pub struct Token {
     pub grant: Grant,
     /// When it was made.
     pub created: Timestamp,
+    /// When it stops working.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires: Option<Timestamp>,
 }
 
+/// A revoked token leaves its hash, so that its holder can be told what happened.
 #[derive(Serialize, Deserialize)]
-struct Stored {
-    token: Token,
-    sha256: String,
+#[serde(untagged)]
+enum Stored {
+    Live { token: Token, sha256: String },
+    Revoked { revoked: Timestamp, sha256: String },
 }
 
 /// A token has 256 random bits, so a fast hash protects it, and timing a comparison of hashes tells nothing.
@@ -83,12 +90,12 @@ pub(crate) fn hash(secret: &str) -> String {
     hex::encode(digest::digest(&digest::SHA256, secret.as_bytes()))
 }
 
-fn id_of(secret: &str) -> Option<&str> {
+pub(crate) fn id_of(secret: &str) -> Option<&str> {
     let (id, _) = secret.strip_prefix(PREFIX)?.split_once('_')?;
     (id.len() == ID_DIGITS && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then_some(id)
 }
 
-fn random<const N: usize>() -> Result<String> {
+pub(crate) fn random<const N: usize>() -> Result<String> {
     let mut bytes = [0; N];
     rand::SecureRandom::fill(&rand::SystemRandom::new(), &mut bytes)
         .map_err(|_| Error::new(ErrorCode::Key, "the system gives no random numbers"))?;
@@ -109,19 +116,20 @@ impl<'w> Tokens<'w> {
     }
 
     /// Makes a token. This is the only time that its secret is known.
-    pub fn create(&self, grant: Grant) -> Result<String> {
+    pub fn create(&self, grant: Grant, expires: Option<Timestamp>) -> Result<String> {
         grant.check()?;
         let id = random::<{ ID_DIGITS / 2 }>()?;
         let secret = format!("{PREFIX}{id}_{}", random::<32>()?);
-        let token = Token { id: id.clone(), grant, created: self.warden.now() };
-        self.notes.put("token_create", &id, Stored { token, sha256: hash(&secret) })?;
+        let token = Token { id: id.clone(), grant, created: self.warden.now(), expires };
+        self.notes.put("token_create", &id, Stored::Live { token, sha256: hash(&secret) })?;
         Ok(secret)
     }
 
     /// All that have not been revoked, oldest first.
     pub fn list(&self) -> Result<Vec<Token>> {
-        let stored = self.notes.list::<Stored>()?;
-        let mut tokens: Vec<_> = stored.into_iter().map(|(_, stored)| stored.token).collect();
+        let live =
+            |(_, stored)| if let Stored::Live { token, .. } = stored { Some(token) } else { None };
+        let mut tokens: Vec<_> = self.notes.list()?.into_iter().filter_map(live).collect();
         tokens.sort_by_key(|token| token.created);
         Ok(tokens)
     }
@@ -129,20 +137,38 @@ impl<'w> Tokens<'w> {
     /// Revokes a token, given whole or by its id. Every server refuses its next request.
     pub fn revoke(&self, token: &str) -> Result<Token> {
         let id = id_of(token.trim()).unwrap_or(token.trim()).to_ascii_lowercase();
-        let Some(stored) = self.notes.get::<Stored>(&id)? else {
+        let Some(Stored::Live { token, sha256 }) = self.notes.get(&id)? else {
             let shown: String = id.chars().take(PREFIX.len() + ID_DIGITS).collect();
             refuse!(NotFound, "there is no token {}; see `memwarden token list`", quoted(shown));
         };
-        self.notes.update("token_revoke", &id, |_: Option<Stored>| None)?;
-        Ok(stored.token)
+        self.notes.put(
+            "token_revoke",
+            &id,
+            Stored::Revoked { revoked: self.warden.now(), sha256 },
+        )?;
+        Ok(token)
     }
 
-    pub(crate) fn find(&self, secret: &str) -> Result<Option<Token>> {
-        id_of(secret).map_or(Ok(None), |id| self.find_hashed(id, &hash(secret)))
-    }
-
-    pub(crate) fn find_hashed(&self, id: &str, sha256: &str) -> Result<Option<Token>> {
-        let stored = self.notes.get::<Stored>(id)?;
-        Ok(stored.filter(|stored| stored.sha256 == sha256).map(|stored| stored.token))
+    /// The token with this id and hash, if it works now.
+    pub(crate) fn find(&self, id: Option<&str>, hash: &str) -> std::result::Result<Token, Problem> {
+        const ANOTHER: &str = "get a new one from `memwarden token create`";
+        let (reason, detail) = match id.map(|id| self.notes.get(id)).transpose()?.flatten() {
+            Some(Stored::Live { token, sha256 }) if sha256 == hash => {
+                match token.expires.filter(|expires| *expires <= self.warden.now()) {
+                    Some(expires) => {
+                        ("expired", format!("this token expired at {expires}; {ANOTHER}"))
+                    }
+                    None => return Ok(token),
+                }
+            }
+            Some(Stored::Revoked { revoked, sha256 }) if sha256 == hash => {
+                ("revoked", format!("this token was revoked at {revoked}; {ANOTHER}"))
+            }
+            _ => {
+                let check = "check that it is whole, and was made with this server's --db";
+                ("unknown", format!("this token is not known; {check}"))
+            }
+        };
+        Err(Problem::unauthenticated(reason, detail))
     }
 }

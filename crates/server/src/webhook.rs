@@ -1,31 +1,38 @@
 //! Tells the operator's service that a question has opened, signed as Standard Webhooks describes.
+//!
+//! Questions are found in the store, whichever process asked them. So is each notice's progress: a replica claims an
+//! attempt there before it makes it, and what one leaves unfinished another takes up.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use aws_lc_rs::hmac;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use memwarden::{EventId, Question, SessionId, Warden};
+use memwarden::{EventId, HeldCall, Notes, Result, SessionId, Task, Timestamp, Warden};
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::{
-    sync::{OwnedSemaphorePermit, Semaphore},
+    sync::{Notify, Semaphore},
+    task::spawn_blocking,
     time::{sleep, timeout},
 };
 
-use crate::{metrics::Metrics, problem::StartError, tokens};
+use crate::{app::App, problem::StartError, tokens};
 
-/// How many notices may be undelivered, and how many requests may be under way.
-const PENDING: u32 = 1000;
-const AT_ONCE: usize = 4;
-/// The seconds before each attempt.
-const PAUSES: [u64; 5] = [0, 1, 5, 30, 120];
+/// How many requests may be under way.
+const AT_ONCE: u32 = 4;
+/// The seconds after each failed attempt. The last is repeated for as long as the question is open.
+const PAUSES: [u64; 5] = [1, 5, 30, 120, 600];
 const ATTEMPT_TIME: Duration = Duration::from_secs(10);
-/// A host may repeat a held call while it waits. That sends no second notice for this long.
-const QUIET: Duration = Duration::from_secs(600);
+/// How long an attempt stays its replica's, should that die.
+const CLAIM: Duration = Duration::from_secs(15);
+/// How often the store is searched for other processes' questions, and for notes that are out of date.
+const POLL: Duration = Duration::from_secs(1);
+const SWEEP: Duration = Duration::from_secs(60);
 
 /// Where notices go, and the key that signs them.
 pub struct Webhook {
@@ -36,7 +43,7 @@ pub struct Webhook {
 
 impl Webhook {
     /// The secret is 24 or more bytes in base64, perhaps after `whsec_`.
-    pub fn new(url: &str, secret: &str) -> Result<Self, StartError> {
+    pub fn new(url: &str, secret: &str) -> std::result::Result<Self, StartError> {
         let url = url.parse::<ureq::http::Uri>().ok();
         let url = url.filter(|url| matches!(url.scheme_str(), Some("http" | "https")));
         let url =
@@ -61,93 +68,164 @@ impl Webhook {
     }
 }
 
-struct Notice {
-    id: String,
-    session: SessionId,
-    call: EventId,
-    _place: OwnedSemaphorePermit,
+/// How far a notice has got. It is stored under the notice's id.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Progress {
+    attempts: usize,
+    /// When the next attempt may be made; `None` once one has arrived.
+    due: Option<Timestamp>,
 }
 
 /// Notices on their way. They are a convenience: the store's list of questions is the truth.
 pub(crate) struct Outbox {
     webhook: Webhook,
-    warden: Warden,
-    metrics: Arc<Metrics>,
-    places: Arc<Semaphore>,
-    senders: Semaphore,
-    recent: Mutex<HashMap<String, Instant>>,
+    asked: Notify,
+    senders: Arc<Semaphore>,
+    /// The calls that this process has looked into, each with when to look again.
+    seen: Mutex<HashMap<String, Option<Timestamp>>>,
+}
+
+/// Every replica gives a call the same id, by which a receiver can tell a repeat.
+fn id_of(session: &SessionId, call: &EventId) -> String {
+    format!("msg_{:.32}", tokens::hash(&format!("{session}\0{call}")))
+}
+
+fn notes(warden: &Warden) -> Notes<'_> {
+    warden.notes("notice", None)
 }
 
 impl Outbox {
-    pub fn new(webhook: Webhook, warden: Warden, metrics: Arc<Metrics>) -> Self {
-        let (places, senders) = (Semaphore::new(PENDING as usize).into(), Semaphore::new(AT_ONCE));
-        Self { webhook, warden, metrics, places, senders, recent: Mutex::default() }
+    pub fn new(webhook: Webhook) -> Self {
+        let senders = Semaphore::new(AT_ONCE as usize).into();
+        Self { webhook, asked: Notify::new(), senders, seen: Mutex::default() }
     }
 
-    /// It never waits.
-    pub fn opened(self: &Arc<Self>, session: &SessionId, call: &EventId) {
-        // Every replica gives a question the same id, by which a receiver can tell a repeat.
-        let id = format!("msg_{:.32}", tokens::hash(&format!("{session}\0{call}")));
-        let mut recent = self.recent.lock();
-        if recent.get(&id).is_some_and(|sent| sent.elapsed() < QUIET) {
-            return;
-        }
-        let Ok(place) = self.places.clone().try_acquire_owned() else {
-            return self.metrics.shed("webhooks");
-        };
-        if recent.len() >= 10 * PENDING as usize {
-            recent.clear();
-        }
-        recent.insert(id.clone(), Instant::now());
-        let notice = Notice { id, session: session.clone(), call: call.clone(), _place: place };
-        tokio::spawn(self.clone().send(notice.into()));
+    /// This process has just asked a question, so there is no need to wait for the next search.
+    pub fn wake(&self) {
+        self.asked.notify_one();
     }
 
     /// Gives the notices that are under way a moment to arrive.
     pub async fn drain(&self) {
-        let _ = timeout(Duration::from_secs(3), self.places.acquire_many(PENDING)).await;
+        let _ = timeout(Duration::from_secs(3), self.senders.acquire_many(AT_ONCE)).await;
     }
 
-    async fn send(self: Arc<Self>, notice: Arc<Notice>) {
-        for pause in PAUSES {
-            sleep(Duration::from_secs(pause)).await;
-            let _sending = self.senders.acquire().await;
-            let (this, notice) = (self.clone(), notice.clone());
-            if tokio::task::spawn_blocking(move || this.attempt(&notice)).await.unwrap_or(false) {
-                return;
+    pub async fn watch(app: Arc<App>) {
+        let Some(outbox) = &app.outbox else { return };
+        let mut swept = Instant::now();
+        while !app.is_stopping() {
+            let (start, sweeps) = (Instant::now(), swept.elapsed() >= SWEEP);
+            swept = if sweeps { start } else { swept };
+            let due = tokio::task::block_in_place(|| outbox.due(&app.warden, sweeps));
+            let took = start.elapsed();
+            for session in due.inspect_err(complain).unwrap_or_default() {
+                let Ok(place) = outbox.senders.clone().acquire_owned().await else { return };
+                let app = app.clone();
+                spawn_blocking(move || {
+                    let sent = app.outbox.iter().try_for_each(|outbox| outbox.send(&app, &session));
+                    drop((place, sent.inspect_err(complain)));
+                });
             }
+            // However many questions there are, searching for them takes a tenth of the time at most.
+            sleep(took * 9).await;
+            let _ = timeout(POLL, outbox.asked.notified()).await;
         }
-        tracing::warn!(id = notice.id, "gave up on a webhook");
     }
 
-    /// Whether there is nothing more to do.
-    fn attempt(&self, notice: &Notice) -> bool {
-        let Ok(question) = self.warden.question(&notice.session, &notice.call) else {
-            return false;
-        };
-        let Some(question) = question else { return true };
-        let seconds = self.warden.now().millis() / 1000;
-        let delivered = self.webhook.post(&notice.id, seconds, &payload(&self.warden, &question));
-        self.metrics.webhook(delivered);
-        delivered
+    /// The sessions with a call whose notice may have to be sent now.
+    fn due(&self, warden: &Warden, sweeps: bool) -> Result<Vec<SessionId>> {
+        // The notes are read first, so that one which is made meanwhile is not taken for an old one.
+        let noted = if sweeps { notes(warden).list::<Progress>()? } else { Vec::new() };
+        let (held, now) = (warden.held_calls()?, warden.now());
+        let (mut open, mut sessions, mut seen) = (HashSet::new(), Vec::new(), self.seen.lock());
+        for (session, call) in held {
+            let id = id_of(&session, &call);
+            let next = seen.entry(id.clone()).or_insert(Some(now));
+            if next.is_some_and(|next| next <= now) {
+                *next = Some(now.after(CLAIM));
+                sessions.push(session);
+            }
+            open.insert(id);
+        }
+        seen.retain(|id, _| open.contains(id));
+        drop(seen);
+        let old: Vec<_> =
+            noted.into_iter().map(|(id, _)| id).filter(|id| !open.contains(id)).collect();
+        if !old.is_empty() {
+            notes(warden).delete("notice", &old)?;
+        }
+        let mut listed = HashSet::new();
+        sessions.retain(|session| listed.insert(session.clone()));
+        Ok(sessions)
+    }
+
+    /// A task has one notice, under the id of whichever of its calls was first found waiting.
+    fn send(&self, app: &App, session: &SessionId) -> Result<()> {
+        for task in app.warden.tasks_of(session, None)? {
+            let calls: Vec<_> = task.calls.iter().flat_map(HeldCall::ids).collect();
+            let noted = calls.iter().find_map(|call| {
+                let note = notes(&app.warden).get::<Progress>(&id_of(session, call));
+                note.map(|note| note.map(|note| (*call, Some(note)))).transpose()
+            });
+            let Some((call, note)) = noted.transpose()?.or(calls.first().map(|call| (*call, None)))
+            else {
+                continue;
+            };
+            let next = match note {
+                Some(Progress { due, .. }) if due.is_none_or(|due| due > app.warden.now()) => due,
+                _ => self.attempt(app, &task, call)?,
+            };
+            self.seen.lock().extend(calls.iter().map(|call| (id_of(session, call), next)));
+        }
+        Ok(())
+    }
+
+    /// Makes an attempt, unless another replica has claimed it. Gives when the next is due.
+    fn attempt(&self, app: &App, task: &Task, call: &EventId) -> Result<Option<Timestamp>> {
+        let (warden, id, now) = (&app.warden, id_of(&task.session, call), app.warden.now());
+        let (mut progress, mut is_ours) = (Progress { attempts: 0, due: Some(now) }, false);
+        notes(warden).update("notice", &id, |known| {
+            progress = known.unwrap_or(progress);
+            is_ours = progress.due.is_some_and(|due| due <= now);
+            Some(if is_ours {
+                Progress { due: Some(now.after(CLAIM)), ..progress }
+            } else {
+                progress
+            })
+        })?;
+        if !is_ours {
+            return Ok(Some(now.after(POLL)));
+        }
+        let body = payload(warden, task, call, app.link(&task.session, call)?);
+        let arrived = self.webhook.post(&id, now.millis() / 1000, &body);
+        app.metrics.webhook(arrived);
+        let pause = PAUSES.get(progress.attempts).or(PAUSES.last()).filter(|_| !arrived);
+        let due = pause.map(|pause| warden.now().after(Duration::from_secs(*pause)));
+        notes(warden).put("notice", &id, Progress { attempts: progress.attempts + 1, due })?;
+        Ok(due)
     }
 }
 
-/// A notice may be pasted into a chat, so it has no value of the call, nor a name that the policy lacks.
-fn payload(warden: &Warden, question: &Question) -> String {
+fn complain(error: &memwarden::Error) {
+    // The message may name a session.
+    tracing::error!(code = ?error.code(), "cannot send the webhook's notices");
+}
+
+/// A notice may be passed on to a chat, so it has no value of the call, nor a name that the policy lacks.
+fn payload(warden: &Warden, task: &Task, call: &EventId, link: Option<String>) -> String {
     let is_known =
-        question.memory.is_some() || warden.policy().tools().any(|tool| *tool == question.tool);
-    let mut reasons: Vec<_> = question.reasons.iter().map(|reason| reason.code).collect();
-    reasons.dedup();
+        task.tool.as_str() == "forget" || warden.policy().tools().any(|tool| *tool == task.tool);
+    let reasons = task.calls.iter().flat_map(|call| &call.reasons).map(|reason| reason.code);
     let data = json!({
-        "tenant": question.tenant,
-        "user": question.user,
-        "session": question.session,
-        "call": question.call,
-        "tool": is_known.then_some(&question.tool),
-        "risk": question.risk,
-        "reasons": reasons,
-        "expires": question.expires,
+        "tenant": task.tenant,
+        "user": task.user,
+        "session": task.session,
+        "call": call,
+        "tool": is_known.then_some(&task.tool),
+        "risk": task.risk,
+        "reasons": reasons.collect::<std::collections::BTreeSet<_>>(),
+        "expires": task.expires,
+        "link": link,
     });
-    json!({"type": "question.opened", "timestamp": question.time, "data": data}).to_string()
+    json!({"type": "question.opened", "timestamp": task.time, "data": data}).to_string()
 }

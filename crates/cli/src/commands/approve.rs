@@ -222,6 +222,7 @@ impl Args {
     fn open(&self, warden: &Warden) -> Result<Vec<Open>> {
         let mut query = UserQuery::default();
         if let Some(tenant) = &self.tenant {
+            warden.check_tenant(&tenant.as_str().into(), None)?;
             query = query.tenant(&**tenant);
         }
         if let Some(user) = &self.user {

@@ -6,10 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use memwarden::{
-    AuditFormat, AuditHeads, AuditQuery, AuditRecord, AuditReport, Authority, Decision,
-    ScreenVerdict, TenantId, Timestamp,
+    AuditFormat, AuditHeads, AuditQuery, AuditRecord, AuditReport, TenantId, Timestamp,
 };
 use serde_json::{Value, json};
 
@@ -84,7 +83,7 @@ struct Filters {
     #[arg(long, value_name = "NAME")]
     tool: Option<String>,
     /// Only this decision, authority or verdict of the screen, or error
-    #[arg(long, visible_alias = "decision", value_parser = outcome)]
+    #[arg(long, visible_alias = "decision")]
     outcome: Option<String>,
     /// From this time on: 2027-01-31T09:00:00Z, a day in UTC, or an age such as 2h
     #[arg(long, value_name = "TIME", value_parser = time)]
@@ -92,19 +91,6 @@ struct Filters {
     /// Before this time
     #[arg(long, value_name = "TIME", value_parser = time)]
     until: Option<Timestamp>,
-}
-
-/// A word that no record can have would look like a log with nothing to report.
-fn outcome(text: &str) -> Result<String> {
-    let word = text.to_lowercase();
-    ensure!(
-        word == "error"
-            || word.parse::<Decision>().is_ok()
-            || word.parse::<Authority>().is_ok()
-            || word.parse::<ScreenVerdict>().is_ok(),
-        "give a decision (a held call has `confirm`), an authority, a screen's verdict or `error`"
-    );
-    Ok(word)
 }
 
 impl Filters {
@@ -124,6 +110,7 @@ impl Args {
     pub fn run(self) -> Result<Status> {
         let (operator, tenant) = (self.store.open(false)?, self.tenant.map(TenantId::from));
         let warden = &operator.warden;
+        tenant.iter().try_for_each(|tenant| warden.check_tenant(tenant, None))?;
         match self.command {
             Command::Verify { heads } => {
                 let heads = heads.as_deref().map(read_heads).transpose()?;
@@ -178,14 +165,19 @@ fn export(
 }
 
 fn read_heads(path: &Path) -> Result<AuditHeads> {
-    let (name, mut last) = (path.display(), (1, Vec::new()));
+    let (name, mut last) = (path.display(), (1, String::new()));
     let mut lines = input::Lines::new(input::text(input::open(path)?)?, HEADS_BYTES);
     while let Some((number, line)) =
         lines.next().with_context(|| format!("{name}: cannot read it"))?
     {
-        last = (number, line.to_vec());
+        let line = String::from_utf8_lossy(line);
+        if AuditHeads::is_continuation(&line) {
+            last.1.extend(["\n", &line]);
+        } else {
+            last = (number, line.into());
+        }
     }
-    String::from_utf8_lossy(&last.1).parse().with_context(|| format!("{name}:{}", last.0))
+    last.1.parse().with_context(|| format!("{name}:{}", last.0))
 }
 
 fn verdict(report: &AuditReport, has_heads: bool) -> String {

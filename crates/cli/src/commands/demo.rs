@@ -35,23 +35,12 @@ impl Args {
         tell_story(store.clone())?;
         let warden = store.build()?;
         let token = |role, user: Option<&str>| {
-            Tokens::of(&warden).create(Grant {
-                role,
-                user: user.map(Into::into),
-                tenant: None,
-                session: None,
-            })
+            let grant = Grant { role, user: user.map(Into::into), tenant: None, session: None };
+            Tokens::of(&warden).create(grant, None)
         };
         let (ana, host) = (token(Role::Operator, Some("ana"))?, token(Role::Host, None)?);
-        let settings = Settings {
-            listen: self.listen,
-            tls: None,
-            webhook: None,
-            policy: Box::new(|| Policy::parse(POLICY).map_err(|error| error.to_string())),
-            connections: Settings::CONNECTIONS,
-            queue: Settings::QUEUE,
-            log: Level::WARN,
-        };
+        let reload = Box::new(|| Policy::parse(POLICY).map_err(|error| error.to_string()));
+        let settings = Settings { log: Level::WARN, ..Settings::new(self.listen, reload) };
         memwarden_server::serve(warden, settings, |url| {
             writeln!(
                 output::stdout(),

@@ -2,6 +2,7 @@
 
 mod approve;
 mod audit;
+mod console;
 mod demo;
 mod mcp;
 mod memory;
@@ -39,6 +40,8 @@ pub enum Command {
     Store(store::Args),
     /// Run the firewall as an HTTP server, with its console
     Serve(Box<serve::Args>),
+    /// Open the console for a store on this machine, with no token to make
+    Console(console::Args),
     /// Make, list and revoke the server's tokens
     Token(token::Args),
     /// Start a server with an attack in progress, and print a link to its console
@@ -58,6 +61,7 @@ impl Command {
             Self::Approve(args) => args.run(),
             Self::Store(args) => args.run(),
             Self::Serve(args) => args.run(),
+            Self::Console(args) => args.run(),
             Self::Token(args) => args.run(),
             Self::Demo(args) => args.run(),
         }

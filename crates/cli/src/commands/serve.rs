@@ -3,6 +3,7 @@
 use std::{io::Write, path::PathBuf};
 
 use anyhow::{Result, bail};
+use memwarden::Warden;
 use memwarden_server::{Level, Settings, Webhook};
 
 use crate::{
@@ -21,6 +22,9 @@ pub struct Args {
     /// The host and port; port 0 takes a free one
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7411")]
     listen: String,
+    /// Where people reach the console. The store keeps it, and every process's links to questions lead there
+    #[arg(long, value_name = "URL")]
+    public_url: Option<String>,
     /// Serve HTTPS with this certificate chain, in PEM
     #[arg(long, value_name = "FILE", requires = "tls_key")]
     tls_cert: Option<PathBuf>,
@@ -46,6 +50,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
+        let (warden, settings) = self.open()?;
+        let address = settings.address.clone();
+        memwarden_server::serve(warden, settings, |url| {
+            writeln!(output::stdout(), "listening on {}", address.get_or_init(|| url.into()))
+        })?;
+        Ok(Status::Done)
+    }
+
+    pub fn open(self) -> Result<(Warden, Settings)> {
         let path = self.policy.path.clone();
         let policy = self.policy.load()?;
         let webhook = match self.webhook.zip(self.webhook_secret_file) {
@@ -62,18 +75,18 @@ impl Args {
             load_policy(&path)
         };
         let settings = Settings {
-            listen: self.listen,
             tls: self.tls_cert.zip(self.tls_key),
             webhook,
-            policy: Box::new(move || reload().map_err(|error| format!("{error:#}"))),
             connections: self.max_connections as usize,
             queue: self.max_queue,
             log: self.log_level,
+            ..Settings::new(
+                self.listen,
+                Box::new(move || reload().map_err(|error| format!("{error:#}"))),
+            )
         };
         let warden = self.store.builder(policy).build()?;
-        memwarden_server::serve(warden, settings, |url| {
-            writeln!(output::stdout(), "listening on {url}")
-        })?;
-        Ok(Status::Done)
+        self.public_url.iter().try_for_each(|url| warden.set_console(url))?;
+        Ok((warden, settings))
     }
 }

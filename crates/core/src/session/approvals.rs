@@ -31,6 +31,13 @@ pub struct OpenQuestion {
     pub(super) likeness: memwarden_text::json::Digest,
 }
 
+impl OpenQuestion {
+    /// What equal calls have in common, whatever their ids.
+    pub fn digest(&self) -> memwarden_text::json::Digest {
+        self.request.digest()
+    }
+}
+
 impl<'f> Context<'f> {
     /// The session's open questions, oldest first.
     pub fn questions(self) -> impl Iterator<Item = &'f OpenQuestion> {

@@ -8,10 +8,10 @@
 //!
 //! **Example.** The same invitation to thirty people is one question, and none of the thirty is denied.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::{Context, OpenQuestion, Request};
-use crate::{EventId, Policy};
+use super::{Context, OpenQuestion, Request, SeenKind};
+use crate::{EventId, Policy, Reason, ReasonCode};
 use memwarden_policy::Argument;
 use memwarden_text::json::{Digest, Digester};
 
@@ -74,6 +74,22 @@ impl<'f> Context<'f> {
     pub fn messages_before(self, place: u64) -> impl Iterator<Item = u64> {
         let texts = self.family.requests.heard.iter().rev().filter_map(move |one| one.text(self));
         texts.map(|text| text.at).filter(move |at| *at < place)
+    }
+
+    /// How many calls have been denied for lack of room since the oldest open question, while there is none.
+    pub fn crowded_out(self) -> usize {
+        let groups = self.groups();
+        if groups.len() < QUESTIONS && groups.iter().all(|group| group.len() < CALLS) {
+            return 0;
+        }
+        let since = self.questions().filter_map(|open| self.decided_at(&open.call)).min();
+        // A call that only made way has that one reason.
+        let is_crowded = |reasons: &[Reason]| matches!(reasons, [_, .., last] if last.code == ReasonCode::TooManyQuestions);
+        let denied = self.session.events.values().filter(|seen| {
+            matches!(&seen.kind, SeenKind::Call(state) if Some(seen.at) > since
+                && state.held.as_ref().is_some_and(|(_, reasons)| is_crowded(reasons)))
+        });
+        denied.map(|seen| seen.digest).collect::<HashSet<_>>().len()
     }
 
     /// Whether a person can be asked about one more call.

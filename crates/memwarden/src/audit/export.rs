@@ -1,4 +1,4 @@
-//! The audit log as a file to keep elsewhere. Its last line is the signed heads.
+//! The audit log as a file to keep elsewhere. It ends with the signed heads.
 
 use std::io::Write;
 
@@ -11,7 +11,13 @@ const COLUMNS: [&str; 13] = [
     "id", "time", "tenant", "session", "user", "op", "tool", "outcome", "detail", "policy",
     "chain", "seq", "hash",
 ];
+const OP: usize = 5;
 const DETAIL: usize = 8;
+/// A spreadsheet's cell takes 32,767 characters. A longer `detail` goes on in rows with this `op`, each after a
+/// mark that keeps it from being a formula.
+const CELL_BYTES: usize = 30_000;
+const CONTINUED: &str = "continued";
+const MARK: char = '>';
 
 keywords! {
     /// How an export is written.
@@ -19,7 +25,7 @@ keywords! {
     AuditFormat, "a format" {
         /// JSON Lines: one record a line, then `{"heads": …}`.
         Jsonl = "jsonl",
-        /// CSV with a header, then a row whose `op` is `heads`. No cell is a formula to a spreadsheet.
+        /// CSV with a header, then a row whose `op` is `heads`. No cell is a formula to a spreadsheet, or too long for one.
         Csv = "csv",
     }
 }
@@ -58,7 +64,7 @@ impl AuditFormat {
         if self == Self::Jsonl {
             return Ok((json(&record)? + "\n").into());
         }
-        row(&[
+        rows([
             record.id.to_string(),
             record.time.to_string(),
             cell(record.tenant),
@@ -78,11 +84,26 @@ impl AuditFormat {
     fn heads(self, heads: AuditHeads) -> Result<Vec<u8>> {
         let line = json(&LastLine { heads })?;
         let cells = COLUMNS.map(|column| match column {
-            "op" => "heads",
-            "detail" => &line,
-            _ => "",
+            "op" => "heads".into(),
+            "detail" => line.clone(),
+            _ => String::new(),
         });
-        if self == Self::Jsonl { Ok(format!("{line}\n").into()) } else { row(&cells) }
+        if self == Self::Jsonl { Ok(format!("{line}\n").into()) } else { rows(cells) }
+    }
+}
+
+fn rows(mut cells: [String; COLUMNS.len()]) -> Result<Vec<u8>> {
+    let (detail, mut rows) = (std::mem::take(&mut cells[DETAIL]), Vec::new());
+    let mut rest = detail.as_str();
+    loop {
+        let (piece, more) = rest.split_at(rest.floor_char_boundary(CELL_BYTES));
+        cells[DETAIL].push_str(piece);
+        rows.extend(row(&cells)?);
+        if more.is_empty() {
+            return Ok(rows);
+        }
+        (cells, rest) = (Default::default(), more);
+        (cells[OP], cells[DETAIL]) = (CONTINUED.into(), MARK.into());
     }
 }
 
@@ -125,22 +146,28 @@ impl Warden {
     }
 }
 
+impl AuditHeads {
+    /// Whether a line of a CSV export goes on from the one before it.
+    pub fn is_continuation(line: &str) -> bool {
+        line.trim_start_matches(['"', ',']).starts_with(CONTINUED)
+    }
+}
+
 impl std::str::FromStr for AuditHeads {
     type Err = Error;
 
-    /// Reads the last line of an export, in either format.
-    fn from_str(line: &str) -> Result<Self> {
-        let row = csv::ReaderBuilder::new()
-            .has_headers(false)
-            .from_reader(line.as_bytes())
-            .into_records()
-            .next();
-        let json = if line.trim_start().starts_with('{') {
-            Some(line)
+    /// Reads the last line of an export, in either format. In CSV, give it with the lines that continue it.
+    fn from_str(text: &str) -> Result<Self> {
+        let json = if text.trim_start().starts_with('{') {
+            text.into()
         } else {
-            row.iter().flatten().find_map(|row| row.get(DETAIL))
+            let rows = csv::ReaderBuilder::new().has_headers(false).from_reader(text.as_bytes());
+            let piece = |row: csv::StringRecord| {
+                row.get(DETAIL).map(|cell| cell.strip_prefix(MARK).unwrap_or(cell).to_owned())
+            };
+            rows.into_records().map_while(|row| piece(row.ok()?)).collect::<String>()
         };
-        let last = json.and_then(|json| serde_json::from_str::<LastLine>(json).ok());
+        let last = serde_json::from_str::<LastLine>(&json).ok();
         let missing = "this is not the line of signed heads that ends an audit export; the file may have been cut short";
         last.map(|last| last.heads).ok_or_else(|| Error::new(ErrorCode::Malformed, missing))
     }

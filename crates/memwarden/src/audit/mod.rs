@@ -2,13 +2,16 @@
 
 mod export;
 mod heads;
+mod tally;
 mod verify;
+mod words;
 
 pub use export::AuditFormat;
 pub use heads::AuditHeads;
 use memwarden_core::setters;
 use memwarden_store::{AuditFilter, AuditRow, Span};
 use serde::Serialize;
+pub use tally::Tally;
 pub use verify::{AuditProblem, AuditReport};
 
 use crate::{
@@ -150,6 +153,10 @@ impl Warden {
             }
             read.db.audit(&filter)
         })?;
+        if rows.is_empty() {
+            words::check("op", filter.op.as_deref(), AuditRecord::OPS)?;
+            words::check("outcome", filter.outcome.as_deref(), AuditRecord::OUTCOMES)?;
+        }
         Ok(Page::of(
             rows.into_iter().map(|row| (row.id, row)).map(|(id, row)| (row.into(), id)).collect(),
             limit,

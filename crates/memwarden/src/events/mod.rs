@@ -16,6 +16,7 @@ pub use reads::Heard;
 pub(crate) use reads::plan_result;
 pub(crate) use recall::again;
 pub(crate) use screening::{CachedScreen, Planned};
+pub(crate) use sources::Stored;
 
 use crate::{
     Answer, Event, Result, Warden,

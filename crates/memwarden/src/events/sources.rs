@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// The store, as one session's rules see it.
-pub(super) struct Stored<'a>(pub Reading<'a>, pub Context<'a>);
+pub(crate) struct Stored<'a>(pub Reading<'a>, pub Context<'a>);
 
 impl Ledger for Stored<'_> {
     fn marks(&mut self, topic: &str) -> Result<Vec<Option<Mark>>> {

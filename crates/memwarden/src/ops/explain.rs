@@ -2,22 +2,59 @@
 
 use std::fmt;
 
+use hashlink::LruCache;
 use memwarden_core::{
     derivation::Node,
     session::{Entry, Lead, Sought, Text},
     visible,
 };
 use memwarden_store::Head;
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::{
-    Authority, Call, Memory, MemoryId, ReasonCode, Result, SessionId, Source, TenantId, ToolName,
-    UserId, Warden, state::Reading,
+    Authority, Call, Memory, MemoryId, Policy, ReasonCode, Result, SessionId, Source, TenantId,
+    ToolName, UserId, Warden, state::Reading,
 };
 
 /// How many of a call's values are followed, and how far.
 const VALUES: usize = 20;
 const HOPS: usize = 200;
+/// How many findings of each kind are kept in mind.
+const FINDINGS: usize = 20_000;
+
+/// What has been found out about open questions by reading their sessions from the start. It depends only on
+/// what came before the call, so whoever lists questions again and again pays for it once.
+#[derive(Default)]
+pub(crate) struct Explained {
+    paths: Findings<Vec<Hop>>,
+    pub(super) senders: Findings<bool>,
+}
+
+pub(super) struct Findings<T>(Mutex<LruCache<blake3::Hash, T>>);
+
+impl<T> Default for Findings<T> {
+    fn default() -> Self {
+        Self(Mutex::new(LruCache::new(FINDINGS)))
+    }
+}
+
+impl<T: Clone> Findings<T> {
+    /// What `find` gives about a subject of the call that was decided at the place `asked`.
+    pub(super) fn about(
+        &self,
+        (policy, head, asked): (&Policy, &Head, u64),
+        subject: &str,
+        find: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let key = (policy.hash(), &head.root, head.generation, asked, subject);
+        let key = blake3::hash(&serde_json::to_vec(&key).unwrap_or_default());
+        if let Some(found) = self.0.lock().get(&key) {
+            return Ok(found.clone());
+        }
+        find().inspect(|found| drop(self.0.lock().insert(key, found.clone())))
+    }
+}
 
 /// A value for which a call is held. Show it to the person, never to the model.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -38,10 +75,10 @@ pub struct WeakValue {
     /// That reason in plain words, addressed to the session's user.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explanation: Option<String>,
-    /// Where it first came from, then each thing that it passed through. Empty past a call's 20th value.
+    /// Where it first came from, then each thing that it passed through. Twenty values of a call have one.
     pub path: Vec<Hop>,
     /// Up to three values of the same kind that the user gave and the argument does not hold. Only
-    /// entities and numbers have a kind here. Empty past a call's 20th value.
+    /// entities and numbers have a kind here. The same twenty values have them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub given: Vec<String>,
 }
@@ -63,6 +100,12 @@ pub enum Hop {
     Reply(SessionId),
     /// The model of this session composed it. The step before is the first weak thing that it had read.
     Composed(SessionId),
+}
+
+impl Hop {
+    pub(super) fn memory(&self) -> Option<&MemoryId> {
+        if let Self::Memory(id) = self { Some(id) } else { None }
+    }
 }
 
 impl fmt::Display for Hop {
@@ -97,31 +140,49 @@ type Place = (SessionId, u64);
 impl Warden {
     /// The values for which this call would be held now, each with its path. It changes nothing.
     pub fn explain(&self, call: &Call) -> Result<Vec<WeakValue>> {
-        self.reading(|read| self.weak_values(read, &call.real(&self.policy())))
+        self.reading(|read| self.weak_values(read, &call.real(&self.policy()), None, 0))
     }
 
+    /// Follows the values from the one at `first`. `asked` is the place of the call, if it has been held.
     pub(super) fn weak_values(
         &self,
         read: &mut Reading<'_>,
         call: &Call,
+        asked: Option<u64>,
+        first: usize,
     ) -> Result<Vec<WeakValue>> {
         let head = read.head(&call.session)?;
         let (weaknesses, given) =
             self.0.families.peek(read, &self.policy(), &head, |family, read| {
                 let session = family.any_context(&call.session, self.now())?;
                 let all = session.weaknesses(call, &read.standing_for(session, call)?);
-                let given: Vec<_> =
-                    all.iter().take(VALUES).map(|weak| session.given(call, weak)).collect();
+                let given: Vec<_> = all
+                    .iter()
+                    .skip(first)
+                    .take(VALUES)
+                    .map(|weak| session.given(call, weak))
+                    .collect();
                 Ok((all, given))
             })?;
         let (mut values, mut given) = (Vec::new(), given.into_iter());
         for weak in weaknesses {
-            let start = (values.len() < VALUES).then(|| (call.session.clone(), u64::MAX));
-            let path = self.path(read, &head.tenant, start, weak.sought, &weak.value)?;
+            let given = if values.len() >= first { given.next() } else { None };
+            let find = || {
+                let start =
+                    given.is_some().then(|| (call.session.clone(), asked.unwrap_or(u64::MAX)));
+                self.path(read, &head.tenant, start, weak.sought, &weak.value)
+            };
+            let path = match asked.filter(|_| given.is_some()) {
+                Some(asked) => {
+                    let subject = format!("{}\0{}", weak.arg, weak.value);
+                    self.0.explained.paths.about((&self.policy(), &head, asked), &subject, find)?
+                }
+                None => find()?,
+            };
             let (reason, explanation) =
                 weak.choice.map(|choice| (choice.reason, choice.plainly())).unzip();
             let (support, needs) = weak.support.unzip();
-            let (arg, value, given) = (weak.arg, weak.value, given.next().unwrap_or_default());
+            let (arg, value, given) = (weak.arg, weak.value, given.unwrap_or_default());
             values.push(WeakValue { arg, value, support, needs, reason, explanation, path, given });
         }
         Ok(values)

@@ -1,5 +1,7 @@
 //! Looking through memories as an operator. Nothing here becomes a session's evidence, so keep it out of prompts.
 
+use std::collections::{HashMap, HashSet, hash_map::Entry};
+
 use memwarden_core::{
     derivation::source_matches,
     keywords,
@@ -11,8 +13,8 @@ use memwarden_store::{MemoryFilter, Span};
 
 use super::cursor;
 use crate::{
-    Authority, Cause, Fields, Memory, MemoryId, Page, Recall, Recollection, Result, Scope,
-    TenantId, Timestamp, UserId, Warden, Withdrawal, ranking::Query,
+    Authority, Cause, Fields, Memory, MemoryId, Page, Recall, Recollection, Result, Scope, Source,
+    Target, TenantId, Timestamp, UserId, Warden, Withdrawal, ranking::Query, state::Reading,
 };
 
 /// How many versions a history has.
@@ -58,6 +60,7 @@ pub struct MemoryQuery {
     scope: Option<Scope>,
     state: Option<MemoryState>,
     contains: Option<String>,
+    withdrawal: Option<u64>,
     metadata: Fields,
     newest_first: bool,
     after: Option<String>,
@@ -70,7 +73,7 @@ impl MemoryQuery {
         tenant: TenantId;
         /// Only this user's.
         author: UserId;
-        /// Only those whose source matches this pattern, in which `*` matches anything.
+        /// Only those that quote or derive from a source that matches this pattern, in which `*` matches anything.
         source: String;
         /// Only those with this authority for their author.
         authority: Authority;
@@ -78,8 +81,10 @@ impl MemoryQuery {
         scope: Scope;
         /// Only those in this state.
         state: MemoryState;
-        /// Only those whose text or id has this in it, in any letter case.
+        /// Only those whose text or id has each of these words in it, in any order and letter case.
         contains: String;
+        /// Only those that this withdrawal covers.
+        withdrawal: u64;
         /// Only those whose metadata has all these fields with these values.
         metadata: Fields;
         /// Lists the latest first.
@@ -98,23 +103,47 @@ impl MemoryQuery {
         self.limit.unwrap_or(Page::<Memory>::DEFAULT_LIMIT).max(1)
     }
 
-    fn matches(&self, memory: &Memory, now: Timestamp) -> bool {
-        let has = |part: &String| {
-            [memory.text.as_str(), memory.id.as_str()]
-                .iter()
-                .any(|text| text.to_lowercase().contains(&part.to_lowercase()))
+    /// The memories of a tenant that derive from `source`. Nearly all derive from `user` or `agent`, so those
+    /// names go by a memory's own source.
+    fn heirs(&self, read: &mut Reading<'_>, tenant: &TenantId) -> Result<HashSet<MemoryId>> {
+        let is_outside = |pattern: &&String| {
+            ![Source::user(), Source::agent()].iter().any(|own| source_matches(pattern, own))
+        };
+        let Some(pattern) = self.source.as_ref().filter(is_outside) else {
+            return Ok(HashSet::new());
+        };
+        match read.reach(tenant, &Target::Source(pattern.clone()), None) {
+            Err(error) if !error.is_fault() => Ok(HashSet::new()),
+            reach => Ok(reach?.memories.into_keys().collect()),
+        }
+    }
+
+    fn matches(&self, warden: &Warden, memory: &Memory, heirs: &HashSet<MemoryId>) -> bool {
+        let has = |words: &String| {
+            let text = format!("{} {}", memory.text, memory.id).to_lowercase();
+            words.to_lowercase().split_whitespace().all(|word| text.contains(word))
+        };
+        let is_from = |pattern: &String| {
+            heirs.contains(&memory.id) || source_matches(pattern, &memory.source)
         };
         self.author.as_ref().is_none_or(|author| *author == memory.author)
-            && self.source.as_ref().is_none_or(|pattern| source_matches(pattern, &memory.source))
-            && self.authority.is_none_or(|authority| authority == memory.authority())
+            && self.source.as_ref().is_none_or(is_from)
+            && self.authority.is_none_or(|authority| authority == warden.authority_of(memory))
             && self.scope.is_none_or(|scope| scope == memory.scope)
-            && self.state.is_none_or(|state| state == MemoryState::of(memory, now))
+            && self.state.is_none_or(|state| state == MemoryState::of(memory, warden.now()))
+            && self.withdrawal.is_none_or(|id| memory.withdrawn_by.contains(&id))
             && memory.has_metadata(&self.metadata)
             && self.contains.as_ref().is_none_or(has)
     }
 }
 
 impl Warden {
+    /// A memory's authority when its author recalls it. Unlike [`Memory::authority`], it counts a curator's confirmation.
+    pub fn authority_of(&self, memory: &Memory) -> Authority {
+        let author = Reader::new(memory.tenant.clone(), memory.author.clone());
+        author.label(&self.policy(), memory).map_or(Authority::External, |label| label.authority())
+    }
+
     /// One memory, in any state.
     pub fn memory(&self, tenant: impl Into<TenantId>, id: impl Into<MemoryId>) -> Result<Memory> {
         let (tenant, id) = (tenant.into(), id.into());
@@ -160,26 +189,35 @@ impl Warden {
 
     /// Memories in the order in which they were stored.
     pub fn memories(&self, query: &MemoryQuery) -> Result<Page<Memory>> {
-        let filter = MemoryFilter {
+        let mut filter = MemoryFilter {
             tenant: query.tenant.clone(),
             author: query.author.clone(),
-            source: query.source.clone().filter(|pattern| !pattern.contains('*')),
+            source: None,
             active: query
                 .state
                 .map(|state| matches!(state, MemoryState::Live | MemoryState::Expired)),
             span: Span {
                 after: cursor(query.after.as_deref())?,
                 newest_first: query.newest_first,
-                ..Span::default()
+                limit: 256,
             },
         };
-        let (now, limit, mut found) = (self.now(), query.page_size(), Vec::new());
+        let (limit, mut found, mut heirs) = (query.page_size(), Vec::new(), HashMap::new());
         self.reading(|read| {
-            read.each_memory(filter, |row| {
-                let (number, memory) = (row.number, self.0.keys.open_memory(row));
-                found.extend(query.matches(&memory, now).then_some((memory, number)));
-                Ok(found.len() <= limit)
-            })
+            while found.len() <= limit {
+                let rows = read.db.memories(&filter)?;
+                let Some(last) = rows.last() else { break };
+                filter.span.after = Some(last.number);
+                for row in rows {
+                    let heirs = match heirs.entry(row.tenant.clone()) {
+                        Entry::Occupied(known) => known.into_mut(),
+                        Entry::Vacant(new) => new.insert(query.heirs(read, &row.tenant)?),
+                    };
+                    let (number, memory) = (row.number, self.0.keys.open_memory(row));
+                    found.extend(query.matches(self, &memory, heirs).then_some((memory, number)));
+                }
+            }
+            Ok(())
         })?;
         Ok(Page::of(found, limit))
     }
@@ -196,8 +234,12 @@ impl Warden {
             }
             _ => self.query_now(&policy, (words, None))?,
         };
-        let admits = |memory: &Memory| memory.is_live(now) && query.matches(memory, now);
-        self.reading(|read| ranked.rank(read, (&tenant, None), query.page_size(), admits))
+        self.reading(|read| {
+            let heirs = query.heirs(read, &tenant)?;
+            let admits =
+                |memory: &Memory| memory.is_live(now) && query.matches(self, memory, &heirs);
+            ranked.rank(read, (&tenant, None), query.page_size(), admits)
+        })
     }
 
     /// What a recall would give this user in a session that had read nothing weak. Its `session` is not used.

@@ -60,6 +60,17 @@ impl Notes<'_> {
         self.update(op, name, |_| Some(note))
     }
 
+    /// Deletes these notes, with one audit record.
+    pub fn delete(&self, op: &str, names: &[String]) -> Result<()> {
+        self.warden.in_tenant(op, &self.tenant, |work| {
+            work.note("deleted", &names.len());
+            work.batch
+                .deleted
+                .extend(names.iter().map(|name| kind::key(&self.tenant, &self.kind, name)));
+            Ok(())
+        })
+    }
+
     /// Replaces a note with what `change` makes of it, or deletes it, with no other change between.
     pub fn update<T: Serialize + DeserializeOwned>(
         &self,

@@ -82,6 +82,28 @@ impl UserQuery {
         Self { limit: Some(limit), ..self }
     }
 
+    /// As [`UserQuery::page`], from the highest name down. The store lists only upwards, so it reads them all.
+    pub(super) fn page_backwards<T>(
+        &self,
+        read: &mut Reading<'_>,
+        kind: &str,
+        mut open: impl FnMut(&mut Reading<'_>, &Record) -> Result<Option<T>>,
+    ) -> Result<Page<T>> {
+        let limit = self.limit.unwrap_or(Page::<T>::DEFAULT_LIMIT).max(1);
+        let (tenant, user) =
+            (self.tenant.as_ref().map(TenantId::as_str), self.user.as_ref().map(UserId::as_str));
+        let before: Option<String> = cursor(self.after.as_deref())?;
+        let mut rows =
+            read.db.records(&RecordFilter { kind, tenant, user, ..Default::default() })?;
+        rows.retain(|row| before.as_ref().is_none_or(|before| row.key.name < *before));
+        rows.sort_unstable_by(|a, b| a.key.name.cmp(&b.key.name));
+        let mut found = Vec::new();
+        while let Some(row) = rows.pop().filter(|_| found.len() <= limit) {
+            found.extend(open(read, &row)?.map(|item| (item, row.key.name)));
+        }
+        Ok(Page::of(found, limit))
+    }
+
     /// A page of what `open` makes of the records of a kind. Names before `first` are passed over.
     pub(super) fn page<T>(
         &self,

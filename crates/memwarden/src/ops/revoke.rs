@@ -258,7 +258,7 @@ impl Reading<'_> {
 
 impl Work<'_> {
     /// Tells each session what it read that has been revoked. A closed one may still be quoted or replied to.
-    fn taint(&mut self, reach: &Reach) -> Result<()> {
+    pub(super) fn taint(&mut self, reach: &Reach) -> Result<()> {
         let mut heads: HashMap<SessionId, Head> = HashMap::new();
         for (session, reads) in &reach.sessions {
             // A family that has been altered or retired can do nothing more, and must not stop this.

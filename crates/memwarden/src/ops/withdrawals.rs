@@ -1,12 +1,12 @@
 //! Withdrawing memories and standing approvals, and undoing that.
 
 use memwarden_core::{quoted, refuse};
-use memwarden_store::RecordKey;
+use memwarden_store::{AuditFilter, Record, RecordKey, Span};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Memory, MemoryId, Page, Result, SessionId, StandingApproval, Target, TenantId, Timestamp,
-    UserQuery, Warden,
+    AuditRecord, Confirm, Memory, MemoryId, Page, Result, SessionId, StandingApproval, Target,
+    TenantId, Timestamp, UserQuery, Warden,
     state::{Reading, Work, kind},
 };
 
@@ -27,6 +27,11 @@ pub enum Cause {
     },
     /// Its author took it back.
     Retracted,
+    /// It had its authority from a confirmation that was taken back.
+    Unconfirmed {
+        /// The memory that had been confirmed.
+        memory: MemoryId,
+    },
     /// A newer memory on the same subject took its place.
     Replaced {
         /// That memory.
@@ -60,6 +65,23 @@ pub struct Withdrawal {
     pub memories: Vec<MemoryId>,
     /// The ids of the standing approvals that it withdrew.
     pub standing: Vec<String>,
+    /// In a listing, the ids of what it also covers, but an earlier withdrawal had withdrawn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub covered: Vec<String>,
+    /// In a listing, who made it, if the audit log says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub by: Option<String>,
+}
+
+impl Withdrawal {
+    fn new(id: u64, tenant: TenantId, time: Timestamp, cause: Cause) -> Self {
+        let (memories, standing, covered) = Default::default();
+        Self { id, tenant, time, cause, memories, standing, covered, by: None }
+    }
+
+    fn is_empty(&self) -> bool {
+        self.memories.is_empty() && self.standing.is_empty() && self.covered.is_empty()
+    }
 }
 
 /// What undoing a withdrawal brought back. The floors of the sessions that it lowered stay low.
@@ -68,7 +90,7 @@ pub struct Withdrawal {
 pub struct Restored {
     /// How many memories and standing approvals count again.
     pub restored: usize,
-    /// How many do not, because another withdrawal covers them too.
+    /// How many do not, because another withdrawal covers them too, or they are in quarantine.
     pub still_withdrawn: usize,
 }
 
@@ -79,6 +101,33 @@ fn key(tenant: &TenantId, id: u64) -> RecordKey {
 impl Reading<'_> {
     pub(crate) fn withdrawal(&mut self, tenant: &TenantId, id: u64) -> Result<Option<Withdrawal>> {
         self.record(&key(tenant, id))
+    }
+
+    /// A withdrawal as it stands now, unless all of it has since been restored or erased, one by one.
+    fn in_force(&mut self, row: &Record) -> Result<Option<Withdrawal>> {
+        let Some(stored) = self.keys.open_record::<Withdrawal>(row) else { return Ok(None) };
+        let (id, tenant) = (stored.id, &stored.tenant);
+        let mut now = Withdrawal::new(id, tenant.clone(), stored.time, stored.cause.clone());
+        let place = |withdrawn_by: &[u64]| withdrawn_by.iter().position(|other| *other == id);
+        for ids in stored.memories.chunks(256) {
+            for memory in self.memories(tenant, ids)? {
+                match place(&memory.withdrawn_by).filter(|_| !memory.erased) {
+                    Some(0) => now.memories.push(memory.id),
+                    other => now.covered.extend(other.map(|_| memory.id.to_string())),
+                }
+            }
+        }
+        for approval in self.standing_by_id(tenant, &stored.standing)? {
+            match place(&approval.withdrawn_by) {
+                Some(0) => now.standing.push(approval.id),
+                other => now.covered.extend(other.map(|_| approval.id)),
+            }
+        }
+        let span = Span { after: id.checked_sub(1), limit: 1, ..Span::default() };
+        let made = self.db.audit(&AuditFilter { span, ..AuditFilter::default() })?.pop();
+        let made = made.filter(|row| row.id == id).map(AuditRecord::from);
+        now.by = made.and_then(|made| Some(made.detail.get("by")?.as_str()?.into()));
+        Ok((stored.is_empty() || !now.is_empty()).then_some(now))
     }
 
     /// Those of these standing approvals that exist.
@@ -102,14 +151,7 @@ impl Work<'_> {
         standing: Vec<StandingApproval>,
     ) -> Result<u64> {
         let (id, tenant) = (self.audit_id()?, self.batch.tenant.clone());
-        let mut withdrawal = Withdrawal {
-            id,
-            tenant,
-            time: self.now,
-            cause,
-            memories: Vec::new(),
-            standing: Vec::new(),
-        };
+        let mut withdrawal = Withdrawal::new(id, tenant, self.now, cause);
         for mut memory in memories {
             withdrawal.memories.push(memory.id.clone());
             memory.withdrawn_by.push(id);
@@ -139,7 +181,14 @@ impl Warden {
     /// The withdrawals that have not been undone, oldest first. They belong to no user.
     pub fn withdrawals(&self, query: &UserQuery) -> Result<Page<Withdrawal>> {
         self.reading(|read| {
-            query.page(read, (kind::WITHDRAWAL, ""), |read, row| Ok(read.keys.open_record(row)))
+            query.page(read, (kind::WITHDRAWAL, ""), |read, row| read.in_force(row))
+        })
+    }
+
+    /// The same, the latest first.
+    pub fn latest_withdrawals(&self, query: &UserQuery) -> Result<Page<Withdrawal>> {
+        self.reading(|read| {
+            query.page_backwards(read, kind::WITHDRAWAL, |read, row| read.in_force(row))
         })
     }
 
@@ -168,23 +217,63 @@ impl Warden {
             all.retain(Memory::is_active);
             let memories = all.iter().map(|memory| memory.id.clone()).collect();
             let id = work.withdraw(Cause::Retracted, all, Vec::new())?;
-            let (tenant, time, cause) = (tenant.clone(), work.now, Cause::Retracted);
-            Ok(Withdrawal { id, tenant, time, cause, memories, standing: Vec::new() })
+            Ok(Withdrawal {
+                memories,
+                ..Withdrawal::new(id, tenant.clone(), work.now, Cause::Retracted)
+            })
         })
     }
 
-    /// Undoes a withdrawal.
+    /// Takes back a person's confirmation. The sessions that recalled the memory are lowered, and the notes that
+    /// had their authority from it are withdrawn. Gives those.
+    pub fn unconfirm(&self, event: Confirm) -> Result<Vec<MemoryId>> {
+        let Confirm { tenant, memory: id, by, .. } = &event;
+        tenant.check().and(id.check()).and(by.check())?;
+        self.in_tenant("unconfirm", tenant, |work| {
+            work.audit.user = by.to_string();
+            work.note("memory", id);
+            let mut memory = work.read().memory(tenant, id)?;
+            if memory.confirmed_by.extract_if(.., |person| *person == *by).count() == 0 {
+                refuse!(NotFound, "{} has not confirmed the memory {}", quoted(by), quoted(id));
+            }
+            let reach = work.read().reach(tenant, &Target::Memory(id.clone()), None)?;
+            let ids: Vec<_> = reach.memories.keys().filter(|heir| *heir != id).cloned().collect();
+            let mut raised = work.read().memories(tenant, &ids)?;
+            let left = self.authority_of(&memory);
+            raised.retain(|heir| {
+                // Another user reads it as `external`, unless a curator vouches for it.
+                let most =
+                    if heir.author == memory.author { left } else { crate::Authority::External };
+                heir.is_active() && heir.confirmed_by.is_empty() && heir.label.authority() > most
+            });
+            let ids = raised.iter().map(|heir| heir.id.clone()).collect();
+            if !raised.is_empty() {
+                work.withdraw(Cause::Unconfirmed { memory: id.clone() }, raised, Vec::new())?;
+            }
+            work.put_memory(memory)?;
+            work.taint(&reach)?;
+            work.lower_marks(&reach)?;
+            Ok(ids)
+        })
+    }
+
+    /// Undoes a withdrawal. What an import put in quarantine stays there: a person releases each text by itself.
     pub fn restore(&self, tenant: impl Into<TenantId>, id: u64) -> Result<Restored> {
         let tenant = tenant.into();
         tenant.check()?;
         self.in_tenant("restore", &tenant, |work| {
             work.note("withdrawal", &id);
-            let Some(withdrawal) = work.read().withdrawal(&tenant, id)? else {
+            let Some(mut withdrawal) = work.read().withdrawal(&tenant, id)? else {
                 refuse!(NotFound, "there is no withdrawal {id}, or it has been undone");
             };
             let mut restored = Restored::default();
-            for mut memory in work.read().memories(&tenant, &withdrawal.memories)? {
-                if !memory.erased && restored.lift(id, &mut memory.withdrawn_by) {
+            for mut memory in
+                work.read().memories(&tenant, &std::mem::take(&mut withdrawal.memories))?
+            {
+                if withdrawal.cause == Cause::Imported && memory.is_quarantined() {
+                    restored.still_withdrawn += 1;
+                    withdrawal.memories.push(memory.id);
+                } else if !memory.erased && restored.lift(id, &mut memory.withdrawn_by) {
                     work.put_memory(memory)?;
                 }
             }
@@ -193,13 +282,18 @@ impl Warden {
                     work.put_standing(&approval)?;
                 }
             }
-            work.batch.deleted.push(key(&tenant, id));
+            if withdrawal.memories.is_empty() {
+                work.batch.deleted.push(key(&tenant, id));
+            } else {
+                work.put(key(&tenant, id), "", "", &withdrawal)?;
+            }
             work.note("restored", &restored.restored);
             Ok(restored)
         })
     }
 
-    /// Brings back one memory, whatever withdrew it. What derives from it stays withdrawn.
+    /// Brings back one memory, whatever withdrew it. What derives from it stays withdrawn. One in quarantine is
+    /// only released: whoever found its text harmless has not judged its revoked source.
     pub fn restore_memory(
         &self,
         tenant: impl Into<TenantId>,
@@ -213,9 +307,16 @@ impl Warden {
             if memory.erased {
                 refuse!(NotFound, "the memory {} has been erased for good", quoted(&id));
             }
-            let restored = usize::from(!std::mem::take(&mut memory.withdrawn_by).is_empty());
+            let mut restored = Restored::default();
+            match memory.trust.as_ref().and_then(|trust| trust.withdrawal) {
+                Some(quarantine) if restored.lift(quarantine, &mut memory.withdrawn_by) => {}
+                _ => {
+                    restored.restored =
+                        usize::from(!std::mem::take(&mut memory.withdrawn_by).is_empty())
+                }
+            }
             work.put_memory(memory)?;
-            Ok(Restored { restored, still_withdrawn: 0 })
+            Ok(restored)
         })
     }
 }

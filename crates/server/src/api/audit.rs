@@ -17,10 +17,11 @@ use memwarden::{
     AuditFormat, AuditHeads, AuditQuery, AuditRecord, AuditReport, Page, SessionId, TenantId,
     Timestamp, ToolName, UserId,
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use tokio::{runtime::Handle, time::timeout};
 
-use super::input::{self, Given, Limit, page_size};
+use super::input::{self, Given, Limit, Nothing, page_size};
 use crate::{app::App, auth::Caller, lanes::Kind, problem::Problem};
 
 /// How long an export waits for its reader to take a piece.
@@ -51,9 +52,9 @@ pub struct Verification {
 }
 
 impl Filter {
-    fn within(self, caller: &Caller) -> Result<AuditQuery, Problem> {
+    fn within(self, app: &App, caller: &Caller) -> Result<AuditQuery, Problem> {
         Ok(AuditQuery::default()
-            .given(caller.tenants(self.tenant)?, AuditQuery::tenant)
+            .given(caller.known_tenants(&app.warden, self.tenant)?, AuditQuery::tenant)
             .given(self.session, AuditQuery::session)
             .given(self.user, AuditQuery::user)
             .given(self.op, AuditQuery::op)
@@ -71,11 +72,41 @@ pub fn list(app: &App, caller: &Caller, asked: Filter) -> Result<Page<AuditRecor
     if asked.format.is_some() {
         return Err(Problem::invalid("format", "`format` is for /v1/audit/export"));
     }
-    Ok(app.warden.audit(&asked.within(caller)?)?)
+    Ok(app.warden.audit(&asked.within(app, caller)?)?)
 }
 
-pub fn verify(app: &App, caller: &Caller, asked: Verification) -> Result<AuditReport, Problem> {
-    Ok(app.warden.verify_audit(caller.tenants(asked.tenant)?.as_ref(), asked.heads.as_ref())?)
+pub fn filters(_: &App, _: &Caller, _: Nothing) -> Result<Value, Problem> {
+    let listed = |words: &[(&str, &str)]| -> Vec<_> {
+        words.iter().map(|(name, meaning)| json!({"name": name, "meaning": meaning})).collect()
+    };
+    Ok(json!({"ops": listed(AuditRecord::OPS), "outcomes": listed(AuditRecord::OUTCOMES)}))
+}
+
+#[derive(Serialize)]
+pub struct Verified {
+    /// The only tenant that the report is about.
+    tenant: Option<TenantId>,
+    #[serde(flatten)]
+    report: AuditReport,
+}
+
+/// Tokens, and the gap that a deleted session leaves, are no tenant's. So whoever reaches the whole store is never
+/// told that one tenant is intact while the store is not.
+pub fn verify(app: &App, caller: &Caller, asked: Verification) -> Result<Verified, Problem> {
+    let named = caller.known_tenants(&app.warden, asked.tenant);
+    let check = |tenant: Option<TenantId>| {
+        let report = app.warden.verify_audit(tenant.as_ref(), asked.heads.as_ref())?;
+        Ok::<_, Problem>(Verified { tenant, report })
+    };
+    let reached = check(caller.tenant.clone())?;
+    // A tenant whose sessions have all been deleted is unknown too.
+    if !reached.report.ok && caller.tenant.is_none() {
+        return Ok(reached);
+    }
+    match named? {
+        named if named == reached.tenant => Ok(reached),
+        named => check(named),
+    }
 }
 
 /// Streams every record that matches. If that fails half way, the response is cut off without its end.
@@ -85,7 +116,7 @@ pub async fn export(
     request: Request,
 ) -> Result<Response, Problem> {
     let uri = request.uri().clone();
-    let checked = app.work(Kind::Queries, &caller, move |_, caller| {
+    let checked = app.work(Kind::Queries, &caller, move |app, caller| {
         let asked: Filter = input::query(&uri)?;
         if asked.after.is_some() || asked.limit.is_some() {
             let field = if asked.after.is_some() { "after" } else { "limit" };
@@ -94,7 +125,10 @@ pub async fn export(
                 format!("an export is whole; leave out `{field}`"),
             ));
         }
-        Ok((asked.format.unwrap_or(AuditFormat::Jsonl), asked.within(caller)?))
+        let (format, query) = (asked.format, asked.within(app, caller)?);
+        // Once the file has begun, a mistyped filter could only cut it off.
+        app.warden.audit(&query.clone().limit(1))?;
+        Ok((format.unwrap_or(AuditFormat::Jsonl), query))
     });
     let (format, query) = checked.await?;
     let place = app.exports.clone().try_acquire_owned().map_err(|_| app.overloaded("exports"))?;

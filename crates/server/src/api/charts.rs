@@ -47,7 +47,7 @@ impl<T> Bar<T> {
 }
 
 pub fn get(app: &App, caller: &Caller, asked: Span) -> Result<Charts, Problem> {
-    let tenant = caller.tenants(asked.tenant)?;
+    let tenant = caller.known_tenants(&app.warden, asked.tenant)?;
     let period = asked.hours.map_or(24, |Within(hours)| hours) * HOUR / PERIODS;
     let start = (app.warden.now().millis() / period + 1).saturating_sub(PERIODS) * period;
     let mut charts = Charts {

@@ -104,7 +104,7 @@ pub struct Listing {
 impl Listing {
     pub fn within(self, app: &App, grant: &Grant) -> Result<UserQuery, Problem> {
         Ok(UserQuery::default()
-            .given(grant.tenants(self.tenant)?, UserQuery::tenant)
+            .given(grant.known_tenants(&app.warden, self.tenant)?, UserQuery::tenant)
             .given(grant.users(&app.warden, "user", self.user)?, UserQuery::user)
             .given(self.after, UserQuery::after)
             .limit(page_size(self.limit)))

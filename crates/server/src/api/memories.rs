@@ -1,17 +1,17 @@
-//! Looking at memories, and removing one's own. Nothing here becomes a session's evidence, so none of it belongs in a prompt.
+//! Looking at memories, vouching for them, and removing one's own. Nothing here becomes a session's evidence, so none of it belongs in a prompt.
 
 use std::collections::{BTreeSet, HashMap};
 
 use memwarden::{
-    Authority, Erase, Erased, Lineage, LineageNode, Memory, MemoryId, MemoryQuery, MemoryState,
-    Scope, TenantId, UserId, Withdrawal,
+    Authority, Confirm, Erase, Erased, Lineage, LineageNode, Memory, MemoryId, MemoryQuery,
+    MemoryState, Scope, TenantId, UserId, Withdrawal,
 };
 use memwarden_core::memory::unknown_memory;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::input::{Given, Limit, page_size};
-use crate::{app::App, auth::Caller, problem::Problem, tokens::Role};
+use crate::{app::App, auth::Caller, problem::Problem};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,6 +23,7 @@ pub struct Filter {
     scope: Option<Scope>,
     state: Option<MemoryState>,
     contains: Option<String>,
+    withdrawal: Option<u64>,
     newest_first: Option<bool>,
     after: Option<String>,
     limit: Limit,
@@ -35,11 +36,19 @@ pub struct One {
     id: MemoryId,
 }
 
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Vouching {
+    tenant: Option<TenantId>,
+    id: MemoryId,
+    by: Option<UserId>,
+}
+
 /// With its state, and its authority for its author.
-fn shown(app: &App, memory: &Memory) -> Value {
+pub(super) fn shown(app: &App, memory: &Memory) -> Value {
     let mut json = json!(memory);
     if let Some(fields) = json.as_object_mut() {
-        fields.insert("authority".into(), json!(memory.authority()));
+        fields.insert("authority".into(), json!(app.warden.authority_of(memory)));
         fields.insert("state".into(), json!(MemoryState::of(memory, app.warden.now())));
     }
     json
@@ -47,13 +56,14 @@ fn shown(app: &App, memory: &Memory) -> Value {
 
 pub fn list(app: &App, caller: &Caller, asked: Filter) -> Result<Value, Problem> {
     let query = MemoryQuery::default()
-        .given(caller.tenants(asked.tenant)?, MemoryQuery::tenant)
+        .given(caller.known_tenants(&app.warden, asked.tenant)?, MemoryQuery::tenant)
         .given(caller.users(&app.warden, "author", asked.author)?, MemoryQuery::author)
         .given(asked.source, MemoryQuery::source)
         .given(asked.authority, MemoryQuery::authority)
         .given(asked.scope, MemoryQuery::scope)
         .given(asked.state, MemoryQuery::state)
         .given(asked.contains, MemoryQuery::contains)
+        .given(asked.withdrawal, MemoryQuery::withdrawal)
         .given(asked.newest_first, MemoryQuery::newest_first)
         .given(asked.after, MemoryQuery::after)
         .limit(page_size(asked.limit));
@@ -63,29 +73,70 @@ pub fn list(app: &App, caller: &Caller, asked: Filter) -> Result<Value, Problem>
 }
 
 fn find(app: &App, caller: &Caller, asked: One) -> Result<Memory, Problem> {
-    let memory = app.warden.memory(caller.one_tenant(asked.tenant)?, &asked.id)?;
+    let memory = app
+        .warden
+        .memory(caller.known_tenants(&app.warden, asked.tenant)?.unwrap_or_default(), &asked.id)?;
     let is_seen = caller.sees(&app.warden, &memory.author);
     if is_seen { Ok(memory) } else { Err(unknown_memory(&asked.id).into()) }
 }
 
+/// One memory also has what withdrew it, and what this caller can do about it.
 pub fn one(app: &App, caller: &Caller, asked: One) -> Result<Value, Problem> {
-    Ok(shown(app, &find(app, caller, asked)?))
+    let (warden, memory) = (&app.warden, find(app, caller, asked)?);
+    let mut withdrawals = Vec::new();
+    for id in &memory.withdrawn_by {
+        let found = warden.withdrawal(&memory.tenant, *id)?;
+        withdrawals
+            .extend(found.map(|one| json!({"id": id, "time": one.time, "cause": one.cause})));
+    }
+    let person = caller.person(None).ok().map(|own| own.unwrap_or_else(|| memory.author.clone()));
+    let vouches = |by: &UserId| {
+        matches!(memory.clone().confirm(&warden.policy(), by, warden.now()), Ok(Some(_)))
+    };
+    let may = [
+        ("confirm", person.as_ref().is_some_and(vouches)),
+        ("unconfirm", person.is_some_and(|by| memory.confirmed_by.contains(&by))),
+        ("withdraw", memory.is_active() && caller.may_remove(&memory.author)),
+        ("erase", !memory.erased && caller.may_remove(&memory.author)),
+    ];
+    let may: Vec<_> = may.into_iter().filter_map(|(act, may)| may.then_some(act)).collect();
+    let mut json = shown(app, &memory);
+    if let Some(fields) = json.as_object_mut() {
+        fields.extend([("withdrawals".into(), withdrawals.into()), ("may".into(), may.into())]);
+    }
+    Ok(json)
+}
+
+fn confirmation(app: &App, caller: &Caller, asked: Vouching) -> Result<Confirm, Problem> {
+    let by = caller.person(asked.by)?;
+    let Memory { tenant, id, author, .. } =
+        find(app, caller, One { tenant: asked.tenant, id: asked.id })?;
+    Ok(Confirm::new(id, by.unwrap_or(author)).tenant(tenant))
+}
+
+pub fn confirm(app: &App, caller: &Caller, asked: Vouching) -> Result<Value, Problem> {
+    let event = confirmation(app, caller, asked)?;
+    app.warden.confirm(event.clone())?;
+    Ok(shown(app, &app.warden.memory(event.tenant, event.memory)?))
+}
+
+pub fn unconfirm(app: &App, caller: &Caller, asked: Vouching) -> Result<Value, Problem> {
+    Ok(json!({"withdrawn": app.acting(caller).unconfirm(confirmation(app, caller, asked)?)?}))
 }
 
 pub fn withdraw(app: &App, caller: &Caller, asked: One) -> Result<Withdrawal, Problem> {
     let Memory { tenant, id, .. } = changeable(app, caller, asked)?;
-    Ok(app.warden.withdraw_memory(tenant, id)?)
+    Ok(app.acting(caller).withdraw_memory(tenant, id)?)
 }
 
 pub fn erase(app: &App, caller: &Caller, asked: One) -> Result<Erased, Problem> {
     let Memory { tenant, id, .. } = changeable(app, caller, asked)?;
-    Ok(app.warden.erase(&Erase::own_memory(id).tenant(tenant))?)
+    Ok(app.acting(caller).erase(&Erase::own_memory(id).tenant(tenant))?)
 }
 
-/// A curator sees everyone's memories, but removes only their own.
 fn changeable(app: &App, caller: &Caller, asked: One) -> Result<Memory, Problem> {
     let memory = find(app, caller, asked)?;
-    if caller.role == Role::Approver && caller.user.as_ref() != Some(&memory.author) {
+    if !caller.may_remove(&memory.author) {
         return Err(
             Problem::forbidden("only its author or an operator removes a memory").field("id")
         );

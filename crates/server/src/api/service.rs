@@ -39,9 +39,17 @@ pub fn me(app: &App, caller: &Caller, _: Nothing) -> Result<Value, Problem> {
         "tenant": caller.tenant,
         "session": caller.session,
         "curator": caller.user.as_ref().is_some_and(|user| policy.is_curator(user)),
+        "expires": caller.token.expires,
+        "call": caller.link.as_ref().map(|link| &link.call),
         "mode": policy.mode(),
         "policy": policy.hash(),
     }))
+}
+
+pub fn tenants(app: &App, caller: &Caller, _: Nothing) -> Result<Value, Problem> {
+    let mut all = app.warden.tenants(caller.confined_to(&app.warden))?;
+    all.retain(|tenant| caller.tenant.as_ref().is_none_or(|own| own == tenant));
+    Ok(json!({"tenants": all}))
 }
 
 pub fn reload(app: &App, caller: &Caller, _: Nothing) -> Result<Value, Problem> {
@@ -52,6 +60,8 @@ pub fn reload(app: &App, caller: &Caller, _: Nothing) -> Result<Value, Problem> 
 pub async fn metrics(app: Arc<App>, caller: Arc<Caller>, _: Request) -> Result<Response, Problem> {
     const TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     app.work(Kind::Admission, &caller, |_, caller| caller.spans_tenants()).await?;
+    // The process's own figures matter most when the store fails or the server is full.
+    let _ = app.blocking(Kind::Counts, |app, _| Ok(app.metrics.count(&app.warden)?)).await;
     Ok(([(header::CONTENT_TYPE, TYPE)], app.metrics.render()).into_response())
 }
 

@@ -8,8 +8,10 @@ use memwarden_core::quoted;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::input::Listing;
+use super::{input::Listing, memories};
 use crate::{app::App, auth::Caller, problem::Problem};
+
+const SAMPLE: usize = 3;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -49,7 +51,8 @@ pub fn standing(
 }
 
 pub fn revoke_standing(app: &App, caller: &Caller, asked: OneApproval) -> Result<Value, Problem> {
-    let (tenant, id) = (caller.one_tenant(asked.tenant)?, asked.id);
+    let (tenant, id) =
+        (caller.known_tenants(&app.warden, asked.tenant)?.unwrap_or_default(), asked.id);
     let approval = app.warden.standing_approval(&tenant, &id)?;
     if !approval.is_some_and(|approval| caller.sees(&app.warden, &approval.user)) {
         return Err(Problem::not_found(
@@ -57,7 +60,7 @@ pub fn revoke_standing(app: &App, caller: &Caller, asked: OneApproval) -> Result
             format!("there is no standing approval {}", quoted(id)),
         ));
     }
-    Ok(json!({"withdrawal": app.warden.revoke_standing(tenant, &id)?}))
+    Ok(json!({"withdrawal": app.acting(caller).revoke_standing(tenant, &id)?}))
 }
 
 pub fn revoke(app: &App, caller: &Caller, asked: Revocation) -> Result<Impact, Problem> {
@@ -72,22 +75,40 @@ pub fn revoke(app: &App, caller: &Caller, asked: Revocation) -> Result<Impact, P
             ));
         }
     };
-    let event = Revoke::new(target).tenant(caller.one_tenant(asked.tenant)?);
+    let event = Revoke::new(target)
+        .tenant(caller.known_tenants(&app.warden, asked.tenant)?.unwrap_or_default());
     Ok(match asked.preview {
         true => app.warden.preview_revoke(&event, asked.depth)?,
-        false => app.warden.revoke_keeping(&event, asked.depth, &asked.keep)?,
+        false => app.acting(caller).revoke_keeping(&event, asked.depth, &asked.keep)?,
     })
 }
 
-pub fn list(app: &App, caller: &Caller, asked: Listing) -> Result<Page<Withdrawal>, Problem> {
-    Ok(app.warden.withdrawals(&asked.within(app, caller)?)?)
+/// Each comes with its first few memories and approvals, so that a person knows what they would bring back.
+pub fn list(app: &App, caller: &Caller, asked: Listing) -> Result<Value, Problem> {
+    let Page { items, next, .. } = app.warden.latest_withdrawals(&asked.within(app, caller)?)?;
+    let with_sample = |withdrawal: Withdrawal| {
+        let (tenant, mut json) = (&withdrawal.tenant, json!(withdrawal));
+        let (mut memories, mut standing) = (Vec::new(), Vec::new());
+        for id in withdrawal.memories.iter().take(SAMPLE) {
+            memories.push(memories::shown(app, &app.warden.memory(tenant, id)?));
+        }
+        for id in withdrawal.standing.iter().take(SAMPLE) {
+            standing.extend(app.warden.standing_approval(tenant, id)?);
+        }
+        if let Some(fields) = json.as_object_mut() {
+            fields.insert("sample".into(), json!({"memories": memories, "standing": standing}));
+        }
+        Ok(json)
+    };
+    let items = items.into_iter().map(with_sample).collect::<Result<Vec<_>, Problem>>()?;
+    Ok(json!({"items": items, "next": next}))
 }
 
 pub fn restore(app: &App, caller: &Caller, asked: Restoration) -> Result<Restored, Problem> {
-    let tenant = caller.one_tenant(asked.tenant)?;
+    let tenant = caller.known_tenants(&app.warden, asked.tenant)?.unwrap_or_default();
     match (asked.withdrawal, asked.memory) {
-        (Some(withdrawal), None) => Ok(app.warden.restore(tenant, withdrawal)?),
-        (None, Some(memory)) => Ok(app.warden.restore_memory(tenant, memory)?),
+        (Some(withdrawal), None) => Ok(app.acting(caller).restore(tenant, withdrawal)?),
+        (None, Some(memory)) => Ok(app.acting(caller).restore_memory(tenant, memory)?),
         _ => Err(Problem::invalid("withdrawal", "give exactly one of `withdrawal` and `memory`")),
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use memwarden::{
-    Authority, Fields, Memory, MemoryQuery, MemoryState, Recall, Scope, TenantId, Timestamp,
+    Authority, Fields, Memory, MemoryQuery, MemoryState, Recall, Scope, TenantId, Warden,
 };
 use serde::Serialize;
 use serde_json::Value;
@@ -18,12 +18,12 @@ use crate::{
 struct Shown(Fields);
 
 impl Shown {
-    fn of(memory: &Memory, now: Timestamp) -> Self {
+    fn of(memory: &Memory, warden: &Warden) -> Self {
         let Ok(Value::Object(mut fields)) = serde_json::to_value(memory) else {
             return Self(Fields::new());
         };
-        fields.insert("authority".into(), memory.authority().as_str().into());
-        fields.insert("state".into(), MemoryState::of(memory, now).as_str().into());
+        fields.insert("authority".into(), warden.authority_of(memory).as_str().into());
+        fields.insert("state".into(), MemoryState::of(memory, warden.now()).as_str().into());
         Self(fields)
     }
 
@@ -69,7 +69,7 @@ struct Filters {
     /// Only this user's own memories
     #[arg(long, visible_alias = "author", value_name = "NAME")]
     user: Option<String>,
-    /// Only those from a source that matches; `*` matches anything
+    /// Only those that quote or derive from a source that matches; `*` matches anything
     #[arg(long, value_name = "PATTERN")]
     source: Option<String>,
     /// Only those that are external, trusted, user or confirmed
@@ -125,7 +125,7 @@ impl List {
             .maybe((!self.all).then_some(self.state), MemoryQuery::state);
         let page = |after| {
             let page = operator.warden.memories(&query.clone().maybe(after, MemoryQuery::after))?;
-            Ok(page.map(|memory| Shown::of(&memory, operator.warden.now())))
+            Ok(page.map(|memory| Shown::of(&memory, &operator.warden)))
         };
         operator.print_pages(self.limit, page, Shown::line)
     }
@@ -161,7 +161,7 @@ impl Search {
             }
             None => {
                 let found = warden.search(&words, &self.filters.query(tenant).limit(self.limit))?;
-                found.iter().map(|memory| Shown::of(memory, warden.now())).collect()
+                found.iter().map(|memory| Shown::of(memory, warden)).collect()
             }
         };
         let mut found = Some(found);
@@ -182,11 +182,11 @@ pub struct Show {
 impl Show {
     pub fn run(self, operator: &Operator, tenant: &TenantId) -> Result<Status> {
         let (warden, id) = (&operator.warden, self.id.as_str());
-        let mut shown = Shown::of(&warden.memory(tenant, id)?, warden.now());
+        let mut shown = Shown::of(&warden.memory(tenant, id)?, warden);
         let mut text = shown.in_full();
         let history = warden.history(tenant, id)?;
         if history.len() > 1 {
-            let versions: Vec<_> = history.iter().map(|one| Shown::of(one, warden.now())).collect();
+            let versions: Vec<_> = history.iter().map(|one| Shown::of(one, warden)).collect();
             text += "\n\nHistory, the newest first:";
             text.extend(versions.iter().map(|version| format!("\n{}", version.line())));
             text += "\n`memwarden memory restore ID` brings an older one back.";
@@ -240,14 +240,14 @@ impl Confirm {
     pub fn run(self, operator: &Operator, tenant: &TenantId) -> Result<Status> {
         let (warden, id) = (&operator.warden, self.id.as_str());
         if !self.yes {
-            let shown = Shown::of(&warden.memory(tenant, id)?, warden.now());
+            let shown = Shown::of(&warden.memory(tenant, id)?, warden);
             ask(
                 format!("{}\n\n{}", shown.in_full(), warden.why(tenant, id)?),
                 "Vouch for every word of it?",
             )?;
         }
         warden.confirm(memwarden::Confirm::new(id, self.by.as_str()).tenant(tenant))?;
-        let shown = Shown::of(&warden.memory(tenant, id)?, warden.now());
+        let shown = Shown::of(&warden.memory(tenant, id)?, warden);
         operator.print(&shown, format!("{} has confirmed {}.", safe(&self.by), safe(id)))
     }
 }
