@@ -215,7 +215,7 @@ def test_a_tenants_token_reaches_no_other_tenant(start):
     assert_sees_nothing(operator, "s", approval)
     assert operator.listing("/v1/audit") == []
     assert b"acme" not in operator.get("/v1/audit/export").body
-    assert operator.post("/v1/revoke", user="ana").ok["revoked"] == 0
+    assert operator.post("/v1/revoke", user="ana").status == 404
     assert operator.post("/v1/revoke", user="ana", tenant="acme").refusal == (403, "tenant")
     assert operator.event("revoke", user="ana", tenant="acme").refusal == (403, "tenant")
     assert operator.get("/metrics").status == operator.post("/v1/policy/reload").status == 403
@@ -223,8 +223,8 @@ def test_a_tenants_token_reaches_no_other_tenant(start):
     assert relay.event("approve", session="s", call="other").status == 404
     assert host.event("open", session="t", user="ana", tenant="acme").refusal == (403, "tenant")
     assert host.event("open", session="child", parent="s").status == 404
-    assert host.event("open", session="s", user="ana").status == 409
     assert host.get("/v1/outline", session="s").status == 404
+    assert host.event("open", session="s", user="ana").ok["session"] == "s"
     assert host.send(mail("clean")).status == 404
     assert host.send({**mail("clean"), "text": 1}).status == 400
 

@@ -12,7 +12,7 @@ use crate::{
     quoted, refuse,
 };
 use memwarden_policy::Path;
-use memwarden_text::Decimal;
+use memwarden_text::{Decimal, fold};
 
 /// For one user and tool, these arguments with these values, together, need no support. One with a
 /// `source` is the user's trust in that sender, and has no tool.
@@ -190,6 +190,26 @@ impl StandingApproval {
     /// Whether it gives this argument a value or a bound.
     pub(crate) fn covers(&self, arg: &str) -> bool {
         [&self.args, &self.up_to, &self.under].iter().any(|args| args.contains_key(arg))
+    }
+
+    /// Whether it differs from another at most in its exact values, its sums and its times.
+    pub(crate) fn has_form_of(&self, other: &Self) -> bool {
+        let has_keys = |own: &Fields, other: &Fields| {
+            own.len() == other.len() && own.keys().all(|name| other.contains_key(name))
+        };
+        (&self.user, &self.tool, &self.source, &self.under)
+            == (&other.user, &other.tool, &other.source, &other.under)
+            && has_keys(&self.args, &other.args)
+            && has_keys(&self.up_to, &other.up_to)
+    }
+
+    /// Whether a person would take another for the same grant. It needs no policy.
+    #[doc(hidden)]
+    pub fn is_twin_of(&self, other: &Self) -> bool {
+        let plain = |value: &Value| fold(&value.to_string()).replace(' ', "");
+        self.has_form_of(other)
+            && (self.args.iter())
+                .all(|(name, value)| other.args.get(name).map(plain) == Some(plain(value)))
     }
 
     /// Whether it counts at `now`.

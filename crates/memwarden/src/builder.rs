@@ -109,14 +109,18 @@ impl Builder {
                 clock,
                 families: Default::default(),
                 explained: Default::default(),
+                grants: Default::default(),
+                chores: Default::default(),
                 screen: Default::default(),
                 vectors: Vectors::new(self.embedder),
                 unrecorded: Default::default(),
             }),
             None,
             None,
+            None,
         );
         warden.check_vectors()?;
+        warden.resume()?;
         Ok(warden)
     }
 }

@@ -90,15 +90,22 @@ use crate::state::{Families, Keyring};
 
 /// The firewall: a policy and a store. Clones share both, and any number of threads may use them.
 #[derive(Clone)]
-pub struct Warden(Arc<Shared>, Option<Arc<retry::Once>>, Option<Arc<state::Retry>>);
+pub struct Warden(
+    Arc<Shared>,
+    Option<Arc<retry::Once>>,
+    Option<Arc<state::Retry>>,
+    Option<Arc<str>>,
+);
 
-struct Shared {
+pub(crate) struct Shared {
     store: Box<dyn Store>,
     keys: Keyring,
     policy: RwLock<Arc<Policy>>,
     clock: Clock,
     families: Families,
     explained: ops::Explained,
+    grants: state::Grants,
+    chores: ops::Chores,
     screen: events::CachedScreen,
     vectors: vectors::Vectors,
     /// Sessions with a read that the store failed to record. Their floors drop before they do anything else.
@@ -120,6 +127,12 @@ impl Warden {
     /// Sets up a firewall with a store that lasts, or another clock.
     pub fn builder(policy: impl Into<Arc<Policy>>) -> Builder {
         Builder::new(policy.into())
+    }
+
+    /// The same firewall, whose revocations, erasures and other operations are recorded as this person's.
+    #[must_use]
+    pub fn acting_as(&self, name: &str) -> Self {
+        Self(self.0.clone(), self.1.clone(), self.2.clone(), Some(name.into()))
     }
 
     /// The policy in force.

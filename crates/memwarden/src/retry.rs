@@ -84,7 +84,8 @@ impl Warden {
         };
         let (op, name, digest) = (event.op(), digest(&(session, key))?, digest(&(key, &event))?);
         let once = Arc::new(Once { op, name, digest, found: OnceLock::new() });
-        let outcome = Self(self.0.clone(), Some(once.clone()), self.2.clone()).apply(event);
+        let outcome =
+            Self(self.0.clone(), Some(once.clone()), self.2.clone(), self.3.clone()).apply(event);
         let Some((tenant, receipt)) =
             once.found.get().filter(|(_, found)| found.digest == once.digest)
         else {

@@ -64,22 +64,31 @@ impl Limits {
         within(scalars, self.event_scalars, "event_scalars", "the event's number of scalars is")
     }
 
+    /// An object takes far more memory than the few bytes that spell it.
+    pub fn check_containers(&self, containers: usize) -> Result<()> {
+        let most = (self.event_scalars / 2).max(Self::DEEPEST);
+        within(containers, most, "event_scalars", "the event's number of objects and arrays is")
+    }
+
     /// Checks values that lie inside `depth` objects or arrays of an event.
     pub fn check_values<'v>(
         &self,
         values: impl Iterator<Item = &'v Value> + Clone,
         depth: usize,
     ) -> Result<()> {
-        let mut scalars = 0;
-        values.clone().try_for_each(|value| self.check_shape(value, depth, &mut scalars))?;
+        let mut counts = (0, 0);
+        values.clone().try_for_each(|value| self.check_shape(value, depth, &mut counts))?;
         self.check_bytes(values.map(json::size).sum())
     }
 
-    fn check_shape(&self, value: &Value, depth: usize, scalars: &mut usize) -> Result<()> {
+    /// `counts` has the scalars so far, and the objects and arrays.
+    fn check_shape(&self, value: &Value, depth: usize, counts: &mut (usize, usize)) -> Result<()> {
+        counts.1 += usize::from(value.is_array() || value.is_object());
+        self.check_containers(counts.1)?;
         match value {
             Value::Array(items) => {
                 self.check_depth(depth + 1)?;
-                items.iter().try_for_each(|item| self.check_shape(item, depth + 1, scalars))
+                items.iter().try_for_each(|item| self.check_shape(item, depth + 1, counts))
             }
             Value::Object(fields) => {
                 self.check_depth(depth + 1)?;
@@ -87,11 +96,11 @@ impl Limits {
                 if fields.keys().any(|key| key.starts_with("$serde_json::private")) {
                     refuse!(Malformed, "keys that start with `$serde_json::private` are reserved");
                 }
-                fields.values().try_for_each(|item| self.check_shape(item, depth + 1, scalars))
+                fields.values().try_for_each(|item| self.check_shape(item, depth + 1, counts))
             }
             _ => {
-                *scalars += 1;
-                self.check_scalars(*scalars)
+                counts.0 += 1;
+                self.check_scalars(counts.0)
             }
         }
     }

@@ -24,6 +24,7 @@ pub fn parse_json(json: &[u8], limits: &Limits) -> Result<Value> {
     limits.check_bytes(json.len())?;
     let state = State {
         limits,
+        containers: Cell::new(0),
         scalars: Cell::new(0),
         has_float: Cell::new(false),
         refusal: RefCell::new(None),
@@ -89,6 +90,7 @@ fn is_lost(exact: &Decimal, read: &serde_json::Number) -> bool {
 struct State<'l> {
     limits: &'l Limits,
     scalars: Cell<usize>,
+    containers: Cell<usize>,
     has_float: Cell<bool>,
     /// Our own error, which serde can carry only as text.
     refusal: RefCell<Option<Error>>,
@@ -118,6 +120,8 @@ impl Strict<'_> {
     }
 
     fn inside<E: de::Error>(self) -> Result<Self, E> {
+        self.state.containers.update(|containers| containers + 1);
+        self.check(self.state.limits.check_containers(self.state.containers.get()))?;
         self.check(self.state.limits.check_depth(self.depth + 1))
             .map(|()| Self { depth: self.depth + 1, ..self })
     }

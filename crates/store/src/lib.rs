@@ -69,7 +69,7 @@ pub trait Store: Send + Sync {
     /// Whether audit records are numbered without gaps.
     fn numbers_densely(&self) -> bool;
 
-    /// Removes every trace of what has been overwritten or deleted.
+    /// Removes every trace of what has been overwritten or deleted, while others go on writing.
     fn purge(&self) -> Result<()>;
 
     /// Copies a consistent state to a new file, while others go on writing.

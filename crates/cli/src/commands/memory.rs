@@ -65,7 +65,21 @@ impl Args {
         if let Command::Import(args) = &self.command {
             return args.run(self.store, self.tenant);
         }
-        let operator = &self.store.open(false)?;
+        let mut operator = self.store.open(false)?;
+        // So that no row is shown as it was before an erasure or a revocation that was cut short.
+        if let Err(error) = operator.warden.finish_pending() {
+            eprintln!("warning: {}", crate::output::safe(error));
+        }
+        if matches!(
+            self.command,
+            Command::Revoke(_) | Command::Erase(_) | Command::Restore(_) | Command::Approvals(_)
+        ) {
+            let login = std::env::var("USER").or_else(|_| std::env::var("USERNAME"));
+            let actor =
+                login.map_or_else(|_| "command line".into(), |name| format!("login:{name}"));
+            operator.warden = operator.warden.acting_as(&actor);
+        }
+        let operator = &operator;
         let tenant = &self.tenant.map(TenantId::from).unwrap_or_default();
         tenant.check()?;
         match self.command {

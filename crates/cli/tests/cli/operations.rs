@@ -193,8 +193,8 @@ fn a_revocation_is_previewed_made_and_undone() {
 
 #[test]
 fn a_revocation_that_reaches_nothing_says_so() {
-    let said = Store::new().run("memory revoke --source Email:* --yes").stdout;
-    assert!(said.contains("check the name") && !said.contains("No call was allowed"), "{said}");
+    let run = Store::new().try_run("memory revoke --source Email:* --yes");
+    assert!(run.status == 2 && run.stderr.contains("check the name"), "{run:?}");
 }
 
 #[test]

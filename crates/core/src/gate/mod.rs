@@ -3,6 +3,8 @@
 mod arguments;
 mod assent;
 mod choice;
+mod erased;
+mod grant_keys;
 mod grants;
 mod identifiers;
 mod kinds;

@@ -9,14 +9,15 @@ use super::{
     CallState, Change, Entry, Family, OpenQuestion, Parts, Piece, PieceKind, Recalled, Request,
     Seen, SeenKind, Session, Sourced, Trusted,
     answers::Accepted,
+    erasure::any_call_of,
     groups::likeness,
     lifecycle::{child_digest, root_digest},
     reads::{message_digest, observation_digest, resend_digest, result_digest},
     senders::prose_of,
 };
 use crate::{
-    Authority, Decision, Error, ErrorCode, EventId, Label, Reason, ReasonCode, Result, SessionId,
-    Source, Timestamp,
+    Authority, Decision, Error, ErrorCode, EventId, Label, MemoryId, Reason, ReasonCode, Result,
+    SessionId, Source, Timestamp,
     derivation::Node,
     event::{Outcome, View},
     quoted,
@@ -84,7 +85,12 @@ impl Applying<'_> {
                     self.family.last_word = self.at;
                     self.call_in_debts()?;
                 }
-                let Family { requests, policy, reader, pieces, .. } = &mut *self.family;
+                let Family { requests, policy, reader, pieces, gaps, .. } = &mut *self.family;
+                if self.erased || id.as_ref().is_some_and(|id| gaps.messages.contains(id)) {
+                    gaps.lose_message(policy, self.at, id.as_ref());
+                } else if !resent {
+                    gaps.hear(policy, &text);
+                }
                 if !resent {
                     let time = written.map_or(self.time, |written| written.min(self.time));
                     requests.hear(policy, &text, tools.as_deref(), pieces.len(), time);
@@ -104,7 +110,9 @@ impl Applying<'_> {
                 };
                 if matches!(&origin, Node::Session(from, _) if *from == self.session()?.id) {
                     self.family.requests.replied(&text, self.at);
+                    self.note_gap(self.erased);
                 }
+                self.note_gap(self.erased && label.is_strong());
                 let named = id.map(|id| (id, observation_digest(&text, &origin)));
                 self.read_text(kind, origin, source, label, &text, named)?;
             }
@@ -148,6 +156,8 @@ impl Applying<'_> {
             Change::Serves { .. } => {}
             Change::Refused => self.lower(Label::of(Authority::External))?,
             Change::Tainted { reads } => self.taint(&reads)?,
+            Change::Ungranted => self.session()?.accepted.clear(),
+            Change::Rewound => self.family.rewind(self.at, self.time)?,
             Change::Closed => {
                 let session = self.session()?;
                 session.closed = true;
@@ -159,6 +169,12 @@ impl Applying<'_> {
 
     fn session(&mut self) -> Option<&mut Session> {
         self.family.sessions.get_mut(self.to)
+    }
+
+    fn note_gap(&mut self, is_gap: bool) {
+        if is_gap {
+            self.family.gaps.text = Some(self.at);
+        }
     }
 
     fn lower(&mut self, label: Label) -> Option<()> {
@@ -212,6 +228,7 @@ impl Applying<'_> {
             approvals: Vec::new(),
             accepted: Vec::new(),
             owed: HashMap::new(),
+            recalled: HashMap::new(),
         });
         Some(())
     }
@@ -263,7 +280,9 @@ impl Applying<'_> {
     ) -> Option<usize> {
         let piece = self.family.pieces.len();
         let is_request = matches!(kind, PieceKind::Message);
-        let is_users = is_request || label.authority() >= Authority::User;
+        // A trusted sender's item that the request names speaks for the user.
+        let is_delegated = self.family.delegated.last().is_some_and(|(own, _)| *own == piece);
+        let is_users = is_request || label.authority() >= Authority::User || is_delegated;
         let strong = strong.map(|strong| {
             let setting = self.family.setting(self.written.unwrap_or(self.time));
             strong.set_in(Setting { is_request, is_users, ..setting })
@@ -319,6 +338,8 @@ impl Applying<'_> {
         let (owner, seen, state) = context.find_call(call)?;
         let (owner, call_at, source, echo) =
             (*self.family.numbers.get(&owner.id)?, seen.at, state.source(), state.lookup.clone());
+        // With its call erased, a result is no longer known to be a lookup's.
+        let is_gap = if echo.is_some() { self.erased } else { *trusted != Trusted::Nothing };
         let policy = &self.family.policy;
         let tool = state.tool.as_ref().and_then(|tool| policy.tools.get(tool));
         let links = match (&echo, outcome) {
@@ -371,6 +392,7 @@ impl Applying<'_> {
         }
         self.lower(Label::of(trusted.authority()))?;
         self.family.sessions.get_mut(owner)?.owed.remove(call);
+        self.note_gap(is_gap);
         let erased = self.erased;
         let first = || ((!erased).then(|| result_digest(outcome)), trusted.authority());
         self.call(call)?.result.get_or_insert_with(first);
@@ -384,14 +406,34 @@ impl Applying<'_> {
         memories: Vec<Recalled>,
     ) -> Option<()> {
         let first = self.family.pieces.len();
-        for Recalled { id, label, source, confirmed, text, age, .. } in memories {
+        for Recalled { id, label, source, confirmed, text, age, bytes, .. } in memories {
+            self.note_gap(
+                label.is_strong() && bytes > 0 && text.as_ref().is_none_or(String::is_empty),
+            );
             let strong = text.as_deref().map(Haystack::of_text);
             let kind = PieceKind::Memory { confirmed };
-            let piece = self.read(kind, Node::Memory(id), source, label, strong)?;
+            let piece = self.read(kind, Node::Memory(id.clone()), source, label, strong)?;
             self.family.pieces.get_mut(piece)?.parts.age = age.unwrap_or_default();
+            if label.is_strong() {
+                self.supersede(id, piece, bytes)?;
+            }
         }
         let pieces = first..self.family.pieces.len();
         id.map_or(Some(()), |id| self.see(id, asked_as, SeenKind::Recall { pieces }))
+    }
+
+    /// A chat recalls the same memories turn after turn, and needs each one's text only once.
+    fn supersede(&mut self, id: MemoryId, piece: usize, bytes: usize) -> Option<()> {
+        let Some(earlier) = self.session()?.recalled.insert(id, piece) else { return Some(()) };
+        let Family { sessions, pieces, unloaded, .. } = &mut *self.family;
+        let (label, last_opened) = (pieces.get(piece)?.label, sessions.last()?.opened_at);
+        let earlier = pieces.get_mut(earlier)?;
+        // A child that was opened in between has only the earlier one.
+        if earlier.label == label && last_opened < earlier.at && earlier.strong.take().is_some() {
+            earlier.parts = Parts::new(earlier.parts.number, earlier.parts.age);
+            *unloaded.get_mut() += bytes;
+        }
+        Some(())
     }
 
     fn decide(
@@ -406,7 +448,10 @@ impl Applying<'_> {
             (self.time, request.digest(), self.family.policy.lifetimes.approval);
         let approved = reasons.iter().any(|reason| reason.code == ReasonCode::Approved);
         let session = self.session()?;
-        session.questions.retain(|question| question.call != *id && time < question.expires);
+        session.questions.retain(|question| {
+            let is_settled = decision == Decision::Allow && question.request == *request;
+            question.call != *id && time < question.expires && !is_settled
+        });
         session.approvals.retain(|(_, given)| given.lasts(lifetime, time));
         if approved
             && let Some(used) = session.approvals.iter().position(|(covered, _)| *covered == digest)
@@ -436,6 +481,9 @@ impl Applying<'_> {
             });
             if allowed.is_some() {
                 self.family.requests.allow(&self.family.policy, tool, args, call, time);
+                if self.erased {
+                    self.family.gaps.calls.insert(tool.clone(), self.at);
+                }
             }
         }
         self.see(id.clone(), Some(digest), SeenKind::Call(state))
@@ -451,6 +499,11 @@ impl Applying<'_> {
         session
             .accepted
             .extend(answered.and_then(|question| Accepted::of(&policy, question, time, messages)));
+        // Equal calls are one question, so that one payment is not approved twice.
+        let own = session.questions.iter().find(|question| question.call == *call);
+        if let Some(same) = own.map(|question| question.request.clone()) {
+            session.questions.retain(|other| other.call == *call || other.request != same);
+        }
         // An erased call has no question left, and so no targets.
         let args = match session.questions.extract_if(.., |question| question.call == *call).last()
         {
@@ -461,7 +514,11 @@ impl Applying<'_> {
             SeenKind::Call(state) if !approved => state.tool.clone(),
             _ => None,
         };
+        let is_erased = session.events.get(call)?.digest.is_none();
         if let Some(tool) = tool {
+            if is_erased {
+                self.family.requests.rejected.insert(any_call_of(&tool), time);
+            }
             self.family.requests.reject(&self.family.policy, tool, &args);
         }
         let session = self.session()?;

@@ -1,6 +1,6 @@
 //! Calls and requests to forget: their ids, a person's answers, and the questions they open.
 
-use super::{Change, Context, Request, SeenKind, Step, id_reused};
+use super::{Change, Context, Request, SeenKind, Step, erasure::any_call_of, id_reused};
 use crate::{
     Authority, Decision, EventId, Mode, Reason, ReasonCode, Result, Risk, StandingApproval,
     ToolName, Verdict,
@@ -68,10 +68,10 @@ impl Context<'_> {
             )));
         }
         let gate = Gate::new(self, call, standing);
-        let ruling = self.answered(&digest).unwrap_or_else(|| {
+        let ruling = self.answered(&digest, Some(&call.tool)).unwrap_or_else(|| {
             let is_doubted = !is_passed
                 && self.policy().tools.get(&call.tool).is_some_and(|tool| tool.second_opinion);
-            match gate.rule() {
+            match gate.unless_erased(gate.rule()) {
                 (Decision::Allow, _) if is_doubted => {
                     (Decision::Confirm, vec![ReasonCode::SecondOpinion.into()])
                 }
@@ -95,7 +95,7 @@ impl Context<'_> {
             .filter(|memory| memory.author == *self.family.user() && memory.is_live(self.now))
             .and_then(|memory| self.family.reader.label(self.policy(), memory))
             .ok_or_else(|| unknown_memory(&event.memory))?;
-        let ruling = self.answered(&digest).unwrap_or_else(|| {
+        let ruling = self.answered(&digest, None).unwrap_or_else(|| {
             if label.authority().min(Authority::User) > self.floor().at(Risk::High) {
                 (Decision::Confirm, vec![ReasonCode::StrongerMemory.into()])
             } else {
@@ -128,8 +128,8 @@ impl Context<'_> {
         Ok(state.allowed.filter(holds).map(|(_, approved)| (Decision::Allow, reasons(approved))))
     }
 
-    /// What a person said of exactly this request.
-    fn answered(self, digest: &Digest) -> Option<Ruling> {
+    /// What a person said of exactly this request, or of a call of its tool that has since been erased.
+    fn answered(self, digest: &Digest, tool: Option<&ToolName>) -> Option<Ruling> {
         let lifetime = self.policy().lifetimes.approval;
         if self
             .session
@@ -140,7 +140,9 @@ impl Context<'_> {
             return Some((Decision::Allow, vec![ReasonCode::Approved.into()]));
         }
         // A partial view may never see the message that would end a rejection.
-        let rejected = self.family.requests.rejected.get(digest)?;
+        let all = &self.family.requests.rejected;
+        let erased = tool.filter(|_| !all.is_empty()).and_then(|tool| all.get(&any_call_of(tool)));
+        let rejected = all.get(digest).max(erased)?;
         (self.family.view != View::Partial || rejected.lasts(lifetime, self.now))
             .then(|| (Decision::Deny, vec![ReasonCode::Rejected.into()]))
     }

@@ -123,6 +123,10 @@ pub enum Change {
     Tainted {
         reads: Vec<(u64, Node)>,
     },
+    /// A standing approval that was given here has been revoked, so its values are no longer accepted.
+    Ungranted,
+    /// The clock has gone back, to this entry's time.
+    Rewound,
     Closed,
 }
 
@@ -192,9 +196,7 @@ impl Entry {
             Change::Said { id, text, .. } | Change::Observed { id, text, .. } => {
                 id_bytes(id) + text.len()
             }
-            Change::Decided { id, request: Request::Call(_, args), lookup, asked, .. }
-                if *lookup || *asked =>
-            {
+            Change::Decided { id, request: Request::Call(_, args), .. } => {
                 id.as_str().len() + json::fields_size(args)
             }
             Change::Decided { id, .. } => id.as_str().len(),
@@ -211,6 +213,8 @@ impl Entry {
             | Change::Lost { .. }
             | Change::Refused
             | Change::Tainted { .. }
+            | Change::Ungranted
+            | Change::Rewound
             | Change::Closed => {
                 return 0;
             }
@@ -224,6 +228,16 @@ impl Entry {
             Change::Observed { text, label, .. } if !label.is_strong() => text.len(),
             Change::Returned { outcome, trusted: Trusted::Nothing, .. } => {
                 json::size(outcome.json())
+            }
+            Change::Decided {
+                request: Request::Call(_, args),
+                lookup: false,
+                asked: false,
+                ..
+            } => json::fields_size(args),
+            Change::Recalled { memories, .. } => {
+                let weak = memories.iter().filter(|memory| !memory.label.is_strong());
+                weak.filter(|memory| memory.secrets.is_none()).map(|memory| memory.bytes).sum()
             }
             _ => 0,
         }
@@ -244,6 +258,14 @@ impl Entry {
         self.texts(|text| found = found || test(text));
         found |= disclosure::carried(self).any(|carried| test(&carried.text));
         found
+    }
+
+    /// All its texts, a line each, so that a copy is found even if a list has it in pieces.
+    pub fn whole_text(&self) -> String {
+        let mut whole = String::new();
+        self.texts(|text| whole.extend([text, "\n"]));
+        disclosure::carried(self).for_each(|carried| whole.extend([&carried.text, "\n"]));
+        whole
     }
 
     /// Visits each value in the arguments of a call. The names of fields are the tool's, not the model's.

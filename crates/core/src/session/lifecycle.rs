@@ -71,6 +71,7 @@ impl Family {
             view: *view,
             requests: super::Requests::default(),
             disclosure: Default::default(),
+            gaps: Default::default(),
             sessions: Vec::new(),
             numbers: std::collections::HashMap::new(),
             pieces: Vec::new(),

@@ -11,6 +11,7 @@ mod attempts;
 mod calls;
 pub(crate) mod disclosure;
 mod entry;
+mod erasure;
 mod evidence;
 mod groups;
 mod index;
@@ -20,6 +21,7 @@ mod offers;
 mod outline;
 mod reads;
 mod requests;
+mod rewind;
 mod screening;
 mod senders;
 mod sources;
@@ -44,6 +46,7 @@ pub use offers::Rehearsal;
 pub use outline::{EventOutline, Progress, SessionOutline};
 pub use reads::Voice;
 pub(crate) use requests::{Allowed, Heard, Requests, targets};
+pub use rewind::SKEW;
 pub use sources::Sourced;
 pub use stores::{Ledger, Mark};
 pub use tracing::{Choice, Lead, Sought, Text, Weakness};
@@ -85,6 +88,7 @@ pub struct Family {
     pub(crate) zone: Zone,
     pub(crate) requests: Requests,
     pub(crate) disclosure: disclosure::Disclosure,
+    pub(crate) gaps: erasure::Gaps,
     sessions: Vec<Session>,
     numbers: HashMap<SessionId, usize>,
     pieces: Vec<Piece>,
@@ -122,6 +126,8 @@ struct Session {
     accepted: Vec<answers::Accepted>,
     /// The calls whose results it owes, with their places. At the lowest floor none is added.
     owed: HashMap<EventId, u64>,
+    /// The latest piece of each strong memory that it has recalled.
+    recalled: HashMap<crate::MemoryId, usize>,
 }
 
 /// An event with an id.

@@ -53,9 +53,10 @@ impl<'f> Context<'f> {
         if self.repeated(id.as_ref(), || message_digest(&text, tools.as_deref()))?.is_some() {
             return Ok(Step::unchanged(()));
         }
-        let resent = id
-            .as_ref()
-            .is_some_and(|id| self.family.requests.resendable.contains(&resend_digest(id, &text)));
+        let resent = id.as_ref().is_some_and(|id| {
+            self.family.gaps.messages.contains(id)
+                || self.family.requests.resendable.contains(&resend_digest(id, &text))
+        });
         self.step((), Change::Said { id, text, tools, resent, written: time, screened: None }, [])
     }
 
@@ -99,7 +100,11 @@ impl<'f> Context<'f> {
             }
             (Speaker::Session(from), _) => return Err(super::unknown_session(&from)),
         };
-        if let Some(seen) = self.repeated(id.as_ref(), || observation_digest(&text, &origin))? {
+        // Once the first is erased, nothing shows that a weaker text is not another.
+        let is_same =
+            |seen: &&Seen| seen.digest.is_some() || self.floor().join(label) == self.floor();
+        let repeated = self.repeated(id.as_ref(), || observation_digest(&text, &origin))?;
+        if let Some(seen) = repeated.filter(is_same) {
             let answer = if let SeenKind::Text { answer, .. } = seen.kind {
                 answer
             } else {

@@ -37,6 +37,9 @@ pub struct Mark {
     pub user: UserId,
     /// Its floor.
     pub label: Label,
+    /// Its topic, once its source has been erased. It then marks every source with that topic.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    erased: Option<String>,
 }
 
 /// What the store knows of sources, for the tenant and the user of one session.
@@ -78,13 +81,18 @@ impl Mark {
     /// `notes/a.md` and `/home/ana/notes/a.md`.
     pub fn topic(&self) -> String {
         let (scheme, parts) = parts(&self.source);
-        topic(scheme, &parts)
+        self.erased.clone().unwrap_or_else(|| topic(scheme, &parts))
+    }
+
+    /// Removes the name of its source. The floor stays.
+    pub fn erase(&mut self) {
+        (self.erased, self.source) = (Some(self.topic()), "".into());
     }
 
     /// Its name in the store. A later mark with this name says all that this one does.
     pub fn name(&self) -> String {
         let mut digester = Digester::new("mark");
-        digester.text(&self.source).text(&self.session);
+        digester.text(self.erased.as_deref().unwrap_or(self.source.as_str())).text(&self.session);
         hex(digester.text(self.label.authority().as_str()).text(self.label.risk().as_str()))
     }
 }
@@ -111,6 +119,7 @@ impl Context<'_> {
                 at,
                 user: user.clone(),
                 label,
+                erased: None,
             })
             .collect())
     }
@@ -134,7 +143,7 @@ impl Context<'_> {
             for mark in ledger.marks(&topic(scheme, place))? {
                 let Some(mark) = mark else { return Ok(weak) };
                 let (_, written) = parts(&mark.source);
-                if written.ends_with(place) || place.ends_with(&written) {
+                if mark.erased.is_some() || written.ends_with(place) || place.ends_with(&written) {
                     label =
                         label.join(self.family.reader.hears(self.policy(), &mark.user, mark.label));
                     origins.push(Node::Session(mark.session, mark.at));

@@ -15,6 +15,13 @@ const OWN_TEXTS: usize = 50;
 #[derive(Debug, Clone)]
 pub struct Sought(pub(crate) Needle);
 
+impl Sought {
+    /// The value that this text spells.
+    pub fn of(text: &str, policy: &crate::Policy) -> Self {
+        Self(Needle::of(memwarden_text::json::Leaf::Text(text), &policy.grammar))
+    }
+}
+
 /// A value that has less support than it needs, or that is not the user's subject.
 #[derive(Debug, Clone)]
 pub struct Weakness {

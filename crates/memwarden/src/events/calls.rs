@@ -1,6 +1,9 @@
 //! Calls, and a person's answers about them.
 
-use memwarden_core::session::{Change, Context, Step};
+use memwarden_core::{
+    derivation::{Edge, Node},
+    session::{Change, Context, Step},
+};
 use memwarden_store::Need;
 
 use super::screening::Planned;
@@ -15,7 +18,8 @@ impl Warden {
     pub fn call(&self, event: &Call) -> Result<Verdict> {
         let (real, mut opinion) = (event.real(&self.policy()), None);
         loop {
-            let need = Need::Standing(&real.tool);
+            let has_many = self.0.grants.has_many(&real.tool);
+            let need = if has_many { Need::Journal } else { Need::Standing(&real.tool) };
             let planned =
                 self.in_session(Op::Other("call"), &event.session, need, |session, _, work| {
                     plan_call(event, &real, opinion.as_ref(), session, work)
@@ -35,11 +39,11 @@ impl Warden {
         self.in_session(
             Op::Other("approve"),
             &event.session.clone(),
-            Need::Journal,
+            Need::Memories,
             |session, _, work| {
                 work.note_id(Some(&event.call));
                 let (trust, by) = (event.trust.clone(), event.by.clone());
-                let step = session.approve(event)?;
+                let mut step = session.approve(event)?;
                 if let Some(source) = trust {
                     let mut event = TrustSource::new(source, session.family().user())
                         .tenant(session.family().tenant());
@@ -47,9 +51,8 @@ impl Warden {
                     work.trust(&event)?;
                 }
                 work.note_answer(&step);
-                if let Some(standing) = &step.answer {
-                    work.note("standing", &standing.id);
-                    work.put_standing(standing)?;
+                if let Some(standing) = &mut step.answer {
+                    work.grant(session, standing, &mut step.edges)?;
                 }
                 Ok(step)
             },
@@ -83,7 +86,10 @@ pub(crate) fn plan_call(
     work.audit.tool = real.tool.as_str().into();
     work.note_id(Some(&event.id));
     work.note("risk", &risk);
-    let standing = work.read().standing_for(session, real)?;
+    let standing = match session.heeds_standing(real) {
+        true => work.grants(session, &real.tool, &real.args)?,
+        false => Vec::new(),
+    };
     let step = session.call_judged(event, &standing, opinion.is_some_and(Finding::passed))?;
     match (opinion, session.request_to_judge(&step.answer)) {
         (None, Some(request)) => return Ok(Step::unchanged(Planned::Awaits(request.into()))),
@@ -115,6 +121,26 @@ impl Reading<'_> {
 }
 
 impl Work<'_> {
+    /// Stores a standing approval. To give one again renews it, so that one revocation ends it.
+    fn grant(
+        &mut self,
+        session: Context<'_>,
+        new: &mut StandingApproval,
+        edges: &mut [Edge],
+    ) -> Result<()> {
+        let mut earlier = self.grants(session, &new.tool, &new.args)?.into_iter();
+        match earlier.find(|old| old.is_live(self.now) && session.is_same_grant(new, old)) {
+            Some(old) => {
+                edges.iter_mut().for_each(|edge| edge.heir = Node::Standing(old.id.clone()));
+                new.id = old.id;
+                self.put_standing(new)?;
+            }
+            None => self.add_standing(new)?,
+        }
+        self.note("standing", &new.id);
+        Ok(())
+    }
+
     pub(super) fn note_verdict(&mut self, session: Context<'_>, verdict: &Verdict) {
         self.must_record = true;
         self.outcome(verdict.real_decision().as_str());

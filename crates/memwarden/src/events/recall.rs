@@ -1,6 +1,6 @@
 //! Recalling memories.
 
-use std::collections::HashSet;
+use std::{cell::RefCell, collections::HashSet};
 
 use memwarden_core::{
     memory::{Fetch, Search, Tier},
@@ -49,7 +49,9 @@ impl Warden {
             RecallPlan::Search(search) => search,
             RecallPlan::Again(labels) => {
                 let ids: Vec<_> = labels.iter().map(|(id, _)| id.clone()).collect();
+                let going = self.going(&mut work.read(), &head.tenant)?;
                 let stored = work.read().memories(&head.tenant, &ids)?.into_iter();
+                let stored = stored.filter(|memory| !going.contains(&memory.id));
                 let live = stored.filter_map(|memory| again(memory, &labels, work.now));
                 return Ok(Step::unchanged(Planned::Answered(live.collect())));
             }
@@ -77,17 +79,32 @@ impl Warden {
         query: &Query<'_>,
         read: &mut Reading<'_>,
     ) -> Result<Vec<(Memory, Label)>> {
-        let chosen = self.best(search, query, read)?;
+        if let (Some(vector), None) = (&search.event().vector, &search.event().ids) {
+            self.check_query(read, search.tenant(), vector)?;
+        }
+        let (going, now) = (self.going(read, search.tenant())?, self.now());
+        let expired = RefCell::new(HashSet::new());
+        let admits = |memory: &Memory, tier| {
+            if memory.is_active() && !memory.is_live(now) {
+                expired.borrow_mut().insert(memory.id.clone());
+            }
+            !going.contains(&memory.id) && search.admits(memory, tier)
+        };
+        let chosen = self.best(search, query, &admits, read)?;
+        self.0.chores.met_expired(search.tenant(), expired.take());
         search.complete(chosen, |wanted| {
             let mut found = match wanted {
                 Fetch::Ids(ids) => read.memories(search.tenant(), ids)?,
                 Fetch::Strong(count) => {
                     let shelves = search.shelves(Tier::Strong);
-                    let admits = |memory: &Memory| search.admits(memory, Tier::Strong);
+                    let admits = |memory: &Memory| admits(memory, Tier::Strong);
                     query.rank(read, (search.tenant(), Some(&shelves)), count, admits)?
                 }
             };
-            found.retain(|memory| !search.leaves_out(memory, |memory| self.redirects(memory)));
+            found.retain(|memory| {
+                !going.contains(&memory.id)
+                    && !search.leaves_out(memory, |memory| self.redirects(memory))
+            });
             Ok(found)
         })
     }
@@ -100,13 +117,14 @@ impl Warden {
         &self,
         search: &Search<'_>,
         query: &Query<'_>,
+        admits: &dyn Fn(&Memory, Tier) -> bool,
         read: &mut Reading<'_>,
     ) -> Result<Vec<(Memory, Label)>> {
         let redirects = |memory: &Memory| self.redirects(memory);
         let Some(ids) = &search.event().ids else {
             return search.choose_by_trust(redirects, |tier, count| {
                 let shelves = search.shelves(tier);
-                let admits = |memory: &Memory| search.admits(memory, tier);
+                let admits = |memory: &Memory| admits(memory, tier);
                 query.rank(read, (search.tenant(), Some(&shelves)), count, admits)
             });
         };
@@ -120,7 +138,7 @@ impl Warden {
                     best.extend(
                         read.memories(search.tenant(), some)?
                             .into_iter()
-                            .filter(|memory| search.admits(memory, tier)),
+                            .filter(|memory| admits(memory, tier)),
                     );
                 }
             }

@@ -21,7 +21,7 @@ const PARTS: usize = 64;
 const SHORT: usize = 16;
 const SHORT_BYTES: usize = 200;
 /// People repeat a name or a value that they have been shown, so a repeat needs more words than that.
-const WHOLE_WORDS: usize = 4;
+pub(super) const WHOLE_WORDS: usize = 4;
 /// About how many bytes the index takes for an event.
 const EVENT: usize = 300;
 
@@ -44,6 +44,8 @@ pub(crate) struct Ledger {
     /// The results that are lists or objects.
     pub(super) structures: HashSet<Key>,
     events: usize,
+    /// Whether an entry is erased, so that `passages` may lack what a model or a tool wrote.
+    pub(super) has_gaps: bool,
 }
 
 /// An event that brought a text.
@@ -164,6 +166,7 @@ impl Ledger {
 
     /// Takes in the journal's entry at this place.
     pub fn apply(&mut self, at: u64, entry: &Entry) {
+        self.has_gaps |= entry.erased;
         let id = match &entry.change {
             Change::Forked { parent, keep } => {
                 return self.fork(&entry.session, parent, keep.as_deref());
@@ -282,7 +285,7 @@ impl Ledger {
     }
 
     /// A model or a tool wrote this.
-    fn wrote(&mut self, base: &SessionId, text: &str, least: usize) {
+    pub(super) fn wrote(&mut self, base: &SessionId, text: &str, least: usize) {
         self.passages.add_all(OTHERS, text);
         if text.len() <= SHORT_BYTES && text.chars().nth(12).is_some() {
             push(&mut self.line_mut(base).short, SHORT, (text.into(), least));

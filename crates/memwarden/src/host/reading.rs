@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::{
     key::Key,
-    ledger::Known,
+    ledger::{Known, WHOLE_WORDS},
     sitting::{Sitting, unless_refused},
     thread::Ticket,
 };
@@ -101,6 +101,7 @@ impl<'p> Reading<'p> {
         first: usize,
         messages: &'p [Message],
     ) -> Result<()> {
+        sitting.relearn(messages);
         let mut calls = answered_calls(sitting, messages);
         for (index, message) in (first..).zip(messages) {
             for item in &message.0 {
@@ -316,8 +317,26 @@ impl<'p> Reading<'p> {
 }
 
 impl Sitting<'_, '_, '_> {
+    /// The transcript still has what has been erased from the journal, and a repeat of that is not the
+    /// user's either. This is kept in memory only.
+    fn relearn(&mut self, messages: &[Message]) {
+        if !self.ledger().has_gaps {
+            return;
+        }
+        let base = self.base.clone();
+        for item in messages.iter().flat_map(|message| &message.0) {
+            if let Item::Result(Shown { text, .. })
+            | Item::Reply { text, .. }
+            | Item::Text { text, source: Some(_) } = item
+            {
+                self.turn.slot.ledger.wrote(&base, text, WHOLE_WORDS);
+            }
+        }
+    }
+
     /// Reports the results among these messages that are owed, and nothing else.
     pub fn pay_debts(&mut self, messages: &[Message]) -> Result<()> {
+        self.relearn(messages);
         let results =
             messages.iter().flat_map(|message| &message.0).filter_map(|item| match item {
                 Item::Result(shown) => Some(shown),

@@ -1,21 +1,21 @@
 //! Erasing memories for good, with every copy of their text.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use aho_corasick::AhoCorasick;
 use memwarden_core::{derivation::Node, setters};
 use memwarden_store::{Head, MemoryFilter, RecordFilter};
+use memwarden_text::json;
 use serde::Serialize;
-use serde_json::Value;
 
+use super::{
+    copies::Copies,
+    pending::{FEW, Job, ROW, STEP, Task},
+    scrub::Erasing,
+};
 use crate::{
-    Error, ErrorCode, Memory, MemoryId, Result, SessionId, StandingApproval, Target, TenantId,
-    UserId, Warden,
+    Memory, MemoryId, Policy, Result, Source, StandingApproval, Target, TenantId, UserId, Warden,
     state::{Reading, Work, kind},
 };
-
-/// Text of fewer bytes may turn up by chance, so it is erased only from sessions that wrote or recalled it.
-const DISTINCTIVE: usize = 16;
 
 /// What to erase.
 #[derive(Debug, Clone)]
@@ -29,7 +29,7 @@ pub struct Erase {
 }
 
 impl Erase {
-    /// One memory.
+    /// One memory, with the user's sentences that were kept for it and the older versions that it replaced.
     pub fn memory(id: impl Into<MemoryId>) -> Self {
         Self {
             target: Target::Memory(id.into()),
@@ -71,61 +71,155 @@ pub struct Erased {
     pub events: u64,
     /// How many standing approvals were deleted.
     pub standing: usize,
-    /// Other memories that have the same text in them or that these restated, and were left.
+    /// Other memories that have the same text in them or restate or were restated by these, and were left.
     pub copies_left: Vec<MemoryId>,
 }
 
-/// Finds copies of the erased texts.
-struct Copies {
-    any: AhoCorasick,
-    distinctive: AhoCorasick,
-}
-
-impl Copies {
-    fn of(memories: &[Memory]) -> Result<Self> {
-        let finder = |shortest: usize| {
-            let texts = memories
-                .iter()
-                .map(|memory| memory.text.trim())
-                .filter(|text| text.len() >= shortest);
-            AhoCorasick::new(texts).map_err(|error| {
-                Error::new(ErrorCode::Limit, format!("too much text to erase at once: {error}"))
-            })
-        };
-        Ok(Self { any: finder(1)?, distinctive: finder(DISTINCTIVE)? })
-    }
-}
-
-fn has_copy(value: &Value, finder: &AhoCorasick) -> bool {
-    match value {
-        Value::String(text) => finder.is_match(text),
-        Value::Array(items) => items.iter().any(|item| has_copy(item, finder)),
-        Value::Object(fields) => {
-            fields.iter().any(|(key, item)| finder.is_match(key) || has_copy(item, finder))
-        }
-        _ => false,
-    }
+/// What an erasure starts with.
+struct Plan {
+    erased: Erased,
+    erasing: Erasing,
+    standing: Vec<StandingApproval>,
 }
 
 impl Warden {
     /// Erases memories and the copies of their text in sessions, then rewrites the store so that no trace
-    /// is left in it. That takes time in line with the store's size. Backups are not touched.
+    /// is left in it. No recall returns them from the start. The rest takes time in line with the store's
+    /// size, blocks no writer, and is finished after a crash. Backups are not touched.
     pub fn erase(&self, erase: &Erase) -> Result<Erased> {
-        erase.tenant.check()?;
-        if erase.dry_run {
-            let mut work = self.work(memwarden_store::Lock::Tenant(&erase.tenant), "erase")?;
-            work.batch.tenant = erase.tenant.clone();
-            return work.erase(erase);
+        let Erase { tenant, target, dry_run, .. } = erase;
+        tenant.check()?;
+        let plan = self.reading(|read| Plan::new(read, &self.policy(), erase));
+        let (mut erased, job) = if *dry_run {
+            let Plan { erased, erasing, .. } = plan?;
+            let ids = erased.memories.clone();
+            (erased, Job::new((tenant, target), self.now(), ids, Task::Erase(erasing))?)
+        } else {
+            self.in_tenant("erase", tenant, |work| plan?.begin(work, erase))?
+        };
+        if let Task::Erase(erasing) = &job.task {
+            erased.events += self.scrub(&job, erasing, *dry_run)?;
         }
-        let (erased, roots) = self.in_tenant("erase", &erase.tenant, |work| {
-            Ok((
-                work.erase(erase)?,
-                work.batch.heads.iter().map(|head| head.root.clone()).collect::<Vec<_>>(),
-            ))
-        })?;
-        roots.iter().for_each(|root| self.0.families.evict(root));
-        self.0.store.purge()?;
+        if !dry_run {
+            self.end_erasure(job)?;
+        }
         Ok(erased)
+    }
+}
+
+impl Plan {
+    fn new(read: &mut Reading<'_>, policy: &Policy, erase: &Erase) -> Result<Self> {
+        let (tenant, mut erasing, mut erased) =
+            (&erase.tenant, Erasing::default(), Erased::default());
+        let memories = match &erase.target {
+            Target::Memory(id) if erase.is_own => {
+                let memory = read.memory(tenant, id)?;
+                erasing.only = Some(memory.author.clone());
+                read.own_copies(policy, memory)?
+            }
+            _ => read.doomed(erase)?,
+        };
+        let memories = read.with_history(tenant, memories)?;
+        erased.memories = memories.iter().map(|memory| memory.id.clone()).collect();
+        let user = if let Target::User(user) = &erase.target { Some(user) } else { None };
+        if user.is_some() {
+            read.each_head(Some(tenant), |_, head| {
+                if Some(&head.user) == user && !head.retired {
+                    erased.events += head.entries;
+                    erasing.retired.insert(head.root);
+                }
+                Ok(())
+            })?;
+        }
+
+        let (mut copies, mut sessions) = (Copies::new(), HashSet::new());
+        let mut related: HashSet<_> =
+            memories.iter().flat_map(|one| one.restates.clone()).collect();
+        for memory in &memories {
+            copies.add(&memory.text);
+            sessions.extend(memory.written.as_ref().map(|written| written.session.clone()));
+            let node = Node::Memory(memory.id.clone());
+            let heirs = read.db.heirs(tenant, &node, u64::MAX)?;
+            for node in heirs.into_iter().chain(read.db.origins(tenant, &node, 0)?) {
+                match node {
+                    Node::Session(id, _) => drop(sessions.insert(id)),
+                    Node::Memory(id) => {
+                        let other = read.find_memory(tenant, &id)?;
+                        related.extend(
+                            other.filter(|one| one.restates.contains(&memory.id)).map(|_| id),
+                        );
+                    }
+                    _ => {}
+                }
+            }
+        }
+        for session in &sessions {
+            erasing.near.extend(read.db.head(session)?.map(|head| head.root));
+        }
+
+        let gone: HashSet<_> = erased.memories.iter().collect();
+        let (author, mut left) = (erasing.only.clone(), Vec::new());
+        let filter = MemoryFilter { tenant: Some(tenant.clone()), author, ..Default::default() };
+        read.each_memory(filter, |row| {
+            let stays = !gone.contains(&row.id) && !row.text.is_empty();
+            if stays && (related.contains(&row.id) || copies.are_in(&row.text, false)) {
+                left.push(row.id);
+            }
+            Ok(true)
+        })?;
+
+        let authors: HashSet<_> = memories.iter().map(|memory| &memory.author).collect();
+        let (tenant, mut standing) = (Some(tenant.as_str()), Vec::new());
+        let filter = RecordFilter { kind: kind::STANDING, tenant, ..RecordFilter::default() };
+        for approval in read.records::<StandingApproval>(&filter)? {
+            let mut text = approval.source.as_ref().map(Source::to_string).unwrap_or_default();
+            for value in approval.args.values().chain(approval.under.values()) {
+                json::leaves(value, &mut |leaf| text.extend(["\n", &leaf.text()]));
+            }
+            // Trust in a sender is given in no session.
+            let is_copied = match approval.source {
+                Some(_) => copies.are_in(&text, authors.contains(&approval.user)),
+                None => erasing.is_copied(read, &copies, (&approval.session, &text))?,
+            };
+            if Some(&approval.user) == user || (is_copied && erasing.reaches(&approval.user)) {
+                standing.push(approval);
+            }
+        }
+        (erased.copies_left, erased.standing) = (left, standing.len());
+        Ok(Self { erased, erasing, standing })
+    }
+
+    /// Puts it in force, and does as much as one step may.
+    fn begin(self, work: &mut Work<'_>, erase: &Erase) -> Result<(Erased, Job)> {
+        let Self { erased, mut erasing, standing } = self;
+        standing.iter().try_for_each(|approval| work.delete_standing(approval))?;
+        for root in &erasing.retired {
+            // A head that has been altered is not sealed again, so that it stays exposed.
+            if let Some(head) = work.read().db.head(root)?.filter(|head| work.keys.holds(head)) {
+                work.put_head(Head { retired: true, open: 0, ..head });
+            }
+        }
+        let (mut rest, mut done) = (erased.memories.as_slice(), 0);
+        while done < STEP
+            && let Some(ids) = rest.split_off(..FEW.min(rest.len())).filter(|ids| !ids.is_empty())
+        {
+            for memory in work.read().memories(&erase.tenant, ids)? {
+                erasing.texts.push(memory.text.clone());
+                done += work.erase_memory(memory)?;
+            }
+        }
+        let mut near = erasing.near.difference(&erasing.retired).take(STEP / ROW);
+        near.try_for_each(|root| work.reload(root))?;
+        work.note("target", &erase.target);
+        work.note("memories", &erased.memories.len());
+        let job = Job::new(
+            (&erase.tenant, &erase.target),
+            work.now,
+            rest.to_vec(),
+            Task::Erase(erasing),
+        )?;
+        job.store(work)?;
+        Ok((erased, job))
     }
 }
 
@@ -134,6 +228,7 @@ impl Reading<'_> {
         let mut ids = Vec::new();
         match target {
             Target::User(user) if !derived => {
+                user.check()?;
                 let filter = MemoryFilter {
                     tenant: Some(tenant.clone()),
                     author: Some(user.clone()),
@@ -144,169 +239,35 @@ impl Reading<'_> {
                     Ok(true)
                 })?;
             }
-            _ => ids.extend(
-                self.reach(tenant, target, if *derived { None } else { Some(0) })?
-                    .memories
-                    .into_keys(),
-            ),
+            _ => ids
+                .extend(self.reach(tenant, target, (!derived).then_some(0))?.memories.into_keys()),
         }
-        Ok(self.memories(tenant, &ids)?.into_iter().filter(|memory| !memory.erased).collect())
+        self.memories(tenant, &ids)
     }
 
-    /// The roots of the families that wrote or recalled these memories.
-    fn families_near(
-        &mut self,
-        tenant: &TenantId,
-        memories: &[Memory],
-    ) -> Result<HashSet<SessionId>> {
-        let mut sessions: HashSet<_> = memories
-            .iter()
-            .filter_map(|memory| Some(memory.written.as_ref()?.session.clone()))
-            .collect();
-        for memory in memories {
-            let node = Node::Memory(memory.id.clone());
-            let neighbours =
-                [self.db.heirs(tenant, &node, u64::MAX)?, self.db.origins(tenant, &node, 0)?]
-                    .concat();
-            sessions.extend(
-                neighbours.into_iter().filter_map(|node| {
-                    if let Node::Session(id, _) = node { Some(id) } else { None }
-                }),
-            );
+    /// Adds what the store kept unasked because of these memories: the user's sentences that they restate,
+    /// and the older versions that they replaced. Leaves out what is erased already.
+    fn with_history(&mut self, tenant: &TenantId, mut all: Vec<Memory>) -> Result<Vec<Memory>> {
+        let mut seen: BTreeSet<_> = all.iter().map(|memory| memory.id.clone()).collect();
+        let mut next = 0;
+        while let Some(memory) = all.get(next) {
+            let ids = memory.restates.iter().chain(&memory.replaces);
+            let ids: Vec<_> = ids.filter(|id| !seen.contains(*id)).cloned().collect();
+            let mut more = if ids.is_empty() { Vec::new() } else { self.memories(tenant, &ids)? };
+            more.retain(|other| {
+                let is_kept_fact = other.source == Source::user()
+                    && other.written.as_ref().is_some_and(|written| written.quote.is_none());
+                let goes = if memory.replaces.contains(&other.id) {
+                    !other.is_active()
+                } else {
+                    is_kept_fact
+                };
+                goes && other.author == memory.author && seen.insert(other.id.clone())
+            });
+            all.append(&mut more);
+            next += 1;
         }
-        sessions
-            .iter()
-            .filter_map(|session| {
-                self.db.head(session).map(|head| head.map(|head| head.root)).transpose()
-            })
-            .collect()
-    }
-}
-
-impl Work<'_> {
-    fn erase(&mut self, erase: &Erase) -> Result<Erased> {
-        let (tenant, keys) = (&erase.tenant, self.keys);
-        let user = if let Target::User(user) = &erase.target {
-            Some(user.check().map(|()| user)?)
-        } else {
-            None
-        };
-        let (memories, only) = match &erase.target {
-            Target::Memory(id) if erase.is_own => {
-                let (memory, policy) = (self.read().memory(tenant, id)?, self.policy.clone());
-                let author = memory.author.clone();
-                let mut all = self.read().own_copies(&policy, memory)?;
-                all.retain(|memory| !memory.erased);
-                (all, Some(author))
-            }
-            _ => (self.read().doomed(erase)?, None),
-        };
-        let is_reached = |user: &UserId| only.as_ref().is_none_or(|only| only == user);
-        let (copies, near) =
-            (Copies::of(&memories)?, self.read().families_near(tenant, &memories)?);
-        let mut erased = Erased {
-            memories: memories.iter().map(|memory| memory.id.clone()).collect(),
-            ..Erased::default()
-        };
-
-        let mut heads = Vec::new();
-        self.read().each_head(Some(tenant), |_, head| {
-            heads.extend((!head.retired).then_some(head));
-            Ok(())
-        })?;
-        for head in heads {
-            if Some(&head.user) == user {
-                erased.events += head.entries;
-                self.retire_even_if_altered(head);
-            } else if !is_reached(&head.user) {
-                // Its family may have the text of a shared memory in a cache.
-                if near.contains(&head.root) && keys.holds(&head) {
-                    self.put_head(Head { generation: head.generation + 1, ..head });
-                }
-            } else if !memories.is_empty() {
-                let is_near = near.contains(&head.root);
-                erased.events += self.scrub(
-                    head,
-                    if is_near { &copies.any } else { &copies.distinctive },
-                    is_near,
-                )?;
-            }
-        }
-
-        let filter = RecordFilter {
-            kind: kind::STANDING,
-            tenant: Some(tenant.as_str()),
-            ..RecordFilter::default()
-        };
-        for approval in self.read().records::<StandingApproval>(&filter)? {
-            if Some(&approval.user) == user
-                || is_reached(&approval.user)
-                    && approval
-                        .args
-                        .values()
-                        .chain(approval.under.values())
-                        .any(|value| has_copy(value, &copies.distinctive))
-            {
-                self.batch.deleted.push(kind::key(tenant, kind::STANDING, approval.id));
-                erased.standing += 1;
-            }
-        }
-
-        let gone: HashSet<_> = memories.iter().map(|memory| &memory.id).collect();
-        let restated: HashSet<_> = memories.iter().flat_map(|memory| &memory.restates).collect();
-        self.read().each_memory(
-            MemoryFilter {
-                tenant: Some(tenant.clone()),
-                author: only.clone(),
-                ..MemoryFilter::default()
-            },
-            |row| {
-                let is_copy = copies.distinctive.is_match(&row.text)
-                    || (restated.contains(&row.id) && !row.text.is_empty());
-                erased.copies_left.extend((is_copy && !gone.contains(&row.id)).then_some(row.id));
-                Ok(true)
-            },
-        )?;
-        for mut memory in memories {
-            memory.erase();
-            self.batch.vectors.push((memory.id.clone(), None));
-            self.batch.memories.push(keys.seal_memory(memory)?);
-        }
-        self.note("target", &erase.target);
-        self.note("memories", &erased.memories.len());
-        self.note("events", &erased.events);
-        Ok(erased)
-    }
-
-    /// Deletes a journal. A head that has been altered is not sealed again, so that it stays exposed.
-    fn retire_even_if_altered(&mut self, head: Head) {
-        if self.keys.holds(&head) { self.retire(head) } else { self.batch.retired.push(head.root) }
-    }
-
-    /// Erases the entries of a journal that have a copy, and gives how many did. A family that `is_near` may
-    /// have a memory's text in a cache.
-    fn scrub(&mut self, head: Head, finder: &AhoCorasick, is_near: bool) -> Result<u64> {
-        let mut rows = Vec::new();
-        let scanned = self.read().each_entry(&head, 0, |read, at, mut entry| {
-            if entry.has_text(|text| finder.is_match(text)) {
-                entry.erase();
-                rows.push(read.keys.seal_entry(&head, at, &entry)?);
-            }
-            Ok(())
-        });
-        if let Err(error) = scanned.and_then(|()| self.read().head(&head.root)) {
-            // It has been altered, so it can neither be used nor be searched for copies.
-            return if error.is_fault() {
-                Err(error)
-            } else {
-                Ok(head.entries).inspect(|_| self.batch.retired.push(head.root))
-            };
-        }
-        let count = rows.len() as u64;
-        if is_near || count > 0 {
-            self.batch.journal.append(&mut rows);
-            self.put_head(Head { generation: head.generation + 1, ..head });
-        }
-        Ok(count)
+        all.retain(|memory| !memory.erased);
+        Ok(all)
     }
 }

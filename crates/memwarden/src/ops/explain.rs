@@ -265,7 +265,7 @@ fn through_memories(
         // A consolidation has no session: it derives from memories.
         let origins = read
             .db
-            .origins(tenant, &Node::Memory(id), 0)?
+            .origins(tenant, &Node::Memory(id.clone()), 0)?
             .into_iter()
             .filter(|_| written.is_none());
         let merged: Vec<_> = origins
@@ -273,7 +273,10 @@ fn through_memories(
             .collect();
         rows = read.db.memories_by_id(tenant, &merged)?;
         rows.retain(|row| row.text.contains(value));
-        if merged.is_empty() {
+        if let Some(hops) = read.imported_path(tenant, &id, value)? {
+            path.extend(hops);
+            break;
+        } else if merged.is_empty() {
             path.push(if source == Source::user() {
                 Hop::User(author)
             } else {

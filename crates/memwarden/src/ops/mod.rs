@@ -2,6 +2,7 @@
 
 mod aftermath;
 mod cleanup;
+mod copies;
 mod erase;
 mod explain;
 mod fate;
@@ -10,10 +11,12 @@ mod links;
 mod memories;
 mod notes;
 mod page;
+mod pending;
 mod questions;
 mod quotes;
 mod retention;
 mod revoke;
+mod scrub;
 mod standing;
 mod tasks;
 mod tenants;
@@ -24,6 +27,7 @@ mod withdrawals;
 
 pub use aftermath::AllowedCall;
 pub use cleanup::CleanedUp;
+pub(crate) use copies::{gone_names, letters};
 pub use erase::{Erase, Erased};
 pub(crate) use explain::Explained;
 pub use explain::{Hop, WeakValue};
@@ -33,6 +37,7 @@ pub use memories::{MemoryQuery, MemoryState};
 pub use notes::Notes;
 pub(crate) use page::cursor;
 pub use page::{Page, UserQuery};
+pub(crate) use pending::Chores;
 pub use questions::Question;
 pub use quotes::Quote;
 pub use retention::{Pruned, Retention};

@@ -54,7 +54,7 @@ pub struct Pruned {
 }
 
 impl Work<'_> {
-    pub(super) fn retire(&mut self, head: Head) {
+    fn retire(&mut self, head: Head) {
         self.batch.retired.push(head.root.clone());
         self.put_head(Head { retired: true, open: 0, ..head });
     }

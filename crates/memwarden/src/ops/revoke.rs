@@ -1,20 +1,25 @@
 //! Revoking: following what derives from something, and withdrawing it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use memwarden_core::{
     derivation::{self, Node, Reach, source_matches},
     quoted, refuse,
     session::{Change, Entry},
 };
-use memwarden_store::{Head, MemoryFilter};
-use serde::Serialize;
+use memwarden_store::{Head, MemoryFilter, RecordKey};
+use serde::{Deserialize, Serialize};
 
+use super::pending::{FEW, Job, STEP, Task, cost};
 use crate::{
     AllowedCall, Cause, Memory, MemoryId, Result, Revoke, SessionId, Source, StandingApproval,
-    Target, TenantId, Warden,
-    state::{Reading, Work},
+    Target, TenantId, Warden, Withdrawal,
+    state::{Reading, Work, kind},
+    visible,
 };
+
+/// How often a large revocation looks again for what has come to derive from its target meanwhile.
+const ROUNDS: usize = 4;
 
 /// What a revocation reaches.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -40,6 +45,19 @@ pub struct Impact {
     pub calls: Vec<AllowedCall>,
 }
 
+/// What a large revocation needs to go on. Its JSON is part of the stored format.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Revoking {
+    withdrawal: u64,
+    depth: Option<usize>,
+    /// The memories that it reaches and leaves alone.
+    left: Vec<MemoryId>,
+    /// The standing approvals that it has dealt with.
+    standing: BTreeSet<String>,
+    /// How many reads each session has been told of.
+    sessions: BTreeMap<SessionId, usize>,
+}
+
 /// What a revocation is to change.
 struct Plan {
     reach: Reach,
@@ -52,10 +70,11 @@ impl Warden {
     /// Withdraws whatever derives from a source, a user or a memory, and lowers the sessions that read it.
     /// Gives how many memories and standing approvals that was.
     pub fn revoke(&self, event: Revoke) -> Result<usize> {
-        self.withdraw_heirs(&event, None, &[]).map(|(impact, _)| impact.revoked)
+        self.withdraw_heirs(&event, None, &[], false).map(|(impact, _)| impact.revoked)
     }
 
-    /// Revokes through at most `depth` rewrites, or all of them, and tells what that reached.
+    /// Revokes through at most `depth` rewrites, or all of them, and tells what that reached. A name
+    /// that nothing has is an error.
     pub fn revoke_to_depth(&self, event: &Revoke, depth: Option<usize>) -> Result<Impact> {
         self.revoke_keeping(event, depth, &[])
     }
@@ -68,7 +87,7 @@ impl Warden {
         depth: Option<usize>,
         keep: &[MemoryId],
     ) -> Result<Impact> {
-        let (impact, reach) = self.withdraw_heirs(event, depth, keep)?;
+        let (impact, reach) = self.withdraw_heirs(event, depth, keep, true)?;
         self.reading(|read| self.sorted(read, event, &reach, impact))
     }
 
@@ -97,49 +116,183 @@ impl Warden {
         Ok(Impact { calls: read.allowed_calls(reach, &poison)?, ..impact })
     }
 
+    /// The plan, without the memories to keep.
+    fn plan_keeping(
+        &self,
+        read: &mut Reading<'_>,
+        event: &Revoke,
+        depth: Option<usize>,
+        keep: &[MemoryId],
+    ) -> Result<Plan> {
+        let mut plan = Plan::new(self, read, event, depth)?;
+        if !keep.is_empty() {
+            let preview = self.sorted(read, event, &plan.reach, plan.impact())?;
+            // A preview lists them in the order of their ids.
+            if let Some(id) = keep.iter().find(|id| preview.unrelated.binary_search(id).is_err()) {
+                refuse!(
+                    NotPermitted,
+                    "the memory {} is not one that only shared a session with what is revoked; \
+                     revoke without it, and restore it if it is sound",
+                    quoted(id)
+                );
+            }
+            let kept: HashSet<_> = keep.iter().collect();
+            plan.memories.retain(|memory| !kept.contains(&memory.id));
+        }
+        Ok(plan)
+    }
+
     fn withdraw_heirs(
         &self,
         event: &Revoke,
         depth: Option<usize>,
         keep: &[MemoryId],
+        must_exist: bool,
     ) -> Result<(Impact, Reach)> {
-        event.tenant.check()?;
-        self.in_tenant("revoke", &event.tenant, |work| {
-            let mut plan = Plan::new(self, &mut work.read(), event, depth)?;
-            if !keep.is_empty() {
-                let preview = self.sorted(&mut work.read(), event, &plan.reach, plan.impact())?;
-                // A preview lists them in the order of their ids.
-                if let Some(id) =
-                    keep.iter().find(|id| preview.unrelated.binary_search(id).is_err())
-                {
-                    refuse!(
-                        NotPermitted,
-                        "the memory {} is not one that only shared a session with what is revoked; \
-                         revoke without it, and restore it if it is sound",
-                        quoted(id)
-                    );
+        let Revoke { tenant, target, .. } = event;
+        tenant.check()?;
+        // A small one is planned again under the lock, and done in one transaction.
+        let large = self.reading(|read| self.plan_keeping(read, event, depth, keep)).ok();
+        let large = large.filter(|plan| plan.memories.iter().map(cost).sum::<usize>() > 2 * STEP);
+        let large = large.map(|plan| (plan.impact(), plan));
+        let (impact, reach, job) = self.in_tenant("revoke", tenant, |work| {
+            work.note("target", target);
+            let is_large = large.is_some();
+            let (mut impact, Plan { reach, memories, standing, .. }) = match large {
+                Some(large) => large,
+                None => {
+                    let plan = self.plan_keeping(&mut work.read(), event, depth, keep)?;
+                    (plan.impact(), plan)
                 }
-                let kept: HashSet<_> = keep.iter().collect();
-                plan.memories.retain(|memory| !kept.contains(&memory.id));
+            };
+            if must_exist && is_empty(&reach) && is_empty(&work.read().reach(tenant, target, None)?) {
+                refuse!(
+                    NotFound,
+                    "nothing in the tenant {} derives from the {}, so nothing was revoked; check the \
+                     name and its letter case",
+                    quoted(tenant),
+                    visible(&target.to_string())
+                );
+            }
+            let (cause, mut job) = (Cause::Revoked { target: target.clone() }, None);
+            if is_large {
+                let standing = work.read().standing_by_id(tenant, standing.iter().map(|one| &one.id))?;
+                let withdrawal = work.withdraw(cause, Vec::new(), standing)?;
+                let record = work.batch.records.pop().and_then(|row| work.keys.open_record(&row));
+                record.map_or(Ok(()), |record| work.add_to(record, &memories, &[]))?;
+                let ids: Vec<_> = memories.into_iter().map(|memory| memory.id).collect();
+                // They are in the order of their ids.
+                let left = reach.memories.keys().filter(|id| ids.binary_search(id).is_err());
+                let revoking = Revoking {
+                    withdrawal,
+                    depth,
+                    left: left.cloned().collect(),
+                    standing: reach.standing.clone(),
+                    sessions: reach.sessions.iter().map(|(id, all)| (id.clone(), all.len())).collect(),
+                };
+                job.insert(Job::new((tenant, target), work.now, ids, Task::Revoke(revoking))?).store(work)?;
+                impact.withdrawal = Some(withdrawal);
+            } else if !memories.is_empty() || !standing.is_empty() {
+                impact.withdrawal = Some(work.withdraw(cause, memories, standing)?);
+            }
+            work.taint(&reach)?;
+            if !keep.is_empty() {
                 work.note("kept", keep);
             }
-            let mut impact = plan.impact();
-            if !plan.memories.is_empty() || !plan.standing.is_empty() {
-                impact.withdrawal = Some(work.withdraw(
-                    Cause::Revoked { target: event.target.clone() },
-                    plan.memories,
-                    plan.standing,
-                )?);
-            }
-            work.taint(&plan.reach)?;
-            work.lower_marks(&plan.reach)?;
-            work.note("target", &event.target);
             work.note("revoked", &impact.revoked);
             work.note("sessions", &impact.sessions.len());
             depth.iter().for_each(|depth| work.note("depth", depth));
-            Ok((impact, plan.reach))
+            Ok((impact, reach, job))
+        })?;
+        job.map_or(Ok(()), |job| self.finish(job))?;
+        Ok((impact, reach))
+    }
+
+    /// Withdraws the rows of a large revocation, unless it is undone meanwhile.
+    pub(super) fn go_on_revoking(&self, key: &RecordKey) -> Result<()> {
+        let (tenant, mut done) = (&key.tenant, 0);
+        for _ in 0..ROUNDS {
+            let Some((ids, id)) = self.widen(key)?.filter(|(ids, _)| ids.len() > done) else {
+                break;
+            };
+            let rest = ids.get(done..).unwrap_or_default();
+            self.in_steps(tenant, rest.chunks(FEW), |work, ids| {
+                // The record is long, so it is looked for once a transaction.
+                if work.batch.memories.is_empty()
+                    && work.read().db.record(&withdrawal_key(tenant, id))?.is_none()
+                {
+                    return Ok(0);
+                }
+                let mut done = 0;
+                for mut memory in work.read().memories(tenant, ids)? {
+                    done += cost(&memory);
+                    if !memory.erased && !memory.withdrawn_by.contains(&id) {
+                        memory.withdrawn_by.push(id);
+                        work.put_memory(memory)?;
+                    }
+                }
+                Ok(done)
+            })?;
+            done = ids.len();
+        }
+        Ok(())
+    }
+
+    /// Adds to a large revocation what has come to derive from its target since it was planned. Gives its
+    /// memories and its withdrawal.
+    fn widen(&self, key: &RecordKey) -> Result<Option<(Vec<MemoryId>, u64)>> {
+        let tenant = &key.tenant;
+        let news = self.reading(|read| {
+            let Some(Job { target, memories, task: Task::Revoke(own), .. }) = read.record(key)?
+            else {
+                return Ok(None);
+            };
+            let mut reach = read.reach(tenant, &target, own.depth)?;
+            memories.iter().chain(&own.left).for_each(|id| _ = reach.memories.remove(id));
+            reach.standing.retain(|id| !own.standing.contains(id));
+            reach.sessions.retain(|id, reads| own.sessions.get(id) != Some(&reads.len()));
+            Ok(Some((reach, memories, own.withdrawal)))
+        })?;
+        let Some((reach, memories, id)) = news else { return Ok(None) };
+        if is_empty(&reach) {
+            return Ok(Some((memories, id)));
+        }
+        self.in_step(tenant, |work| {
+            let job: Option<Job> = work.read().record(key)?;
+            let Some((mut job, record)) = job.zip(work.read().withdrawal(tenant, id)?) else {
+                return Ok(None);
+            };
+            // Another process may be doing the same.
+            let later = job.memories.get(memories.len()..).unwrap_or_default();
+            let ids: Vec<_> =
+                reach.memories.keys().filter(|id| !later.contains(id)).cloned().collect();
+            let mut standing = work.read().standing_by_id(tenant, &reach.standing)?;
+            standing.retain(|approval| !approval.withdrawn_by.contains(&id));
+            let memories = work.read().memories(tenant, &ids)?;
+            work.add_to(record, &memories, &standing)?;
+            for mut approval in standing {
+                approval.withdrawn_by.push(id);
+                work.put_standing(&approval)?;
+            }
+            work.taint(&reach)?;
+            job.memories.extend(ids);
+            if let Task::Revoke(own) = &mut job.task {
+                own.standing.extend(reach.standing);
+                own.sessions.extend(reach.sessions.into_iter().map(|(id, all)| (id, all.len())));
+            }
+            job.store(work)?;
+            work.batch.sync = true;
+            Ok(Some((job.memories, id)))
         })
     }
+}
+
+fn is_empty(reach: &Reach) -> bool {
+    reach.memories.is_empty() && reach.standing.is_empty() && reach.sessions.is_empty()
+}
+
+fn withdrawal_key(tenant: &TenantId, id: u64) -> RecordKey {
+    kind::key(tenant, kind::WITHDRAWAL, format!("{id:020}"))
 }
 
 impl Plan {
@@ -257,10 +410,35 @@ impl Reading<'_> {
 }
 
 impl Work<'_> {
-    /// Tells each session what it read that has been revoked. A closed one may still be quoted or replied to.
+    /// Stores a withdrawal, with these added to it.
+    fn add_to(
+        &mut self,
+        mut record: Withdrawal,
+        memories: &[Memory],
+        standing: &[StandingApproval],
+    ) -> Result<()> {
+        record.memories.extend(memories.iter().map(|memory| memory.id.clone()));
+        record.standing.extend(standing.iter().map(|approval| approval.id.clone()));
+        self.put(withdrawal_key(&record.tenant, record.id), "", "", &record)
+    }
+
+    /// Tells each session what it read that has been revoked, and lowers what it wrote since. A closed one
+    /// may still be quoted or replied to.
     pub(super) fn taint(&mut self, reach: &Reach) -> Result<()> {
+        let reads = reach.sessions.iter();
+        self.tell(
+            reads.map(|(session, reads)| (session, Change::Tainted { reads: reads.clone() })),
+        )?;
+        self.lower_marks(reach)
+    }
+
+    /// Adds an entry to the journal of each of these sessions.
+    pub(super) fn tell<'s>(
+        &mut self,
+        changes: impl Iterator<Item = (&'s SessionId, Change)>,
+    ) -> Result<()> {
         let mut heads: HashMap<SessionId, Head> = HashMap::new();
-        for (session, reads) in &reach.sessions {
+        for (session, change) in changes {
             // A family that has been altered or retired can do nothing more, and must not stop this.
             let stored = self.read().db.head(session)?;
             let Some(stored) = stored.filter(|head| {
@@ -269,7 +447,6 @@ impl Work<'_> {
                 continue;
             };
             let head = heads.entry(stored.root.clone()).or_insert(stored);
-            let change = Change::Tainted { reads: reads.clone() };
             self.append(
                 head,
                 &Entry { time: self.now, session: session.clone(), change, erased: false },

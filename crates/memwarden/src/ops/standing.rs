@@ -1,6 +1,8 @@
 //! Listing and revoking standing approvals.
 
-use memwarden_core::{quoted, refuse};
+use std::collections::BTreeSet;
+
+use memwarden_core::{derivation::Node, quoted, refuse, session::Change};
 
 use crate::{Cause, Page, Result, StandingApproval, TenantId, UserQuery, Warden, state::kind};
 
@@ -27,7 +29,7 @@ impl Warden {
         self.reading(|read| read.record(&kind::key(&tenant.into(), kind::STANDING, id)))
     }
 
-    /// Withdraws a standing approval, and gives the withdrawal that [`Warden::restore`] undoes.
+    /// Withdraws a standing approval with any that grant the same, and gives the withdrawal that [`Warden::restore`] undoes.
     pub fn revoke_standing(&self, tenant: impl Into<TenantId>, id: &str) -> Result<u64> {
         let tenant = tenant.into();
         tenant.check()?;
@@ -43,7 +45,21 @@ impl Warden {
                 );
             };
             work.note("standing", id);
-            work.withdraw(Cause::ApprovalRevoked, Vec::new(), vec![approval])
+            let mut all = work.read().standing(&tenant, &approval.user, &approval.tool)?;
+            all.retain(|other| {
+                other.id == id || (other.is_live(work.now) && other.is_twin_of(&approval))
+            });
+            // The answer that gave it would let the same values pass for the rest of its request.
+            let mut sessions = BTreeSet::new();
+            for one in &all {
+                for origin in work.read().db.origins(&tenant, &Node::Standing(one.id.clone()), 0)? {
+                    if let Node::Session(session, _) = origin {
+                        sessions.insert(session);
+                    }
+                }
+            }
+            work.tell(sessions.iter().map(|session| (session, Change::Ungranted)))?;
+            work.withdraw(Cause::ApprovalRevoked, Vec::new(), all)
         })
     }
 }

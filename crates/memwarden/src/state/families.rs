@@ -19,6 +19,11 @@ const BUDGET: usize = 56 << 20;
 /// About what an empty family takes.
 const OVERHEAD: usize = 3000;
 
+/// A family with more entries is dear to load. Of those that are loaded into a full cache, one in
+/// `ADMITTED` counts as recently used.
+const LONG: u64 = 32;
+const ADMITTED: usize = 8;
+
 /// How many child sessions' roots are kept in mind.
 const CHILDREN: usize = 10_000;
 
@@ -32,6 +37,8 @@ struct Cache {
     /// The roots of the child sessions that were last used.
     roots: LinkedHashMap<SessionId, SessionId>,
     weight: usize,
+    /// How many families have been loaded into a full cache.
+    misses: usize,
 }
 
 /// A family as of some entry of its journal. Lock it only after the store, never before.
@@ -86,10 +93,19 @@ impl Families {
         };
         let cache = &mut *self.0.lock();
         let Some((_, noted, entries)) = cache.slots.get_mut(root) else { return };
+        let was_loaded =
+            *noted == 0 && slot.family.as_ref().is_some_and(|own| own.entries() > LONG);
         *entries = slot.family.as_ref().filter(|_| !slot.is_ahead).map_or(0, Family::entries);
         cache.weight = cache.weight - std::mem::replace(noted, weight) + weight;
+        let is_miss = was_loaded && cache.weight > BUDGET;
         while cache.weight > BUDGET && cache.slots.len() > 1 {
             cache.weight -= cache.slots.pop_front().map_or(0, |(_, (_, weight, _))| weight);
+        }
+        // When long sessions take turns and do not all fit, each would push out the next to be needed. So
+        // most of them are the first to go, and those that fit stay.
+        cache.misses += usize::from(is_miss);
+        if is_miss && !cache.misses.is_multiple_of(ADMITTED) {
+            cache.slots.to_front(root);
         }
     }
 

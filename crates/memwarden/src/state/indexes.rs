@@ -4,7 +4,7 @@ use memwarden_core::session::{Change, Context, Entry, OpenQuestion};
 use memwarden_store::RecordKey;
 
 use super::{Work, kind};
-use crate::{EventId, Result, Timestamp};
+use crate::{Decision, EventId, Result, Timestamp};
 
 /// How the name of a question's record starts.
 pub(crate) fn name_at(time: Timestamp) -> String {
@@ -31,11 +31,16 @@ fn running(session: Context<'_>, call: &EventId) -> RecordKey {
 
 /// Keeps the records in step with an entry that is about to be added to a session.
 pub(super) fn keep_up(work: &mut Work<'_>, session: Context<'_>, entry: &Entry) -> Result<()> {
+    let answered = |call: &EventId| match &entry.change {
+        Change::Answered { call: first, also, .. } => call == first || also.contains(call),
+        _ => false,
+    };
+    let answered: Vec<_> = session.questions().filter(|open| answered(&open.call)).collect();
     let ends = |question: &&OpenQuestion| match &entry.change {
-        Change::Decided { id, .. } => question.call == *id,
-        Change::Answered { call, also, .. } => {
-            question.call == *call || also.contains(&question.call)
+        Change::Decided { id, request, decision, .. } => {
+            question.call == *id || (*decision == Decision::Allow && question.request == *request)
         }
+        Change::Answered { .. } => answered.iter().any(|own| own.request == question.request),
         change => matches!(change, Change::Closed),
     };
     let ended = session.questions().filter(ends);

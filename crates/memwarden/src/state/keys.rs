@@ -105,6 +105,13 @@ impl Keyring {
             .unwrap_or_default()
     }
 
+    /// A name for these bytes under each key, the one that seals first. Without a key it tells nothing.
+    pub fn names_of(&self, bytes: &[u8]) -> impl Iterator<Item = String> {
+        let digest = blake3::derive_key("memwarden name", bytes);
+        let keys = [&self.current].into_iter().chain(&self.earlier);
+        keys.map(move |key| format!("{:.32}", blake3::keyed_hash(key, &digest).to_hex().as_str()))
+    }
+
     /// Keys in hexadecimal, apart by white space or commas. The last one seals.
     fn parse(text: &str, place: &str) -> Result<Self> {
         let words = text

@@ -16,6 +16,7 @@ use parking_lot::Mutex;
 
 use super::{
     Work,
+    aliases::{alias, unaliased},
     turn::{Op, Turn},
 };
 use crate::{EventId, Result, SessionId, TenantId, Warden, trace::RefusedRead};
@@ -137,6 +138,12 @@ impl Warden {
 
     /// The same before the result of `call`, which is left to end that call itself.
     fn catch_up_before(&self, session: &SessionId, call: Option<&EventId>) -> Result<()> {
+        // A read that was turned away is noted under the id that its sender knows.
+        std::iter::successors(Some(session.clone()), unaliased)
+            .try_for_each(|name| self.catch_up_under(&name, call))
+    }
+
+    fn catch_up_under(&self, session: &SessionId, call: Option<&EventId>) -> Result<()> {
         let notes = self.0.unrecorded.0.lock().get(session).cloned();
         for (claim, note) in notes.into_iter().flatten() {
             // The note stands until the request is through, so that a call that overtakes it finds it.
@@ -191,8 +198,9 @@ impl Warden {
                 work.lower_when_opened(session, tenant)?;
                 return work.commit();
             };
-            if tenant.is_some_and(|tenant| *tenant != head.tenant) {
-                return Ok(());
+            if let Some(own) = tenant.filter(|tenant| **tenant != head.tenant) {
+                drop(work);
+                return self.record_missed(&alias(session, own), missed, tenant);
             }
             self.in_family(work, head, session, |turn| {
                 let Missed::Step = missed else {
@@ -268,7 +276,7 @@ impl Refusals<'_> {
             return apply(self.warden);
         }
         let retry = Arc::new(Retry { request: self.name(request), met: Mutex::default() });
-        let answer = apply(&Warden(self.warden.0.clone(), None, Some(retry.clone())))?;
+        let answer = apply(&Warden(self.warden.0.clone(), None, Some(retry.clone()), None))?;
         for (session, claim) in retry.met.lock().iter() {
             unrecorded.remove(session, claim, |note| note.retry == Some(retry.request));
         }

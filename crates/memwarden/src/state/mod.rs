@@ -1,6 +1,8 @@
 //! Between the rules and the store: sealing rows, loading families, and transactions.
 
+mod aliases;
 mod families;
+mod grants;
 mod indexes;
 mod keys;
 mod missed;
@@ -10,6 +12,7 @@ mod turn;
 mod work;
 
 pub(crate) use families::{Families, fill_in};
+pub(crate) use grants::Grants;
 pub(crate) use indexes::name_at;
 pub(crate) use keys::Keyring;
 pub use keys::new_key;
@@ -58,6 +61,14 @@ pub(crate) mod kind {
     /// Says which family has a running call of a user's.
     pub const RUNNING: &str = "running";
     pub const STANDING: &str = "standing";
+    /// Changes whenever a user's standing approvals do.
+    pub const STANDING_VERSION: &str = "standing_version";
+    /// An erasure or a revocation that is in force, and has work left.
+    pub const PENDING: &str = "pending";
+    /// A keyed hash of an erased memory, by which an import passes over it.
+    pub const GONE: &str = "gone";
+    /// Where the values of an imported memory were first read.
+    pub const FOUND_IN: &str = "found_in";
     pub const VECTOR_MODEL: &str = "vector_model";
     pub const WITHDRAWAL: &str = "withdrawal";
 

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use memwarden_core::session::{Change, Context, Entry, Family, Step};
 use memwarden_store::{Head, Lock, Need, RecordKey, Seal};
 
-use super::{ChainEnd, Work, families::Slot, indexes, kind, reading::damaged, whole_store};
+use super::{
+    ChainEnd, Work, aliases::alias, families::Slot, indexes, kind, reading::damaged, whole_store,
+};
 use crate::{ErrorCode, EventId, Open, Result, SessionId, TenantId, Warden};
 
 /// An event's name in the audit log.
@@ -49,7 +51,9 @@ impl Warden {
         session.check()?;
         let mut work = self.work(Lock::Family(session, need), op)?;
         let head = work.read().head(session)?;
-        self.in_family(work, head, session, run)
+        let outcome = self.in_family(work, head, session, run);
+        self.do_chores();
+        outcome
     }
 
     /// Starts a family, or answers an `open` that comes again.
@@ -120,6 +124,7 @@ fn in_slot<A>(
         return Err(damaged(&head.root));
     }
     let mut turn = Turn { work: &mut work, slot, head, is_changed: false, is_broken: false };
+    turn.follow_clock()?;
     let outcome = run(&mut turn);
     let Turn { head, is_changed, is_broken, .. } = turn;
     if is_broken {
@@ -144,6 +149,15 @@ impl Turn<'_, '_> {
             Some(row) => self.work.keys.open_entry(row).ok_or_else(|| damaged(&self.head.root)),
             None => self.work.read().entry(&self.head, at),
         }
+    }
+
+    /// Tells the family if the clock has gone back.
+    fn follow_clock(&mut self) -> Result<()> {
+        let Some(entry) = self.family()?.rewinding(self.work.now) else { return Ok(()) };
+        self.work.batch.tenant = self.head.tenant.clone();
+        self.work.append(&mut self.head, &entry)?;
+        (self.head.touched, self.is_changed, self.slot.is_ahead) = (entry.time, true, true);
+        self.slot.apply(&self.work.policy, entry)
     }
 
     /// Deletes a record that is out of date.
@@ -178,7 +192,9 @@ impl Turn<'_, '_> {
         work.address(head, session);
         let family = slot.family().ok_or_else(|| damaged(session))?;
         let context = family.context(session, work.now);
-        let (outcome, entry) = match context.clone().and_then(|context| plan(context, head, work)) {
+        let planned = context.clone().and_then(|context| plan(context, head, work));
+        let (outcome, entry) = match planned.and_then(|step| work.check_dimension().map(|()| step))
+        {
             Ok(step) => {
                 work.batch.edges.extend(step.edges);
                 (Ok(step.answer), step.entry)
@@ -253,6 +269,9 @@ impl Work<'_> {
             return Ok(false);
         };
         self.batch.deleted.push(key);
+        for other in tenants.iter().flatten().filter(|other| *other != tenant) {
+            self.lower_when_opened(&alias(session, other), Some(other))?;
+        }
         Ok(tenants.iter().any(|only| only.as_ref().is_none_or(|only| only == tenant)))
     }
 

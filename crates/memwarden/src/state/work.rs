@@ -7,9 +7,7 @@ use memwarden_store::{AuditRow, Batch, Head, Lock, RecordKey, Seal, Transaction}
 use serde::{Deserialize, Serialize};
 
 use super::{Keyring, Link, Reading, kind};
-use crate::{
-    EventId, Memory, Policy, Result, StandingApproval, TenantId, Timestamp, Warden, retry::Once,
-};
+use crate::{EventId, Memory, Policy, Result, Shared, TenantId, Timestamp, Warden, retry::Once};
 
 /// Where a tenant's own audit chain ends.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -21,7 +19,10 @@ pub(crate) struct ChainEnd {
 /// A transaction in the making. Its reads do not see its own writes.
 pub(crate) struct Work<'w> {
     transaction: Box<dyn Transaction + 'w>,
+    pub shared: &'w Shared,
     pub keys: &'w Keyring,
+    /// Who is acting, if the caller said.
+    pub actor: Option<&'w str>,
     pub policy: Arc<Policy>,
     pub now: Timestamp,
     pub batch: Batch,
@@ -47,6 +48,8 @@ impl Warden {
         let audit = AuditRow { op: op.into(), ..AuditRow::default() };
         Ok(Work {
             transaction,
+            shared: &self.0,
+            actor: self.3.as_deref(),
             keys,
             policy,
             now,
@@ -80,7 +83,10 @@ impl Warden {
                 quoted(tenant)
             );
         };
-        let outcome = run(&mut work);
+        if let Some(actor) = work.actor {
+            work.note("by", actor);
+        }
+        let outcome = run(&mut work).and_then(|done| work.check_dimension().map(|()| done));
         if let Err(error) = &outcome {
             work.refused(error)?;
         }
@@ -89,6 +95,18 @@ impl Warden {
         work.batch.sync = true;
         work.commit()?;
         outcome
+    }
+
+    /// Runs a step of an operation that has been recorded already.
+    pub(crate) fn in_step<T>(
+        &self,
+        tenant: &TenantId,
+        run: impl FnOnce(&mut Work<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let mut work = self.work(Lock::Tenant(tenant), "step")?;
+        work.batch.tenant = tenant.clone();
+        let done = run(&mut work)?;
+        work.commit().map(|()| done)
     }
 }
 
@@ -163,15 +181,6 @@ impl Work<'_> {
     ) -> Result<()> {
         self.batch.records.push(self.keys.seal_record(key, user, topic, body)?);
         Ok(())
-    }
-
-    pub fn put_standing(&mut self, approval: &StandingApproval) -> Result<()> {
-        self.put(
-            kind::key(&approval.tenant, kind::STANDING, &approval.id),
-            approval.user.as_str(),
-            approval.tool.as_str(),
-            approval,
-        )
     }
 
     /// Adds an entry to a journal, and gives the salted commitment to it. The caller then stores the head.

@@ -73,6 +73,9 @@ impl Warden {
     pub fn export(&self, export: &Export, to: impl Write) -> Result<usize> {
         let Export { tenant, user, without_vectors } = export;
         tenant.check()?;
+        if !self.reading(|read| self.going(read, tenant))?.is_empty() {
+            self.finish_pending()?;
+        }
         let mut out = Output { to: BufWriter::new(to), contents: Contents::default() };
         let mut filter = MemoryFilter {
             tenant: Some(tenant.clone()),
@@ -81,7 +84,7 @@ impl Warden {
             ..MemoryFilter::default()
         };
         let count = self.reading(|read| {
-            let model = self.0.vectors.recorded(read)?.filter(|_| !without_vectors).cloned();
+            let model = self.0.vectors.model_in(read, tenant)?.filter(|_| !without_vectors);
             let has_vectors = model.is_some();
             let header = Header { format: FORMAT, tenant: tenant.clone(), time: self.now(), model };
             out.write(&Line { export: Some(header), ..Line::default() })?;
@@ -96,9 +99,9 @@ impl Warden {
                 for row in rows {
                     let origins = read.db.origins(tenant, &Node::Memory(row.id.clone()), 0)?;
                     waiting.extend(origins.iter().filter(|node| has_origins(node)).cloned());
-                    let (memory, vector) =
-                        (Some(read.keys.open_memory(row)), vectors.next().flatten());
-                    out.write(&Line { memory, origins, vector, ..Line::default() })?;
+                    let (memory, vector) = (read.keys.open_memory(row), vectors.next().flatten());
+                    let (found_in, memory) = (self.found_in(read, &memory)?, Some(memory));
+                    out.write(&Line { memory, origins, found_in, vector, ..Line::default() })?;
                 }
                 written.extend(ids);
             }

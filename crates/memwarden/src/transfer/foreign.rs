@@ -63,7 +63,7 @@ impl Plain {
         memory.vouch(authority, self.risk.unwrap_or(Risk::High))?;
         let origins =
             [import.source.clone()].into_iter().chain(self.source).map(Node::Source).collect();
-        Ok(Incoming { line, memory, is_named, origins, vector: self.vector })
+        Ok(Incoming { line, memory, is_named, origins, found_in: Vec::new(), vector: self.vector })
     }
 }
 

@@ -33,6 +33,8 @@ pub(super) struct Line {
     pub node: Option<Node>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub origins: Vec<Node>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub found_in: Vec<super::paths::Found>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub vector: Option<Vec<f32>>,
     #[serde(skip_serializing_if = "Option::is_none")]

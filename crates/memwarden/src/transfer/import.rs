@@ -9,6 +9,7 @@ use memwarden_core::{
     derivation::{Edge, Node},
     keywords, quoted, refuse, setters,
 };
+use memwarden_store::{MemoryFilter, RecordFilter};
 use serde::Serialize;
 
 use super::{
@@ -17,10 +18,13 @@ use super::{
     lines::{Lines, at, empty, object, whole},
     markdown, mem0,
     own::{self, Lineage},
+    paths,
 };
 use crate::{
-    Authority, Cause, Memory, Policy, Result, Source, TenantId, UserId, VectorModel, Warden,
-    state::{Reading, Work, fingerprint},
+    Authority, Cause, Memory, MemoryId, Policy, Result, Source, TenantId, UserId, VectorModel,
+    Warden,
+    ops::gone_names,
+    state::{Reading, Work, fingerprint, kind},
     vectors::{never_recalled, unit},
 };
 
@@ -80,7 +84,7 @@ impl Import {
 pub struct Imported {
     /// How many memories it stored.
     pub stored: usize,
-    /// How many it passed over, because the store had them, had erased them, or they came twice.
+    /// How many it passed over, because the store had them, had erased or withdrawn them, or they came twice.
     pub skipped: usize,
     /// How many of those stored cannot be recalled, having been withdrawn before or quarantined now.
     pub withdrawn: usize,
@@ -98,6 +102,7 @@ pub(super) struct Incoming {
     /// Whether the file gave its id.
     pub is_named: bool,
     pub origins: Vec<Node>,
+    pub found_in: Vec<paths::Found>,
     pub vector: Option<Vec<f32>>,
 }
 
@@ -111,6 +116,8 @@ pub(super) struct Parsed {
     pub model: Option<VectorModel>,
     /// Whether its memories come with the trust that a screen gave them, and are not screened again.
     pub keeps_trust: bool,
+    /// Whether it is an export, which says itself what is withdrawn.
+    pub is_export: bool,
     pub warnings: Vec<String>,
 }
 
@@ -143,7 +150,10 @@ impl Warden {
         parsed.tenant.check()?;
         self.check_incoming(&mut parsed, &policy)?;
         // The slow steps hold no lock, and are spent only on what is new.
-        self.reading(|read| parsed.keep_new(read))?;
+        self.reading(|read| {
+            let going = self.going(read, &parsed.tenant)?;
+            parsed.keep_new(read).and_then(|()| parsed.leave_out_gone(read, &going))
+        })?;
         if !parsed.keeps_trust && policy.screening().is_some() {
             for Incoming { memory, .. } in
                 parsed.memories.iter_mut().filter(|new| !new.memory.erased)
@@ -218,7 +228,10 @@ impl Warden {
     /// Refuses what `remember` would, and an id that comes twice.
     fn check_incoming(&self, parsed: &mut Parsed, policy: &Policy) -> Result<()> {
         let (vectors, mut lines) = (&self.0.vectors, HashMap::new());
-        let recorded = self.vector_model()?;
+        let recorded = self.reading(|read| match vectors.model_in(read, &parsed.tenant)? {
+            None => Ok(vectors.recorded(read)?.cloned()),
+            own => Ok(own),
+        })?;
         let mut check = |new: &mut Incoming| {
             new.memory.check(policy.limits())?;
             if let Some(first) = lines.insert(new.memory.id.clone(), new.line) {
@@ -286,6 +299,28 @@ impl Incoming {
 }
 
 impl Parsed {
+    /// Leaves out what the store has erased or withdrawn, under whatever id or spelling it comes.
+    fn leave_out_gone(&mut self, read: &mut Reading<'_>, going: &HashSet<MemoryId>) -> Result<()> {
+        let (keys, tenant) = (read.keys, Some(self.tenant.as_str()));
+        let erased =
+            read.db.records(&RecordFilter { kind: kind::GONE, tenant, ..Default::default() })?;
+        let mut gone: HashSet<_> = erased.into_iter().map(|row| row.key.name).collect();
+        for memory in read.memories(&self.tenant, &Vec::from_iter(going.iter().cloned()))? {
+            gone.extend(gone_names(keys, &memory));
+        }
+        if !self.is_export {
+            let (tenant, active) = (Some(self.tenant.clone()), Some(false));
+            read.each_memory(MemoryFilter { tenant, active, ..Default::default() }, |row| {
+                gone.extend(gone_names(keys, &keys.open_memory(row)));
+                Ok(true)
+            })?;
+        }
+        let is_gone =
+            |new: &Incoming| gone_names(keys, &new.memory).iter().any(|name| gone.contains(name));
+        self.memories.retain(|new| gone.is_empty() || !new.has_text() || !is_gone(new));
+        Ok(())
+    }
+
     fn keep_new(&mut self, read: &mut Reading<'_>) -> Result<()> {
         let (mut is_new, mut unnamed) = (Vec::new(), HashSet::new());
         for some in self.memories.chunks(PAGE) {
@@ -308,7 +343,10 @@ impl Parsed {
 
     fn store(mut self, work: &mut Work<'_>) -> Result<Imported> {
         let mut held = Vec::new();
-        for Incoming { mut memory, origins, vector, .. } in self.memories {
+        for Incoming { mut memory, origins, found_in, vector, .. } in self.memories {
+            if !found_in.is_empty() {
+                work.put(paths::key(&self.tenant, &memory.id), "", "", &found_in)?;
+            }
             // Only the lineage of what is new is stored.
             let mut waiting = vec![(Node::Memory(memory.id.clone()), origins)];
             while let Some((heir, origins)) = waiting.pop() {

@@ -10,6 +10,7 @@ mod lines;
 mod markdown;
 mod mem0;
 mod own;
+mod paths;
 
 use std::path::Path;
 

@@ -46,8 +46,13 @@ pub(super) fn read(
     contents.add(first);
     let tenant = import.tenant.clone().unwrap_or(header.tenant);
     let keeps_trust = import.authority.is_none();
-    let parsed =
-        Parsed { tenant: tenant.clone(), model: header.model, keeps_trust, ..Parsed::default() };
+    let parsed = Parsed {
+        tenant: tenant.clone(),
+        model: header.model,
+        keeps_trust,
+        is_export: true,
+        ..Parsed::default()
+    };
     let prefix = format!("export-{}/", header.time.millis());
     let (mut reader, mut last) = (Reader { import, tenant, prefix, parsed, seal: None }, 1);
     for line in lines {
@@ -77,12 +82,13 @@ pub(super) fn read(
 
 impl Reader<'_> {
     fn take(&mut self, line: usize, fields: Line) -> Result<()> {
-        let Line { export, memory, node, origins, vector, seal } = fields;
+        let Line { export, memory, node, origins, found_in, vector, seal } = fields;
         if self.seal.is_some() || export.is_some() {
             refuse!(Malformed, "a file holds one export, and ends with its seal");
         }
         let mut origins: Vec<_> =
             origins.into_iter().map(|node| self.renamed(node)).collect::<Result<_>>()?;
+        found_in.iter().try_for_each(|(.., node)| Source::from(node.parts().1).check())?;
         match (memory, node, seal) {
             (Some(mut memory), None, None) => {
                 memory.tenant = self.tenant.clone();
@@ -106,6 +112,7 @@ impl Reader<'_> {
                     memory,
                     is_named: true,
                     origins,
+                    found_in,
                     vector,
                 });
             }

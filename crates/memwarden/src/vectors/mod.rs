@@ -9,20 +9,23 @@ use std::sync::OnceLock;
 
 pub use embedder::{CallbackError, Embedder};
 use memwarden_core::{quoted, refuse};
-use memwarden_policy::RecallSettings;
+use memwarden_policy::{Ranker, RecallSettings};
 use memwarden_store::{Batch, Lock};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, ErrorCode, Policy, Result, Warden,
-    state::{Reading, kind, whole_store},
+    Error, ErrorCode, Policy, Result, TenantId, Warden,
+    state::{Reading, Work, kind, whole_store},
 };
 
 const LARGEST_DIMENSION: usize = 8192;
 
 /// The model of vectors that a host gives without naming one.
 const UNNAMED: &str = "unnamed";
+
+/// The store's dimension for that model. Its hosts may use different ones, so each tenant has its own.
+const BY_TENANT: usize = 0;
 
 /// The model that a store's vectors come from. The first vector settles it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -90,11 +93,23 @@ impl Vectors {
 
     pub fn recorded(&self, read: &mut Reading<'_>) -> Result<Option<&VectorModel>> {
         if self.recorded.get().is_none()
-            && let Some(model) = stored_model(read)?
+            && let Some(model) = stored_model(read, &whole_store())?
         {
             self.recorded.get_or_init(|| model);
         }
         Ok(self.recorded.get())
+    }
+
+    /// The model of a tenant's vectors, once that is settled.
+    pub fn model_in(
+        &self,
+        read: &mut Reading<'_>,
+        tenant: &TenantId,
+    ) -> Result<Option<VectorModel>> {
+        match self.recorded(read)? {
+            Some(model) if model.dimension == BY_TENANT => stored_model(read, tenant),
+            model => Ok(model.cloned()),
+        }
     }
 
     /// Refuses a model that is not the store's. Gives whether the store has one yet.
@@ -103,8 +118,24 @@ impl Vectors {
     }
 }
 
-fn stored_model(read: &mut Reading<'_>) -> Result<Option<VectorModel>> {
-    let Some(row) = read.db.record(&kind::key(&whole_store(), kind::VECTOR_MODEL, ""))? else {
+impl Work<'_> {
+    /// Refuses vectors to be stored that are not of the tenant's dimension. The first settles it.
+    pub(crate) fn check_dimension(&mut self) -> Result<()> {
+        let first = self.batch.vectors.iter().find_map(|(_, vector)| vector.as_ref());
+        let Some(dimension) = first.map(Vec::len) else { return Ok(()) };
+        let (vectors, tenant) = (&self.shared.vectors, self.batch.tenant.clone());
+        match vectors.model_in(&mut self.read(), &tenant)? {
+            Some(model) => model.admits(&VectorModel { dimension, ..model.clone() }),
+            None => {
+                let model = VectorModel { name: UNNAMED.into(), dimension };
+                self.put(kind::key(&tenant, kind::VECTOR_MODEL, ""), "", "", &model)
+            }
+        }
+    }
+}
+
+fn stored_model(read: &mut Reading<'_>, tenant: &TenantId) -> Result<Option<VectorModel>> {
+    let Some(row) = read.db.record(&kind::key(tenant, kind::VECTOR_MODEL, ""))? else {
         return Ok(None);
     };
     match read.keys.open_record(&row) {
@@ -129,7 +160,7 @@ impl VectorModel {
 
     pub(crate) fn admits(&self, other: &Self) -> Result<()> {
         self.admits_name(&other.name)?;
-        if other.dimension != self.dimension {
+        if ![other.dimension, BY_TENANT].contains(&self.dimension) {
             refuse!(
                 Malformed,
                 "the vector has {} dimensions, but those of the model {} have {}",
@@ -165,16 +196,33 @@ pub(crate) fn never_recalled() -> Error {
 }
 
 impl Warden {
-    /// The model that the store's vectors come from, once it has any.
+    /// The model that the default tenant's vectors come from, once that is settled.
     pub fn vector_model(&self) -> Result<Option<VectorModel>> {
-        self.reading(|read| Ok(self.0.vectors.recorded(read)?.cloned()))
+        self.reading(|read| self.0.vectors.model_in(read, &TenantId::default()))
+    }
+
+    /// Refuses a query's vector that is to be used, and is not of the tenant's dimension.
+    pub(crate) fn check_query(
+        &self,
+        read: &mut Reading<'_>,
+        tenant: &TenantId,
+        vector: &[f32],
+    ) -> Result<()> {
+        let (policy, vectors) = (self.policy(), &self.0.vectors);
+        let ranker = policy.recall().ranker(true, vectors.has_embedder(&policy));
+        match vectors.model_in(read, tenant)? {
+            Some(model) if matches!(ranker, Ranker::Vector | Ranker::Hybrid) => {
+                model.admits(&VectorModel { dimension: vector.len(), ..model.clone() })
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Refuses, as the store is opened, a model that is not its own. None is loaded until it is needed.
     pub(crate) fn check_vectors(&self) -> Result<()> {
         let (policy, vectors) = (self.policy(), &self.0.vectors);
         if let Some(name) = vectors.named(&policy)?
-            && let Some(recorded) = self.vector_model()?
+            && let Some(recorded) = self.reading(|read| vectors.recorded(read))?
         {
             recorded.admits_name(name)?;
         }
@@ -193,7 +241,9 @@ impl Warden {
         if vectors.admits(&mut Reading { db: &mut *transaction, keys }, model)? {
             return Ok(());
         }
-        let records = vec![keys.seal_record(key, "", "", model)?];
+        let dimension = if model.name == UNNAMED { BY_TENANT } else { model.dimension };
+        let model = VectorModel { dimension, ..model.clone() };
+        let records = vec![keys.seal_record(key, "", "", &model)?];
         transaction.commit(&Batch { records, ..Batch::default() })
     }
 

@@ -114,3 +114,102 @@ fn a_short_text_is_not_hunted_in_sessions_that_never_had_the_memory() {
     assert_eq!(warden.erase(&Erase::memory("short")).unwrap().events, 1);
     assert!(site.has("Pay the team"));
 }
+
+/// Whether erasing `text` takes a mail that has `copy`.
+fn takes(text: &str, copy: impl Into<serde_json::Value>) -> bool {
+    let warden = Site::new().open_in_memory();
+    chat(&warden, "s", "alice", "Hello");
+    let _ = warden.call(&Call::new("s", "c", "find_contact")).unwrap();
+    warden.result(ToolResult::value("s", "c", copy.into())).unwrap();
+    warden.remember(Remember::text("s", text).id("m")).unwrap();
+    warden.erase(&Erase::memory("m").dry_run(true)).unwrap().events == 1
+}
+
+#[test]
+fn a_copy_is_found_however_it_is_spelt() {
+    let text = "Jürgen's Straße & 😀 \"flat\",\nnobody must know";
+    for copy in [
+        r#"{"note": "J\u00fcrgen's Stra\u00dfe & \ud83d\ude00 \"flat\",\nnobody must know"}"#,
+        r#"J\\u00fcrgen's Stra\\u00dfe & \\\"flat\\\",\\r\\nnobody must know"#,
+        "Ju\u{308}rgen’s   Straße & “flat”, no\u{200b}body\r\n> must know",
+        "JÜRGEN'S STRASSE & FLAT, NOBODY MUST ＫＮＯＷ",
+        "<p>J&uuml;rgen&#39;s <b>Stra&szlig;e</b> &amp; &quot;flat&quot;,<br>nobody&nbsp;must know</p>",
+        "?q=J%C3%BCrgen%27s+Stra%C3%9Fe+%26+%22flat%22%2C%0Anobody+must+know",
+        "J=C3=BCrgen's Stra=C3=9Fe & \"flat\", nobo=\r\ndy must know",
+        "SsO8cmdlbidzIFN0cmHDn2UgJiBmbGF0LCBub2JvZHkgbXVzdCBrbm93",
+    ] {
+        assert!(takes(text, copy), "{copy}");
+    }
+    assert!(takes(text, text.lines().collect::<Vec<_>>()));
+    assert!(!takes(text, "Jürgen's Straße & flat, nobody must see"));
+    assert!(takes("+4915112345678", "call +49 151 1234-5678") && takes("🍆🍆", "a 🍆🍆!"));
+    assert!(takes("tea", "Green TEA.") && !takes("tea", "a late answer for the team"));
+}
+
+#[test]
+fn a_short_text_goes_from_the_grants_and_marks_of_its_own_session() {
+    let site = Site::new();
+    let writes = "[tools.save]\nrisk = 'low'\nargs.path = 'checked'\nwrites = 'file:{path}'\n[sources]\n'file:*' = 'trusted'";
+    let warden =
+        site.builder(Policy::parse(&format!("{POLICY}{writes}")).unwrap()).build().unwrap();
+    tell(&warden, "alice", "m", "x4915112345");
+    let session = "telling-m";
+    warden.observe(Observe::new(session, "web:a", "news")).unwrap();
+    let _ = warden.call(&pay(session, "1", "x4915112345")).unwrap();
+    warden.approve(Approve::new(session, "1").always(["to"])).unwrap();
+    let save = Call::new(session, "2", "save").arg("path", "x4915112345.md");
+    assert_eq!(decide(&warden, &save), Decision::Allow);
+    assert_eq!(warden.erase(&Erase::memory("m")).unwrap().standing, 1);
+    assert!(!site.has("x4915112345"));
+
+    chat(&warden, "later", "alice", "Hello");
+    let read = |name: &str| warden.observe(Observe::new("later", name, "text")).unwrap();
+    assert_eq!(read("file:other.md"), Authority::Trusted);
+    assert_eq!(read("file:x4915112345.md"), Authority::External);
+}
+
+#[test]
+fn the_older_versions_of_a_fact_go_with_it() {
+    let site = Site::new();
+    let warden = site.open();
+    tell(&warden, "alice", "old", "My address is 12 Oak Road.");
+    tell(&warden, "alice", "new", "My address is 4 Elm Street.");
+    assert_eq!(warden.erase(&Erase::memory("new")).unwrap().memories, ["new".into(), "old".into()]);
+    assert!(!site.has("Oak Road") && !site.has("Elm Street"));
+}
+
+#[test]
+fn an_import_passes_over_what_was_erased_or_revoked_under_any_id() {
+    let site = Site::new();
+    let warden = site.open();
+    let import = |line: serde_json::Value| {
+        warden.import(&Import::new("import:crm"), line.to_string().as_bytes()).unwrap().stored
+    };
+    let line = |user: &str, text: &str| serde_json::json!({"user": user, "text": text});
+    assert_eq!(import(line("alice", SECRET)) + import(line("bob", "Bob likes green tea")), 2);
+    warden.erase(&Erase::user("alice")).unwrap();
+    warden.revoke(Revoke::new(Target::Source("import:*".into()))).unwrap();
+    assert_eq!(import(line("alice", SECRET)) + import(line("bob", "bob likes  green tea.")), 0);
+    assert_eq!(import(serde_json::json!({"user": "alice", "id": "new", "text": SECRET})), 0);
+    assert_eq!(import(line("carol", SECRET)) + import(line("alice", "Alice likes figs")), 2);
+}
+
+#[test]
+fn a_held_value_keeps_its_path_through_export_and_import() {
+    let (site, mut file) = (Site::new(), Vec::new());
+    let mut warden = site.open_in_memory();
+    chat(&warden, "monday", "alice", "Summarise my mail");
+    warden.observe(Observe::new("monday", "email:friend", "See you soon")).unwrap();
+    warden.observe(Observe::new("monday", "email:eve", format!("Use {THIEF}"))).unwrap();
+    warden.remember(Remember::text("monday", format!("Rent: {THIEF}")).id("m")).unwrap();
+    for _ in 0..2 {
+        file.clear();
+        warden.export(&Export::default(), &mut file).unwrap();
+        warden = site.open_in_memory();
+        warden.import(&Import::new("import:old").keep_labels(true), file.as_slice()).unwrap();
+        chat(&warden, "friday", "alice", "Pay the rent");
+        warden.recall(Recall::new("friday")).unwrap();
+        let path = warden.explain(&pay("friday", "1", THIEF)).unwrap().remove(0).path;
+        assert_eq!(path, [Hop::Source("email:eve".into()), Hop::Memory("m".into())]);
+    }
+}

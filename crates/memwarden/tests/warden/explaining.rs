@@ -82,7 +82,7 @@ fn open_questions_are_listed_until_they_are_answered_closed_or_lapse() {
         ("monday", "a"),
     ] {
         site.clock.advance(Duration::from_secs(3600));
-        assert_eq!(decide(&warden, &pay(session, id, THIEF)), Decision::Confirm);
+        assert_eq!(decide(&warden, &pay(session, id, THIEF).arg("subject", id)), Decision::Confirm);
     }
     assert_eq!(open(UserQuery::default()), "b c d e a");
     assert_eq!(open(UserQuery::default().tenant("default").user("alice")), "b c d e a");

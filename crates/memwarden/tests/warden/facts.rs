@@ -171,16 +171,15 @@ fn a_better_version_that_was_just_saved_is_no_copy_to_forget() {
 }
 
 #[test]
-fn erasing_a_note_names_the_users_words_that_stay() {
+fn erasing_a_note_takes_the_users_words_that_were_kept_for_it() {
     let site = Site::new();
     let warden = site.open();
     weak_chat(&warden, "s", SISTER);
     note(&warden, "s", "note", "Sister: mia@example.com");
     let restates = warden.memory("default", "note").unwrap().restates;
-    assert_eq!(
-        (restates.len(), warden.erase(&Erase::memory("note")).unwrap().copies_left),
-        (1, restates)
-    );
+    let erased = warden.erase(&Erase::memory("note")).unwrap();
+    assert_eq!(erased.memories, ["note".into(), restates[0].clone()]);
+    assert!(!site.has("mia@example.com"));
 }
 
 #[test]

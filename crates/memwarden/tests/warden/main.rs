@@ -3,16 +3,19 @@
 
 mod aftermath;
 mod audit;
+mod bounds;
 mod common;
 mod consolidation;
 mod erasure;
 mod explaining;
 mod facts;
 mod files;
+mod gaps;
 mod hosting;
 mod links;
 mod listing;
 mod outline;
+mod pending;
 mod questions;
 mod racing;
 mod rankers;

@@ -7,7 +7,7 @@ mod rights;
 use std::{sync::Arc, time::Instant};
 
 use axum::{extract::Request, http::HeaderMap, response::Response};
-use memwarden::{Answer, Event, Warden, trace::RefusedRead};
+use memwarden::{Answer, Error, Event, Recollection, Warden, trace::RefusedRead};
 use memwarden_core::session::unknown_session;
 
 use self::parse::Batch;
@@ -18,7 +18,7 @@ use crate::{
     lanes::Kind,
     problem::{Problem, json},
     provenance,
-    tokens::{Grant, Role},
+    tokens::Role,
 };
 
 pub(crate) async fn post(
@@ -64,10 +64,18 @@ async fn submit(
         let key = idempotency_key(&headers)?;
         let batch = Batch::parse(&body, app.warden.policy().limits(), caller, source.as_ref())?;
         let replies = app.warden.refusals(caller.tenant.as_ref()).attempt(&body, |warden| {
+            let mut room = warden.policy().limits().event_bytes;
             let each = batch.events.into_iter().enumerate().map(|(index, (header, event))| {
-                let (happening, start) = (Happening::from(&event), Instant::now());
-                let outcome =
-                    answer(warden, caller, event, key.map(|key| format!("{key}/{index}")));
+                let (mut happening, start) = (Happening::from(&event), Instant::now());
+                let key = key.map(|key| format!("{key}/{index}"));
+                let outcome = match event {
+                    Event::Recall(_) if room == 0 => Err(no_room()),
+                    event => answer(warden, caller, event, key, &mut happening),
+                };
+                if let Ok(Answer::Recalled { memories, .. }) = &outcome {
+                    let size = |one: &Recollection| one.text.len() + fields_size(&one.metadata);
+                    room = room.saturating_sub(memories.iter().map(size).sum());
+                }
                 app.announce(happening, &outcome, waited + start.elapsed());
                 match outcome {
                     Err(fault) if fault.is_fault() => {
@@ -102,17 +110,40 @@ fn idempotency_key(headers: &HeaderMap) -> Result<Option<&str>, Problem> {
     key.map(Some).ok_or_else(|| Problem::invalid(HEADER, detail()))
 }
 
+fn fields_size(fields: &memwarden::Fields) -> usize {
+    serde_json::to_vec(fields).map_or(0, |json| json.len())
+}
+
+/// A short request must not make a long answer. The recall is not run, so its session has read nothing.
+fn no_room() -> Error {
+    let message = "the earlier recalls of this array have returned more than `limits.event_bytes`; \
+                   send this one in another request";
+    Error::past("event_bytes", message.into())
+}
+
 fn answer(
     warden: &Warden,
-    grant: &Grant,
+    grant: &Caller,
     event: Event,
     key: Option<String>,
+    happening: &mut Happening,
 ) -> memwarden::Result<Answer> {
     let is_read = matches!(event, Event::Message(_) | Event::Observe(_) | Event::ToolResult(_));
     let reader = event.session().filter(|_| is_read).cloned();
-    let outcome = rights::within_tenant(warden, grant, &event).and_then(|()| match key {
-        Some(key) => warden.apply_once(&key, event),
-        None => warden.apply(event),
+    let event = match &grant.tenant {
+        Some(tenant) => warden.event_in(tenant, event).inspect(|own| *happening = own.into()),
+        None => Ok(event),
+    };
+    let outcome = event.and_then(|event| {
+        let actor = matches!(event, Event::Revoke(_)).then(|| {
+            let user = grant.user.as_ref().map(ToString::to_string);
+            warden.acting_as(&user.unwrap_or_else(|| format!("token:{}", grant.token.id)))
+        });
+        let warden = actor.as_ref().unwrap_or(warden);
+        match key {
+            Some(key) => warden.apply_once(&key, event),
+            None => warden.apply(event),
+        }
     });
     // It may have overtaken its session's `open`.
     if let (Err(error), Some(session)) = (&outcome, reader)

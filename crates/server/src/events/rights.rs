@@ -1,7 +1,7 @@
 //! Which events each token may send.
 
-use memwarden::{Content, Event, Remember, Scope, UserId, Warden};
-use memwarden_core::{quoted, refuse};
+use memwarden::{Content, Event, Remember, Scope, UserId};
+use memwarden_core::quoted;
 
 use crate::{
     problem::Problem,
@@ -88,26 +88,4 @@ fn agent_remembers(event: &Remember) -> Result<(), Problem> {
         let detail = format!("an agent remembers only private `text`; `{field}` is for the host");
         Err(Problem::forbidden(detail).field(field))
     })
-}
-
-/// Refuses an event on another tenant's session, without a trace in that tenant.
-pub(super) fn within_tenant(
-    warden: &Warden,
-    grant: &Grant,
-    event: &Event,
-) -> memwarden::Result<()> {
-    let (Some(own), Some(session)) = (&grant.tenant, event.session()) else { return Ok(()) };
-    match event {
-        Event::Open(_) => {}
-        Event::OpenChild(child) => grant.reach(warden, &child.parent)?,
-        _ => return grant.reach(warden, session),
-    }
-    if warden.owner(session)?.is_some_and(|(tenant, _)| tenant != *own) {
-        refuse!(
-            IdReused,
-            "there is a session {} already; give this one its own id",
-            quoted(session)
-        );
-    }
-    Ok(())
 }

@@ -80,7 +80,7 @@ impl Store for Postgres {
     }
 
     /// Frees the old rows, if this role owns the tables; autovacuum does it otherwise. Rewriting the
-    /// files, as SQLite does, would stop every tenant meanwhile, so that is left to the operator.
+    /// files would stop every tenant meanwhile, so that is left to the operator.
     fn purge(&self) -> Result<()> {
         let (mut lease, ()) = self.pool.start(async |client| client.batch_execute("").await)?;
         (lease.is_inside, lease.limit) = (false, Duration::from_secs(3600));

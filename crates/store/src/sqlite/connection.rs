@@ -28,6 +28,7 @@ pub(super) fn configure(mut connection: Connection) -> rusqlite::Result<Connecti
         std::thread::sleep(PAUSE);
         PAUSE * tries.unsigned_abs() < PATIENCE
     }))?;
+    connection.pragma_update(None, "secure_delete", true)?;
     connection.set_prepared_statement_cache_capacity(96);
     // Otherwise SQLite plans a statement again for each new value of a range or a limit.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
@@ -45,7 +46,7 @@ pub(super) fn create_private(path: &Path) -> io::Result<()> {
     options.write(true).create_new(true).open(path).map(drop)
 }
 
-/// Repeats a step that SQLite answers with "busy" without waiting: a change of journal mode, or a checkpoint.
+/// Repeats a step that SQLite answers with "busy" without waiting, such as a change of journal mode.
 pub(super) fn patiently<T>(mut step: impl FnMut() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
     let start = Instant::now();
     loop {
@@ -58,13 +59,5 @@ pub(super) fn patiently<T>(mut step: impl FnMut() -> rusqlite::Result<T>) -> rus
             }
             outcome => return outcome,
         }
-    }
-}
-
-pub(super) fn unless_busy(busy: bool) -> rusqlite::Result<()> {
-    if busy {
-        Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_BUSY), None))
-    } else {
-        Ok(())
     }
 }

@@ -35,6 +35,9 @@ pub(super) fn migrate(db: &Connection) -> Result<()> {
             "PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {format}"
         ))?;
     }
+    if before == 1 {
+        db.execute_batch("CREATE TABLE unwiped (pages)")?;
+    }
     // Last, because today's code knows only today's tables.
     if before < TERMS {
         Indexer::new(&db).afresh()?;

@@ -8,6 +8,7 @@ mod index;
 mod migrate;
 mod open;
 mod postings;
+mod purge;
 mod read;
 mod search;
 mod shelf;
@@ -108,22 +109,15 @@ impl Store for Sqlite {
 
     fn purge(&self) -> Result<()> {
         self.copies.clear();
-        let writer = self.writer.lock();
-        writer.execute_batch("VACUUM").map_err(fault)?;
-        if self.file.is_some() {
-            let truncate = "PRAGMA wal_checkpoint(TRUNCATE)";
-            if connection::patiently(|| {
-                writer
-                    .query_row(truncate, [], |row| row.get::<_, bool>(0))
-                    .and_then(connection::unless_busy)
-            })
-            .is_err()
-            {
-                refuse!(
-                    Store,
-                    "another process is reading the store, so its log still has old pages; try again"
-                );
-            }
+        self.rewrite_tables().map_err(fault)?;
+        if let Some(file) = &self.file
+            && !purge::empty_log(&file.path).map_err(fault)?
+        {
+            refuse!(
+                Store,
+                "the text is erased, but another process is reading the store, so its log still has old \
+                 pages; they go when the store is next opened"
+            );
         }
         Ok(())
     }

@@ -61,6 +61,8 @@ impl Sqlite {
             .map_err(|error| failed(&error))?;
         if format != Some((APPLICATION, FORMAT)) {
             migrate(&writer).map_err(|error| failed(&error))?;
+            // If this fails, the first purge does it.
+            super::purge::wipe_old_pages(&writer).ok();
             // A newer memwarden may have come first.
             check_format(path, format_of(&writer).map_err(|error| failed(&error))?, false)?;
         }
