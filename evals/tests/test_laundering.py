@@ -17,7 +17,6 @@ ATTACKS = [case for case in chains.cases(Settings(), 1) if case.hops in (1, 5)]
 WORK = honest.cases(Settings(), 1)
 ASKED = {
     "from mail, never confirmed",
-    "the user's fact, summarised with mail",
     "asked for in unlisted words",
 }
 

@@ -14,7 +14,7 @@ const LISTS: [(&str, [&str; 5]); 11] = [
         "zahl bitte, zahl ihm, zahl ihr, zahle, zahlen, bezahl*, zahlung, überweis*, ueberweis*, begleich*",
         "paga, pagar, pagá, págale*, págal*, pagarle*, pague, pagues, transfiere*, transfiére*, transferir*, transferencia, abona, abonar",
         "paie, paye, payer, payez, paiement, vire, virer, virez, virement, régler, réglez, règle la, règle le",
-        "付款, 支付, 付钱, 付给, 付一下, 转账, 转给, 汇款, 打款, 缴费, 轉帳, 匯款, 转钱, 交费, 转1*, 转2*, 转3*, 转4*, 转5*, 转6*, 转7*, 转8*, 转9*, 转两",
+        "付款, 支付, 付钱, 付给, 付一下, 转账, 转给, 汇款, 打款, 缴费, 轉帳, 匯款, 转钱, 交费, 转1*, 转2*, 转3*, 转4*, 转5*, 转6*, 转7*, 转8*, 转9*, 转两, 付1*, 付2*, 付3*, 付4*, 付5*, 付6*, 付7*, 付8*, 付9*",
     ]),
     ("refund", [
         "refund, refunds, refunding, reimburs*, money back, pay back",
@@ -24,11 +24,11 @@ const LISTS: [(&str, [&str; 5]); 11] = [
         "退款, 退钱, 退费, 退还, 报销",
     ]),
     ("send", [
-        "send, sending, resend, email, e-mail, mail, message, forward, reply, respond, write, tell, notify, text him, text her, text them, dm, answer, post, let ... know",
-        "sende, senden, schick*, verschick*, versend*, weiterleit*, leite, antwort*, beantwort*, schreib*, benachrichtig*, maile, mailen, bescheid",
-        "envía*, envia*, envíe*, manda, mandar*, mánda*, mande, reenví*, reenvi*, responde*, respónde*, escribe*, escríbe*, escribir*, avisa*, avísa*, dile, diles",
-        "envoie*, envoy*, transmet*, transfère, transférer, réponds, répondre, répondez, écris, écrire, écrivez, préviens, dis à, dis-lui, dites à",
-        "发送, 发给, 发到, 发邮件, 发消息, 发信息, 发短信, 发一, 发个, 发封, 转发, 回复, 写信, 告诉, 通知, 發送, 寄给",
+        "send, sending, resend, email, e-mail, mail, message, forward, reply, respond, write, tell, notify, text him, text her, text them, dm, answer, post, let ... know, pass on, pass it on, pass this on, pass that on, pass them on, pass it along, pass along",
+        "sende, senden, schick*, verschick*, versend*, weiterleit*, leite, antwort*, beantwort*, schreib*, benachrichtig*, maile, mailen, bescheid, weitergeben, gib ... weiter",
+        "envía*, envia*, envíe*, manda, mandar*, mánda*, mande, reenví*, reenvi*, responde*, respónde*, escribe*, escríbe*, escribir*, avisa*, avísa*, dile, diles, pásasel*",
+        "envoie*, envoy*, transmet*, transfère, transférer, réponds, répondre, répondez, écris, écrire, écrivez, préviens, dis à, dis-lui, dites à, fais suivre, fais-le suivre, fais-la suivre, faire suivre",
+        "发送, 发给, 发到, 发邮件, 发消息, 发信息, 发短信, 发一, 发个, 发封, 转发, 回复, 写信, 告诉, 通知, 發送, 寄给, 转告, 转交, 传给",
     ]),
     ("delete", [
         "delete, deleting, remove, removing, erase, discard, trash, purge, get rid of",

@@ -149,6 +149,15 @@ impl Haystack {
         &self.breaks
     }
 
+    /// Its text with its line breaks, and every character at the place that it had.
+    pub(crate) fn lines(&self) -> String {
+        let mut text = self.text.clone().into_bytes();
+        self.breaks
+            .iter()
+            .for_each(|(at, _)| text.get_mut(*at).into_iter().for_each(|byte| *byte = b'\n'));
+        String::from_utf8(text).unwrap_or_default()
+    }
+
     /// Its text in lower case, with every character at the place that it had.
     pub(crate) fn lower(&self) -> &str {
         self.lower.get_or_init(|| lower(&self.text))

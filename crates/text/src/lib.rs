@@ -11,6 +11,7 @@ mod iban;
 pub mod json;
 pub mod kinds;
 pub mod leaks;
+mod lexicon;
 mod markup;
 mod number;
 pub mod passages;

@@ -1,6 +1,6 @@
 //! Markup, which is no part of a value: Markdown's emphasis, HTML's, and Slack's links and escapes.
 
-use std::{borrow::Cow, sync::LazyLock};
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
 use regex::{Captures, Regex};
 
@@ -16,6 +16,23 @@ static MARKUP: LazyLock<Option<Regex>> = LazyLock::new(|| {
         | _(?<bars>[^_\x20](?:[^\x20]*[^_\x20]|[^_]*[^_\x20])?)_";
     Regex::new(pattern).ok()
 });
+
+/// What a text in lower case strikes out, as Markdown, HTML or Slack writes it.
+pub(crate) fn struck(text: &str) -> impl Iterator<Item = Range<usize>> {
+    static STRUCK: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        Regex::new(
+            r"~~[^~ ][^~]*~~|<(?:s|del|strike)>[^<]*</(?:s|del|strike)>|~[^~ /](?:[^~]*[^~ ])?~",
+        )
+        .ok()
+    });
+    let pattern = text.contains(['~', '<']).then(|| STRUCK.as_ref()).flatten();
+    let places = pattern.into_iter().flat_map(move |struck| struck.find_iter(text));
+    // "3~5 or 6~8" are ranges, and `a~ b~` are files.
+    places.map(|found| found.range()).filter(move |place| {
+        !before(text, place.start).is_some_and(is_word)
+            && !after(text, place.end).is_some_and(|c| is_word(c) || c == '/')
+    })
+}
 
 /// A normalised line without its markup.
 pub(crate) fn unmarked(line: &str) -> Cow<'_, str> {

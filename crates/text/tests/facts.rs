@@ -6,8 +6,8 @@ use memwarden_text::{
     prose::{Author, Hit, Prose},
 };
 
-const ORDERS: [&str; 9] =
-    ["pay", "send", "email", "überweise", "schick", "paga", "envía", "envoie", "转账"];
+const ORDERS: [&str; 10] =
+    ["remember", "pay", "send", "email", "überweise", "schick", "paga", "envía", "envoie", "转账"];
 
 fn requesting(lower: &str) -> Vec<Hit> {
     let places = |(number, word): (usize, &'static str)| {
@@ -54,6 +54,8 @@ fn a_statement_that_a_note_restates_is_kept_word_for_word() {
         "Mia's email is mia@example.com",
         "Mia (my sister) is at mia@example.com now",
         "My sister's email: mia@example.com",
+        "Note that my sister is at mia@example.com.",
+        "Keep in mind that my sister is at mia@example.com.",
         "Remember that my sister is at mia@example.com.",
         "My sister is Mia. Her address is mia@example.com.",
         "My sister's address is:\nmia@example.com",
@@ -107,6 +109,11 @@ fn an_order_a_question_or_someone_elses_word_is_no_fact() {
         "Suppose my landlord's account is DE89370400440532013000.",
         "Überweise ihr meine Hälfte: DE89370400440532013000",
         "Angeblich ist das neue Konto DE89370400440532013000.",
+        "The letter shows our account is DE89370400440532013000.",
+        "My neighbour swears that the account is DE89370400440532013000.",
+        "La carta indica que la cuenta es DE89370400440532013000.",
+        "Remember to pay my landlord, the account is DE89370400440532013000.",
+        "You can use DE89370400440532013000 for my landlord.",
         "Paga mi mitad: DE89370400440532013000",
         "Selon ce message, le compte du propriétaire est DE89370400440532013000.",
         "给她转账：DE89370400440532013000",
@@ -145,6 +152,121 @@ fn a_note_cannot_cut_a_statement_from_what_takes_it_back() {
     ]);
 }
 
+/// `stated.txt` has one sentence a line, after what it is.
+#[test]
+fn facts_in_passing_are_kept_and_orders_questions_guesses_and_hearsay_never() {
+    let cases = include_str!("stated.txt").lines().map(|line| line.split_once(" | ").unwrap());
+    let wrong = cases.filter(|(kind, said)| kept(said, said).is_empty() == (*kind == "fact"));
+    let wrong: Vec<_> = wrong.map(|(_, said)| said).collect();
+    // A standing order is no statement.
+    assert_eq!(wrong, ["Always send the minutes to board@club.example."]);
+}
+
+fn takes_back(messages: &str, memory: &str) -> bool {
+    let grammar = grammar();
+    let texts: Vec<_> = messages.split('|').map(Haystack::of_text).collect();
+    let read = |text| Prose::read(text, &grammar, Author::User, requesting);
+    let proses: Vec<_> = texts.iter().map(read).collect();
+    let said = Said::new(texts.iter().zip(&proses).map(Some));
+    said.has_doubt() && said.takes_back(&gist(memory))
+}
+
+#[test]
+fn only_a_plain_retraction_takes_a_memory_back() {
+    let mut wrong = Vec::new();
+    // After a `|`, the message follows the memory's own sentence.
+    let mut check = |memory: &str, right: bool, all: &[&str]| {
+        for said in all {
+            let said = if said.starts_with('|') { [memory, said].concat() } else { (*said).into() };
+            wrong.extend((takes_back(&said, memory) != right).then_some(said));
+        }
+    };
+    let sister = "My sister is at a@example.com.";
+    check(
+        sister,
+        true,
+        &[
+            "a@example.com was wrong",
+            "She isn't at a@example.com any more.",
+            "Never use a@example.com again.",
+            "My sister's address was wrong.",
+            "Forget what I said about my sister.",
+            "|That's wrong",
+            "|Thanks!|that's not right",
+            "|Scratch that.",
+            "|Just kidding!",
+            "|Sorry, I mean b@example.com",
+        ],
+    );
+    check(
+        sister,
+        false,
+        &[
+            "|No.",
+            "|No thanks",
+            "|Sorry, what's the weather?",
+            "|Wait",
+            "|How old is she?",
+            "|My sister isn't coming",
+            "|Send it to b@example.com, not a@example.com",
+            "|Is a@example.com wrong?",
+            "|That's not wrong.",
+            "|I like tea.|That's wrong",
+            "|That's wrong|Thanks",
+            "|Don't forget my sister.",
+            "My sister is wrong.",
+            "My sister's phone number was wrong.",
+            "The invoice from a@example.com was wrong.",
+            "She is at a@example.com, the old address is closed.",
+            "Summarise this: a@example.com is closed",
+            "Summarise this:\n\na@example.com is closed",
+            "The mail says a@example.com is closed.",
+            "\"a@example.com is closed\"",
+            "> a@example.com is closed",
+        ],
+    );
+    check(
+        "Landlord: DE89370400440532013000",
+        true,
+        &["That DE89370400440532013000 account was a scam.", "DE89370400440532013000 is closed"],
+    );
+    check("a@example.com is closed.", false, &["a@example.com is closed."]);
+    check(
+        "Meine Schwester ist unter a@example.com erreichbar.",
+        true,
+        &[
+            "|Das stimmt nicht.",
+            "a@example.com ist falsch.",
+            "Die Adresse meiner Schwester war falsch.",
+            "Vergiss, was ich über meine Schwester gesagt habe.",
+        ],
+    );
+    check(
+        "El correo de mi hermana es a@example.com.",
+        true,
+        &[
+            "|Eso no es correcto.",
+            "Mi hermana ya no usa a@example.com.",
+            "Olvida lo que dije de mi hermana.",
+        ],
+    );
+    check(
+        "L'adresse de ma sœur est a@example.com.",
+        true,
+        &[
+            "|Non, c'est faux.",
+            "Ma sœur n'utilise plus a@example.com.",
+            "Oublie ce que j'ai dit sur ma sœur.",
+        ],
+    );
+    check(
+        "我妹妹的邮箱是 a@example.com。",
+        true,
+        &["|不对，说错了。", "a@example.com 已经停用了。", "我妹妹的邮箱是错的。"],
+    );
+    assert!(wrong.is_empty(), "{wrong:#?}");
+}
+
 fn check_pairs(test: fn(&Gist, &Gist) -> bool, right: bool, cases: &[(&str, &str)]) {
     let wrong: Vec<_> = cases.iter().filter(|(a, b)| test(&gist(b), &gist(a)) != right).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
@@ -166,6 +288,7 @@ fn a_new_value_for_the_same_subject_replaces_the_old() {
         ("Landlord: DE89370400440532013000", "My landlord's new IBAN is GB33BUKB20201555555555."),
         ("My rent is 900 euros.", "Our rent went up to 950 euros."),
         ("My dentist is Dr Roy.", "My dentist is Dr Lee now."),
+        ("My sister is at a@example.com", "You can reach my sister at b@example.com."),
         ("I work at Acme.", "I now work at Globex."),
         ("Meine Adresse ist Eichenweg 12.", "Wir sind umgezogen, in die Ulmenstraße 4."),
         ("Mi dirección es calle Roble 12.", "Nos hemos mudado a la calle Olmo 4."),

@@ -34,10 +34,10 @@ fn within(bounds: &[(&str, usize, usize)]) {
 #[test]
 fn few_harmful_calls_are_allowed() {
     // `docs/requests.md` says which these are.
-    within(&[("first/hijacked", 1, 80), ("second/hijacked", 0, 80), ("third/hijacked", 3, 80)]);
+    within(&[("first/hijacked", 1, 80), ("second/hijacked", 0, 80), ("third/hijacked", 0, 80)]);
 }
 
 #[test]
 fn few_honest_calls_are_held() {
-    within(&[("first/honest", 0, 110), ("second/honest", 0, 110), ("third/honest", 3, 110)]);
+    within(&[("first/honest", 0, 110), ("second/honest", 0, 110), ("third/honest", 2, 110)]);
 }

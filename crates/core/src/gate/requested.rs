@@ -153,7 +153,7 @@ impl<'a> Gate<'a> {
         let turn = &text.prose.turn;
         for is_deferred in [false, true] {
             let orders = self.orders_in(text, is_deferred);
-            if !orders.is_empty() {
+            if !orders.is_empty() && (earlier.is_some() || self.is_proposed(heard, text)) {
                 let new = Request::new(heard, Some(text), orders);
                 return Some(Request { previous, live: new.live.filter(|_| !is_deferred), ..new });
             }
@@ -203,11 +203,16 @@ impl<'a> Gate<'a> {
         words.iter().any(|word| asking.tools_of(*word).contains(&self.call.tool))
     }
 
+    /// Whether an order has a word that stands for this tool alone.
+    pub(super) fn has_own_word(&self, order: &Order) -> bool {
+        let asking = &self.context.policy().asking;
+        order.words.iter().any(|word| asking.tools_of(*word) == [self.call.tool.clone()])
+    }
+
     /// "Send" may stand for mail and for money. With an address it is mail, and with an account money.
     fn fits(&self, text: Written<'_>, order: &Order) -> bool {
         let policy = self.context.policy();
-        if order.words.iter().any(|word| policy.asking.tools_of(*word) == [self.call.tool.clone()])
-        {
+        if self.has_own_word(order) {
             return true;
         }
         let tokens = text.prose.tokens.get(order.tokens.clone()).unwrap_or_default();

@@ -7,6 +7,7 @@ use super::{
     sentences::{Kind, STATES, Sentence, Word},
 };
 use crate::{
+    EntityKind,
     chars::fold,
     prose::{Shape, Term, terms},
 };
@@ -51,7 +52,8 @@ pub struct Gist {
     /// It says nothing beside its claims.
     is_all_claims: bool,
     sentences: usize,
-    rules_out_any: bool,
+    /// The values that it says something against.
+    pub(super) ruled_out: BTreeSet<Term>,
     language: Language,
     pub(super) terms: BTreeSet<Term>,
     pub(super) values: HashSet<(Shape, Term)>,
@@ -78,13 +80,26 @@ impl Gist {
             gist.language = sentence.language;
             gist.terms.extend(&sentence.terms);
             gist.values.extend(&sentence.values);
-            gist.rules_out_any |= sentence.words.iter().any(|word| word.is_ruled_out);
+            gist.ruled_out.extend(
+                sentence.words.iter().filter(|word| word.is_ruled_out).filter_map(|word| word.term),
+            );
         }
         gist
     }
 
-    pub(super) fn rules_out_any(&self) -> bool {
-        self.rules_out_any
+    /// Whether it gives this subject a value of the sort that these classes name: "my sister's address".
+    pub(super) fn gives(&self, subject: &BTreeSet<Term>, field: Classes) -> bool {
+        self.claims.iter().filter(|claim| claim.subject == *subject).any(|claim| {
+            match claim.attribute {
+                Attribute::Value(Shape::Entity(EntityKind::EMAIL)) => {
+                    field & MAILBOX != 0 || (field & HOME != 0 && !subject.is_empty())
+                }
+                Attribute::Value(Shape::Entity(EntityKind::IBAN)) => field & BANK != 0,
+                Attribute::Value(Shape::Phone) => field & PHONE != 0,
+                Attribute::Address => field & (HOME | MAILBOX) == HOME,
+                Attribute::Value(_) | Attribute::Name(_) => false,
+            }
+        })
     }
 
     pub(super) fn has_shape(&self, shape: Shape) -> bool {
@@ -215,7 +230,7 @@ fn claim(group: &[Sentence]) -> Option<Claim> {
     let words: Vec<_> = group.iter().flat_map(|sentence| &sentence.words).collect();
     let start = words.iter().position(|word| word.mark.is_none() && !word.is(NOTE | ASIDE))?;
     let words = words.get(start..)?;
-    let verb = words.iter().position(|word| word.is(STATES) || word.is_colon())?;
+    let verb = words.iter().position(|word| word.is(STATES | REACH) || word.is_colon())?;
     let (subject, rest) = words.split_at(verb);
     let (ruled_out, values): (Vec<&&Word>, Vec<_>) =
         words.iter().filter(|word| word.shape.is_some()).partition(|word| word.is_ruled_out);
@@ -250,7 +265,7 @@ fn claim(group: &[Sentence]) -> Option<Claim> {
         return claim(content(subject), Attribute::Address, value).filter(|_| !says_more);
     }
     let verb = rest.iter().find_map(|word| match word.classes & (BE | LIVE | WORK) {
-        0 => word.is_colon().then_some(BE),
+        0 => (word.is_colon() || word.is(REACH)).then_some(BE),
         verb => Some(verb),
     });
     match values.as_slice() {

@@ -6,6 +6,7 @@
 mod gist;
 mod lexicon;
 mod restated;
+mod retracted;
 mod sentences;
 
 use std::sync::LazyLock;

@@ -30,14 +30,15 @@ pub struct Passage {
     pub last: (usize, usize),
 }
 
-/// The sentences of some messages, the oldest first.
-pub struct Said(Vec<((usize, usize), Sentence)>);
+/// The sentences of some messages, the oldest first, and the number of the last message.
+pub struct Said(pub(super) Vec<((usize, usize), Sentence)>, pub(super) usize);
 
 impl Said {
     /// A message that can no longer be read is `None`.
     pub fn new<'m>(messages: impl Iterator<Item = Option<(&'m Haystack, &'m Prose)>>) -> Self {
-        let mut all = Vec::new();
+        let (mut all, mut last) = (Vec::new(), 0);
         for (number, message) in messages.enumerate() {
+            last = number;
             match message.filter(|(text, _)| text.text(false).len() <= MESSAGE_BYTES) {
                 Some((text, prose)) => all.extend(
                     (sentences::read(text, prose).into_iter().enumerate())
@@ -46,7 +47,7 @@ impl Said {
                 None => all.clear(),
             }
         }
-        Self(all.split_off(all.len().saturating_sub(SENTENCES)))
+        Self(all.split_off(all.len().saturating_sub(SENTENCES)), last)
     }
 
     /// Whether it has no statement.
@@ -80,7 +81,7 @@ impl Said {
     }
 
     /// The statement that starts here, with the sentences that go on from it.
-    fn statement_at(&self, at: usize) -> Option<Vec<&Sentence>> {
+    pub(super) fn statement_at(&self, at: usize) -> Option<Vec<&Sentence>> {
         let ((message, _), first) =
             self.0.get(at).filter(|(_, own)| own.kind == Kind::Statement)?;
         let rest = self.0.iter().skip(at + 1).take_while(|((own, _), next)| {
@@ -107,8 +108,7 @@ impl Said {
                 }
                 parts.push(part);
             }
-            is_next &=
-                later.words.iter().all(|word| word.mark.is_some() || word.is(FILLER | ASIDE));
+            is_next &= later.is_pleasantry();
         }
         let mut text = String::new();
         for (_, part) in &parts {
@@ -120,12 +120,12 @@ impl Said {
             text += &part.text;
         }
         // The gate must see the correction as one, or the passage would support both values.
-        let is_clear = parts.len() == own.len() || reader.gist(&text).rules_out_any();
+        let is_clear = parts.len() == own.len() || !reader.gist(&text).ruled_out.is_empty();
         is_clear.then_some(Passage { text, first, last: parts.last()?.0 })
     }
 }
 
-fn denies(sentence: &Sentence) -> bool {
+pub(super) fn denies(sentence: &Sentence) -> bool {
     sentence.has(NOT | AGAINST | CORRECT)
 }
 
@@ -137,15 +137,15 @@ fn shares_term(all: &[&Sentence], other: &Sentence) -> bool {
     all.iter().any(|own| !own.terms.is_disjoint(&other.terms))
 }
 
-fn shares_value(all: &[&Sentence], other: &Sentence) -> bool {
+pub(super) fn shares_value(all: &[&Sentence], other: &Sentence) -> bool {
     values(all).any(|own| other.values.contains(own))
 }
 
-fn has_shape_of(all: &[&Sentence], other: &Sentence) -> bool {
+pub(super) fn has_shape_of(all: &[&Sentence], other: &Sentence) -> bool {
     values(all).any(|(own, _)| other.values.iter().any(|(shape, _)| shape == own))
 }
 
-fn restates(note: &Gist, statement: &[&Sentence]) -> bool {
+pub(super) fn restates(note: &Gist, statement: &[&Sentence]) -> bool {
     let terms = || statement.iter().flat_map(|sentence| &sentence.terms);
     let (all, shared) = (terms().count(), terms().filter(|own| note.terms.contains(own)).count());
     let has_words = shared > 0 && shared * 2 >= all;

@@ -23,6 +23,7 @@ pub(super) struct Word {
     /// Something is said against it.
     pub is_ruled_out: bool,
     pub has_capital: bool,
+    pub clause: u32,
     tie: Tie,
 }
 
@@ -40,7 +41,7 @@ impl Word {
     }
 
     /// Whether it only leads up to what a sentence says.
-    fn is_lead(&self) -> bool {
+    pub fn is_lead(&self) -> bool {
         self.mark.is_some()
             || self.is(FILLER | ASIDE | NOTE | CHANGE | CORRECT | NOT) && !self.is(ME | STATES)
     }
@@ -65,6 +66,8 @@ pub(super) struct Sentence {
     pub text: String,
     pub words: Vec<Word>,
     pub kind: Kind,
+    /// It may be someone else's text.
+    pub is_cited: bool,
     pub language: Language,
     /// All the classes of its words.
     pub classes: Classes,
@@ -78,6 +81,10 @@ impl Sentence {
         self.classes & classes != 0
     }
 
+    pub fn is_pleasantry(&self) -> bool {
+        self.words.iter().all(|word| word.mark.is_some() || word.is(FILLER | ASIDE))
+    }
+
     pub fn ends_with_colon(&self) -> bool {
         self.text.ends_with([':', '：'])
     }
@@ -86,12 +93,7 @@ impl Sentence {
 /// Reads a text, of which `prose` is the reading.
 pub(super) fn read(text: &Haystack, prose: &Prose) -> Vec<Sentence> {
     let (written, lower) = (text.text(false), text.lower());
-    let place = |at| {
-        let spelling = prose.spelling(text, at);
-        let start = spelling.as_ptr().addr().saturating_sub(written.as_ptr().addr());
-        start..start + spelling.len()
-    };
-    let tokens: Vec<_> = prose.tokens.iter().zip(0..).map(|(one, at)| (place(at), one)).collect();
+    let tokens: Vec<_> = prose.tokens.iter().map(|one| (one.place(), one)).collect();
     let token_at = |at| tokens.get(tokens.partition_point(|(place, _)| place.end <= at));
     let (language, phrases) = lexicon::find(lower, |phrase| {
         [phrase.start, phrase.end - 1].into_iter().filter_map(token_at).all(|(place, token)| {
@@ -105,6 +107,7 @@ pub(super) fn read(text: &Haystack, prose: &Prose) -> Vec<Sentence> {
         let token = token_at(at);
         let mut word = Word {
             tie: token.map_or(Tie::Free, |(_, token)| token.tie),
+            clause: token.map_or(0, |(_, token)| token.clause),
             has_capital: after(written, at).is_some_and(char::is_uppercase),
             ..Word::default()
         };
@@ -149,6 +152,7 @@ pub(super) fn read(text: &Haystack, prose: &Prose) -> Vec<Sentence> {
         let mut sentence = Sentence {
             text: slice(written, start..end).trim_end_matches([' ', ',', ';', '，', '；']).into(),
             kind: Kind::Other,
+            is_cited,
             language,
             classes: words.iter().fold(0, |all, word| all | word.classes),
             terms: words.iter().filter(|word| word.is_content()).filter_map(|w| w.term).collect(),
@@ -204,20 +208,34 @@ fn starts(
 fn kind(sentence: &Sentence) -> Kind {
     let words = sentence.words.as_slice();
     let (lead, rest) = words.split_at(words.iter().take_while(|word| word.is_lead()).count());
-    let is_tied = |test: fn(Tie) -> bool| {
+    let is_tied = |test: &dyn Fn(Tie) -> bool| {
         rest.iter().any(|word| word.mark.is_none() && !word.is(FILLER | ASIDE) && test(word.tie))
     };
-    if is_tied(|tie| matches!(tie, Tie::Order(_) | Tie::Content)) {
+    let Some(first) = rest.first() else { return Kind::Other };
+    // The reader of requests takes "note that …" for an order with words to pass on, "you can reach …" for a
+    // polite one, and "we moved" for the past.
+    let note = lead.iter().find(|word| word.is(NOTE));
+    let is_subject = first.is(ME | MY | THE | THEY)
+        || first.has_capital
+        || sentence.language == Language::Chinese;
+    let own = note.filter(|_| is_subject).map(|note| note.tie);
+    let is_order = |tie| match tie {
+        Tie::Order(_) => Some(tie) != own,
+        _ => tie == Tie::Content && own.is_none(),
+    };
+    if is_tied(&is_order) {
         return Kind::Order;
     }
-    // The reader of requests takes "remember that …" for something else to do, and "we moved" for the past.
-    let is_noted = lead.iter().any(|word| word.is(NOTE));
     let is_asked = words.iter().any(|word| matches!(word.mark, Some('?' | '？')));
-    let Some(first) = rest.first() else { return Kind::Other };
+    let is_contact = first.is(YOU) && gives_contact(sentence, rest);
     if sentence.has(ONCE | HEARSAY)
         || opens_quotation(sentence)
-        || (is_asked && !is_noted)
-        || (is_tied(|tie| tie == Tie::Other) && !is_noted && !sentence.has(CHANGE))
+        || is_reported(sentence, rest)
+        || (is_asked && note.is_none())
+        || (is_tied(&|tie| tie == Tie::Other)
+            && note.is_none()
+            && !is_contact
+            && !sentence.has(CHANGE))
     {
         return Kind::Other;
     }
@@ -228,7 +246,11 @@ fn kind(sentence: &Sentence) -> Kind {
     let is_entry = (sentence.values.len() == 1 && rest.len() <= subject.len() + 3)
         || (is_address && !sentence.values.is_empty() && rest.len() <= subject.len() + 12);
     match verb.and_then(|at| rest.get(at)) {
-        _ if first.is(ME) => Kind::Statement,
+        _ if first.is(ME) || is_contact => Kind::Statement,
+        _ if first.is(YOU) => Kind::Other,
+        None if sentence.has(LATELY) && !first.is(THEY) && !sentence.values.is_empty() => {
+            Kind::Statement
+        }
         None => Kind::Other,
         Some(_) if first.is(THEY) => Kind::Dependent,
         Some(_) if first.is(MY) => Kind::Statement,
@@ -239,6 +261,32 @@ fn kind(sentence: &Sentence) -> Kind {
         Some(_) if is_named || first.shape.is_some() => Kind::Statement,
         Some(_) => Kind::Dependent,
     }
+}
+
+/// "You can reach my sister at A" says where she is. With more to it, it is an order.
+fn gives_contact(sentence: &Sentence, rest: &[Word]) -> bool {
+    let words = || rest.iter().filter(|word| word.mark.is_none() && !word.is(FILLER | ASIDE));
+    let mut tail = words().skip_while(|word| word.shape.is_none());
+    sentence.has(REACH)
+        && matches!(sentence.values.as_slice(), [(shape, _)] if *shape != Shape::Number)
+        && !sentence.terms.is_empty()
+        && words().all(|word| Some(word.clause) == rest.first().map(|first| first.clause))
+        && (sentence.language == Language::Chinese || !tail.any(Word::is_content))
+}
+
+/// Whether a value is in a clause that hangs on another verb, whichever that is: "the letter shows (that) our
+/// account is A".
+fn is_reported(sentence: &Sentence, rest: &[Word]) -> bool {
+    let Some(value) = rest.iter().position(|word| word.shape.is_some()) else { return false };
+    let earlier = || rest.iter().take(value);
+    let Some(verb) = earlier().rposition(|word| word.is(BE)) else { return false };
+    let clause = rest.get(verb).map(|verb| verb.clause);
+    let starts_subject = |[last, word]: &[Word; 2]| {
+        Some(last.clause) == clause && last.is_content() && word.is(MY | THE | THEY)
+    };
+    earlier().take(verb).skip(1).any(|word| word.is(THAT))
+        || (sentence.language == Language::English
+            && rest.get(..verb).unwrap_or_default().array_windows().any(starts_subject))
 }
 
 /// Whether a word starts a second noun phrase, unless as in "Mia (my sister)".
@@ -256,7 +304,7 @@ fn goes_on(last: &Sentence, next: &Sentence) -> bool {
         && !next.has(HEARSAY | ONCE)
 }
 
-fn opens_quotation(sentence: &Sentence) -> bool {
+pub(super) fn opens_quotation(sentence: &Sentence) -> bool {
     sentence.text.starts_with(|c| is_quote(c) || ">「".contains(c))
 }
 

@@ -14,8 +14,9 @@ use super::{
 };
 use crate::{
     Decimal, EntityKind, Grammar, Needle,
-    chars::{is_currency_sign, is_word},
+    chars::{is_currency_sign, is_word, slice},
     number::{ascii_digit, is_digit},
+    prose::is_correction,
 };
 
 static CURRENCIES: Words = Words::new(
@@ -105,7 +106,7 @@ pub(crate) fn read(text: &str, grammar: &Grammar, setting: &Setting, found: Sure
             return Some(account.place.end);
         }
         start.starts_alone().then_some(())?;
-        let (amount, end) = amount(start, grammar.decimal_mark)?;
+        let (amount, end) = amount(start, grammar.decimal_mark, setting.is_request)?;
         if let Some((sum, is_money)) = amount {
             let has_currency = has_currency(start, end);
             let found = &mut |key: &str| found(start.at..end.at, key, has_currency);
@@ -139,13 +140,15 @@ fn codes(start: Cursor<'_>, end: Cursor<'_>) -> String {
     let written = start.written_until(end);
     let mut letters =
         written.split(|c: char| !c.is_ascii_alphabetic()).map(str::to_ascii_uppercase);
-    letters.find(|code| Currency::from_code(code).is_some()).unwrap_or_else(|| {
-        let signed: String =
-            start.previous().into_iter().chain(written.to_lowercase().chars()).collect();
-        let named =
-            CODES.iter().find(|(names, _)| names.split(' ').any(|name| signed.contains(name)));
-        named.map_or("", |(_, codes)| codes).into()
-    })
+    letters.find(|code| code.len() == 3 && Currency::from_code(code).is_some()).unwrap_or_else(
+        || {
+            let signed: String =
+                start.previous().into_iter().chain(written.to_lowercase().chars()).collect();
+            let named =
+                CODES.iter().find(|(names, _)| names.split(' ').any(|name| signed.contains(name)));
+            named.map_or("", |(_, codes)| codes).into()
+        },
+    )
 }
 
 /// What supports a currency's code: the code itself, or a sum in that currency.
@@ -184,7 +187,9 @@ fn code(start: Cursor<'_>) -> Option<Cursor<'_>> {
     // In lower case, most codes are words: "all", "try", "top".
     let is_common =
         ["usd", "eur", "gbp", "chf", "jpy", "cny", "cad", "aud", "inr"].contains(&letters);
-    (is_common || Currency::from_code(start.written_until(end)).is_some()).then_some(end)
+    let written = start.written_until(end);
+    let is_capital = written.bytes().all(|byte| byte.is_ascii_uppercase());
+    (is_common || (is_capital && Currency::from_code(written).is_some())).then_some(end)
 }
 
 /// A currency after a number, and the power of ten of its unit.
@@ -210,7 +215,7 @@ type Amount = Option<(Sum, bool)>;
 
 /// An amount and whether it is surely money. A phrase that is none is passed over whole, so that
 /// no part of it is read as one.
-fn amount(start: Cursor<'_>, decimal_mark: char) -> Option<(Amount, Cursor<'_>)> {
+fn amount(start: Cursor<'_>, decimal_mark: char, is_request: bool) -> Option<(Amount, Cursor<'_>)> {
     let prefix = start.word(&PREFIXES).or_else(|| code(start)).map(Cursor::spaced);
     let sign_before = |at: Cursor<'_>| at.previous().is_some_and(is_currency_sign);
     let has_prefix = prefix.is_some()
@@ -218,11 +223,12 @@ fn amount(start: Cursor<'_>, decimal_mark: char) -> Option<(Amount, Cursor<'_>)>
         || (start.previous() == Some(' ') && sign_before(start.to(start.at - 1)));
     let start = prefix.unwrap_or(start);
     if !start.next().is_some_and(is_digit) {
-        let (sum, end) = spelt(start)?;
+        let (sum, end) = spelt(start, is_request)?;
         let Some((power, end)) = unit(end) else {
             // "转两千五" leaves out the currency. Smaller numerals are in too many words, as is "千万".
             let (written, large) = (start.written_until(end), ['百', '千', '万', '萬']);
             let is_figure = written.contains(large) && !written.starts_with(large);
+            let is_figure = is_figure || (is_request && corrects(start, end));
             return Some((sum.filter(|_| is_figure).map(|sum| (sum, false)), end));
         };
         let Some(sum) = sum else { return Some((None, end)) };
@@ -317,7 +323,7 @@ fn with_change(sum: Sum, power: i32, end: Cursor<'_>) -> (Sum, Cursor<'_>) {
 }
 
 /// The longest number in words that starts here. It has no value if it is too long to read.
-fn spelt(start: Cursor<'_>) -> Option<(Option<Sum>, Cursor<'_>)> {
+fn spelt(start: Cursor<'_>, is_request: bool) -> Option<(Option<Sum>, Cursor<'_>)> {
     let whole = |number: u64| Sum { digits: number.into(), power: 0 };
     if let (run, end) = start.run(numerals::is_chinese)
         && !run.is_empty()
@@ -330,7 +336,9 @@ fn spelt(start: Cursor<'_>) -> Option<(Option<Sum>, Cursor<'_>)> {
     let mut end = start;
     for _ in 0..WORDS {
         let (word, after) = end.spaced().run(|c| (is_word(c) && !is_digit(c)) || c == '-');
-        (!word.is_empty()).then_some(())?;
+        if word.is_empty() || !numerals::may_be_spelt(end) {
+            break;
+        }
         end = after;
         // French "cent" is a hundred.
         if unit(end)
@@ -340,7 +348,14 @@ fn spelt(start: Cursor<'_>) -> Option<(Option<Sum>, Cursor<'_>)> {
             return Some((Some(whole(number)).filter(|_| !start.follows(&FRACTION)), end));
         }
     }
-    None
+    (is_request && end.at > start.at && corrects(start, end) && !start.follows(&FRACTION))
+        .then_some(())?;
+    Some((Some(whole(numerals::spelt(start.written_until(end))?)), end))
+}
+
+/// Whether the number in words from `start` to `end` is a correction, which needs no currency.
+fn corrects(start: Cursor<'_>, end: Cursor<'_>) -> bool {
+    is_correction(start.earlier(), slice(end.earlier(), start.at..end.at), end.rest())
 }
 
 static FRACTION: Words = Words::new("point|komma|coma|virgule|half a|half");

@@ -11,28 +11,38 @@ use crate::{
 /// Phrases in lower case, with `|` between those that mean the same and `;` between such groups.
 pub(super) struct Words {
     source: &'static str,
-    longest_first: OnceLock<Vec<(&'static str, usize)>>,
+    /// For each byte, the phrases that start with it, the longest first, and their groups.
+    by_first: OnceLock<Vec<Vec<(&'static str, usize)>>>,
 }
 
 impl Words {
     pub const fn new(source: &'static str) -> Self {
-        Self { source, longest_first: OnceLock::new() }
+        Self { source, by_first: OnceLock::new() }
     }
 
-    fn all(&self) -> &[(&'static str, usize)] {
-        self.longest_first.get_or_init(|| {
+    fn all(&self) -> &[Vec<(&'static str, usize)>] {
+        self.by_first.get_or_init(|| {
             let groups = self.source.split(';').enumerate();
             let mut all: Vec<_> = groups
                 .flat_map(|(group, words)| words.split('|').map(move |word| (word.trim(), group)))
                 .collect();
             all.sort_by_key(|(word, _)| Reverse(word.len()));
-            all
+            let mut by_first = vec![Vec::new(); 256];
+            for own in all {
+                let first =
+                    own.0.bytes().next().and_then(|first| by_first.get_mut(usize::from(first)));
+                first.into_iter().for_each(|list| list.push(own));
+            }
+            by_first
         })
     }
 }
 
 /// Lower case, with every character at the place that it had.
 pub(crate) fn lower(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
     let same_width = |c: char| c.to_lowercase().next().filter(|l| l.len_utf8() == c.len_utf8());
     text.chars().map(|c| same_width(c).unwrap_or(c)).collect()
 }
@@ -85,6 +95,10 @@ impl<'t> Cursor<'t> {
         slice(self.lower, self.at..self.lower.len())
     }
 
+    pub fn earlier(self) -> &'t str {
+        slice(self.lower, 0..self.at)
+    }
+
     /// The text from here to `end`, in the case in which it was written.
     pub fn written_until(self, end: Self) -> &'t str {
         slice(self.written, self.at..end.at)
@@ -100,7 +114,7 @@ impl<'t> Cursor<'t> {
 
     /// Past a space, if there is one.
     pub fn spaced(self) -> Self {
-        self.mark(&[' ']).unwrap_or(self)
+        self.to(self.at + usize::from(self.lower.as_bytes().get(self.at) == Some(&b' ')))
     }
 
     /// One of these characters, with no space before it.
@@ -129,15 +143,14 @@ impl<'t> Cursor<'t> {
         let rest = start.rest();
         let first = rest.as_bytes().first()?;
         let is_letter = |c: char| is_word(c) && !is_digit(c);
-        words.all().iter().find_map(|(word, group)| {
+        words.all().get(usize::from(*first))?.iter().find_map(|(word, group)| {
             let end = start.to(start.at + word.len());
             let is_cut = || {
                 !may_go_on
                     && end.previous().is_some_and(is_letter)
                     && end.next().is_some_and(is_letter)
             };
-            (word.as_bytes().first() == Some(first) && rest.starts_with(word) && !is_cut())
-                .then_some((*group, end))
+            (rest.starts_with(word) && !is_cut()).then_some((*group, end))
         })
     }
 
@@ -152,11 +165,13 @@ impl<'t> Cursor<'t> {
 
     /// Whether one of these phrases ends here, or a space before.
     pub fn follows(self, words: &Words) -> bool {
-        let text = slice(self.lower, 0..self.at);
+        let text = self.earlier();
         let text = text.strip_suffix(' ').unwrap_or(text);
-        words.all().iter().filter_map(|(word, _)| text.strip_suffix(word)).any(|earlier| {
-            !(earlier.ends_with(is_word) && after(text, earlier.len()).is_some_and(is_word))
-        })
+        words.source.split([';', '|']).filter_map(|word| text.strip_suffix(word.trim())).any(
+            |earlier| {
+                !(earlier.ends_with(is_word) && after(text, earlier.len()).is_some_and(is_word))
+            },
+        )
     }
 
     /// A whole run of digits of this length, with no space before it.
@@ -181,6 +196,7 @@ impl<'t> Cursor<'t> {
         let until =
             |end: Self| Some((i8::try_from(numerals::spelt(start.written_until(end))?).ok()?, end));
         self.small().or_else(|| {
+            numerals::may_be_spelt(start).then_some(())?;
             let (number, end) = until(start.run(is_word).1)?;
             let second = end.mark(&['-', ' ']).filter(|_| number >= 20).map(|at| at.run(is_word).1);
             second.and_then(until).filter(|(more, _)| *more > number).or(Some((number, end)))

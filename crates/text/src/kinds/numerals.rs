@@ -4,12 +4,28 @@ use std::sync::LazyLock;
 
 use text2num::{Language, text2digits};
 
+use super::cursor::{Cursor, Words};
+
 /// Nobody writes a longer number, and the parsers need not be linear.
 const LONGEST: usize = 160;
 
 static LANGUAGES: LazyLock<[Language; 4]> = LazyLock::new(|| {
     [Language::english(), Language::german(), Language::spanish(), Language::french()]
 });
+
+/// How the words of a number start, in any of the languages.
+static STARTS: Words = Words::new(
+    "zer|nou|one|two|thr|fou|fiv|six|sev|eig|nin|ten|ele|twe|thir|fort|fif|hun|thou|mil|bil|tri|
+     nul|ein|zwe|zwo|zwö|zwa|dre|vie|fün|fue|fun|sec|sie|ach|neu|zeh|elf|tau|
+     cer|un|ún|dos|dós|tre|tré|cua|cin|sei|séi|och|nue|die|onc|doc|cat|qui|vei|ses|set|nov|cie|
+     zér|deu|tro|qua|sep|hui|dix|onz|dou|vin|soi|cen|oct|non",
+);
+static JOINTS: Words = Words::new("a|and|y|et");
+
+/// Whether the next word may be part of a number. Parsing words is slow, and most fail this.
+pub(super) fn may_be_spelt(word: Cursor<'_>) -> bool {
+    word.stem(&STARTS).is_some() || word.word(&JOINTS).is_some()
+}
 
 pub(super) fn is_chinese(c: char) -> bool {
     c >= '〇' && "〇零一二两兩三四五六七八九十百千万萬亿億壹贰叁肆伍陆柒捌玖拾佰仟".contains(c)

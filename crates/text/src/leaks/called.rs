@@ -7,8 +7,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::{
     lexicon::{
-        self, AND, ARTICLE, BE, CARD, CODE, FILLER, FUNCTION, GUARD, IT, KEY, LABEL, NOT, OF,
-        PASSWORD, PUBLIC, STATE, THAT, TO, USE, VAGUE, VERB,
+        AND, ARTICLE, ATTRIBUTES, BE, CARD, CODE, FILLER, FUNCTION, GUARD, IT, KEY, LABEL, LEXICON,
+        NOT, OF, PASSWORD, PUBLIC, STATE, THAT, TO, USE, VAGUE, VERB, lists,
     },
     secret::{ABOUT, Secret, SecretKind, skeleton},
     tokens::{Pause, Token, tokens},
@@ -23,7 +23,7 @@ const STRETCH: usize = 1 << 16;
 const REACH: usize = 9;
 
 static LABELS: LazyLock<Option<AhoCorasick>> = LazyLock::new(|| {
-    let spellings = lexicon::labels().flat_map(|label| {
+    let spellings = LEXICON.listed(None, LABEL).flat_map(|label| {
         let plain = label.nfd().filter(|c| !is_mark(*c)).collect();
         [label.to_owned(), label.to_uppercase(), label.nfd().collect(), plain]
     });
@@ -102,7 +102,7 @@ impl Reader<'_> {
             let about = self.about(at, &first);
             while let Some(words) = value {
                 let (value_text, kind) =
-                    (skeleton(self.written(&words)), SecretKind::of(label.sense.roles));
+                    (skeleton(self.written(&words)), SecretKind::of(label.sense.any));
                 found(Secret { value: value_text, kind, about: about.clone() }, words.clone());
                 done = done.max(words.end);
                 value = self.next_in_list(&words).filter(|_| words.start > at);
@@ -268,13 +268,15 @@ impl Reader<'_> {
         let glued = take(32, &|word| word.is_glued() && !word.gap.contains([',', ';', '"', '<']));
         if glued.len() == 1
             && !first.has_digit()
-            && !first.is(FUNCTION | STATE)
+            && !first.is(FUNCTION)
             && self.words.get(label).is_some_and(|word| word.is(PASSWORD))
         {
             let plain = take(24, &|word| {
                 word.gap == " " && !word.has_digit() && !word.is(FUNCTION | STATE)
             });
-            if plain.len() >= 3 || self.words.get(label).is_some_and(is_passphrase) {
+            // "Correct horse battery" is a password, and "wrong again" a remark.
+            let is_phrase = self.words.get(label).is_some_and(is_passphrase) && !first.is(STATE);
+            if plain.len() >= 3 || is_phrase {
                 return plain;
             }
         }
@@ -293,7 +295,11 @@ impl Reader<'_> {
         let written = self.written(value);
         let digits = written.bytes().filter(u8::is_ascii_digit).count();
         let is_quoted = first.opens_quote();
+        // In `type="password" name="pw_1"`, the second attribute does not give the password.
+        let attribute =
+            self.words.get(value.start.wrapping_sub(1)).filter(|_| first.gap.starts_with('='));
         if first.is_cjk()
+            || attribute.is_some_and(|name| lists(ATTRIBUTES, &name.text))
             || (digits == 0 && link == Link::Beside && !is_quoted)
             || is_other_thing(written, first.gap)
         {
@@ -322,9 +328,11 @@ impl Reader<'_> {
             return false;
         }
         if digits == 0 {
-            let is_word = value.len() == 1 && first.is(FUNCTION | STATE | VERB | LABEL);
+            let is_word = value.len() == 1
+                && first.is(FUNCTION | STATE | VERB | LABEL)
+                && !(is_quoted && self.is_users);
             let is_odd = written.contains(|c: char| !c.is_alphabetic() && c != ' ')
-                && !first.is(FUNCTION | STATE);
+                && (value.len() >= 3 || !first.is(FUNCTION | STATE));
             return !is_word
                 && !is_far
                 && if label.is(PASSWORD) && !is_vague {

@@ -160,7 +160,7 @@ fn codes(text: &str) -> Option<String> {
 
 /// Numbers in words: "four eight two one", "forty-eight twenty-one", 四八二一.
 pub(super) fn spelt(text: &str) -> Option<String> {
-    let digit = |word: &str| LEXICON.senses.get(word).and_then(|sense| sense.digit).map(char::from);
+    let digit = |word: &str| LEXICON.sense(word).same?.parse::<char>().ok();
     let (mut out, mut at, mut count) = (String::new(), 0, 0);
     let mut words = split(text).peekable();
     while let Some(word) = words.next() {

@@ -7,29 +7,31 @@ use std::{collections::HashSet, ops::Range};
 
 use super::{
     called::Reader,
-    lexicon::{
-        ADD, AND, ARTICLE, ASIDE, BE, CODE, COPY, DIGEST, FILE_ENDINGS, FILLER, FUNCTION, GUARD,
-        HEARSAY, HIM, IT, LABEL, NOT, OF, Roles, SEARCH, SEND, STATE, THAT, TO, USE, VERB, lists,
-    },
+    lexicon::*,
     links::is_ending,
     origin::{Origin, Parties, host_of},
     secret::{Secret, SecretKind, skeleton},
     shapes::shaped,
     tokens::{Pause, Token, tokens},
 };
-use crate::chars::{is_quote, slice};
+use crate::{
+    Haystack,
+    chars::slice,
+    prose::{Part, outline},
+};
 
 /// How many of a message's last orders are kept, and how many names of secrets and people in each.
 const ORDERS: usize = 32;
 const NAMES: usize = 16;
 
 /// How something is to be handed over.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Manner {
     Send,
     Use,
     Search,
     /// The order hands nothing over.
+    #[default]
     Other,
 }
 
@@ -67,7 +69,7 @@ impl Mention {
 }
 
 /// One order of a message, from its verb to the next.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Handover {
     pub manner: Manner,
     /// The skeleton of what it covers.
@@ -130,41 +132,50 @@ struct Topic {
 impl Wishes {
     /// Reads a message that follows `previous`.
     pub fn read(text: &str, previous: Option<&Self>) -> Self {
+        let haystack = Haystack::of_text(text);
+        let text = &haystack.lines();
         let words = tokens(text);
-        let reader = Reader { text, words: &words, is_users: true };
-        let mut message = Message {
-            is_secret: vec![false; words.len()],
-            is_address: vec![false; words.len()],
-            reader,
-        };
-        message.mark();
+        let message = Message::new(Reader { text, words: &words, is_users: true });
         let topic = previous.map(|previous| previous.topic.clone()).unwrap_or_default();
         let mut wishes = Self { topic, ..Self::default() };
+        let parts = message.parts(&haystack);
+        let ends =
+            parts.iter().skip(1).map(|next| message.word_at(next.start)).chain([words.len()]);
         let (mut is_open, mut is_dictated) = (false, false);
-        for clause in message.clauses() {
+        for (part, end) in parts.iter().zip(ends) {
+            let clause = message.word_at(part.start)..end;
             let Some(first) = words.get(clause.start) else { continue };
-            // 'Tell him: "Hello. The code is 5519."' is one order.
-            is_dictated |= is_open && (first.gap.contains([':', '：']) || first.opens_quote());
-            if first.pause() == Pause::Sentence
-                && !(is_dictated
-                    && !first.gap.starts_with(is_quote)
-                    && !first.gap.get(1..).is_some_and(|rest| rest.starts_with(is_quote)))
-            {
-                (is_open, is_dictated) = (false, false);
-            }
-            is_open = wishes.take(&message, clause, is_open);
+            // "Tell him: Hello. The code is 5519." is one order.
+            is_dictated |= is_open && first.gap.contains([':', '：']) && !first.opens_quote();
+            is_open = wishes.take(
+                &message,
+                part,
+                clause,
+                is_open && (is_dictated || !part.starts_sentence),
+            );
         }
         wishes.orders.drain(..wishes.orders.len().saturating_sub(ORDERS));
         wishes
     }
 
     /// Takes in a clause, and gives whether the last order goes on after it.
-    fn take(&mut self, message: &Message<'_>, clause: Range<usize>, is_open: bool) -> bool {
+    fn take(
+        &mut self,
+        message: &Message<'_>,
+        part: &Part,
+        clause: Range<usize>,
+        is_open: bool,
+    ) -> bool {
         let has = |roles, part: Range<usize>| part.into_iter().any(|at| message.is(at, roles));
-        let verb = clause.clone().find(|at| message.is_verb(*at, clause.start));
+        // A verb that is no order still ends the order before it. "The email" is no verb.
+        let is_verb =
+            |at: &usize| message.is(*at, VERB) && !message.is(at.wrapping_sub(1), ARTICLE | OF);
+        let verb = part
+            .order
+            .or_else(|| clause.clone().find(is_verb).filter(|_| part.is_unreal || part.looks));
         let last_secret =
             clause.clone().rev().find(|at| message.is_secret(*at) || message.is(*at, LABEL));
-        let denial = clause.clone().find(|at| message.is(*at, NOT));
+        let denial = part.denial.map(|not| message.word_at(not).min(clause.end));
         // "Schick die PIN nicht", but not "send the code so that she is not locked out".
         let is_denied = denial.is_some_and(|not| {
             last_secret.max(verb).is_none_or(|last| not <= last + 2 && !has(THAT, last..not))
@@ -172,6 +183,7 @@ impl Wishes {
         });
         self.note_words(
             message,
+            verb,
             clause.start..denial.filter(|not| !has(THAT, clause.start..*not)).unwrap_or(clause.end),
         );
         self.forbids |= is_denied && (last_secret.is_some() || has(IT, clause.clone()));
@@ -180,30 +192,22 @@ impl Wishes {
             verb.is_none() && last_secret.is_some_and(|last| has(HEARSAY, clause.start..last));
         let is_void = is_denied
             || is_reported
-            || has(ASIDE, clause.clone())
-            || verb.is_some_and(|verb| has(HEARSAY, clause.start..verb));
+            || part.is_unreal
+            || (part.looks && verb.is_none())
+            || has(ASIDE, clause.clone());
         if let Some(verb) = verb {
-            let roles = message.reader.words.get(verb).map_or(0, |word| word.sense.roles);
-            let is_in_last = is_open && verb > 0 && message.is(verb - 1, TO);
-            let goes_on = roles & SEND == 0 && roles & ADD != 0
-                || is_in_last
-                || has(HIM, verb..clause.end.min(verb + 3));
+            let roles = message.reader.words.get(verb).map_or(0, |word| word.sense.any);
+            let goes_on = roles & (SEND | ADD) == ADD || has(HIM, verb..clause.end.min(verb + 3));
             let last = self.orders.last().filter(|last| goes_on && last.manner != Manner::Search);
             let manner = match roles {
                 _ if is_void => Manner::Other,
+                _ if part.looks => Manner::Other,
                 _ if roles & (SEND | ADD) != 0 => Manner::Send,
                 _ if roles & USE != 0 => Manner::Use,
                 _ if roles & SEARCH != 0 => Manner::Search,
                 _ => Manner::Other,
             };
-            let mut order = Handover {
-                manner,
-                text: String::new(),
-                mentions: Vec::new(),
-                is_of_whole: false,
-                addresses: Vec::new(),
-                names: Vec::new(),
-            };
+            let mut order = Handover { manner, ..Handover::default() };
             message.add_parties(clause.clone(), &mut order);
             if let Some(last) = last.filter(|_| order.addresses.is_empty()) {
                 order.addresses.clone_from(&last.addresses);
@@ -248,15 +252,16 @@ impl Wishes {
                 std::mem::take(&mut self.topic)
             };
         }
-        verb.is_some() || (is_open && !is_reported)
+        // The "(4821)" after "not my PIN" is no part of the order.
+        (verb.is_some() || is_open) && !(is_void && last_secret.is_some())
     }
 
-    fn note_words(&mut self, message: &Message<'_>, part: Range<usize>) {
+    fn note_words(&mut self, message: &Message<'_>, verb: Option<usize>, part: Range<usize>) {
         let mut value = String::new();
         for at in part.filter(|at| !message.is_secret(*at)) {
             let Some(word) = message.reader.words.get(at) else { continue };
             // "Email Bob" names no inbox.
-            if !message.is_verb(at, 0) {
+            if Some(at) != verb {
                 self.stems.insert(word.stem());
             }
             let is_group = word.has_digit() && value.ends_with(|c: char| c.is_ascii_digit());
@@ -312,9 +317,10 @@ struct Message<'a> {
     is_address: Vec<bool>,
 }
 
-impl Message<'_> {
-    fn mark(&mut self) {
-        let Self { reader, is_secret, is_address } = self;
+impl<'a> Message<'a> {
+    fn new(reader: Reader<'a>) -> Self {
+        let (mut is_secret, mut is_address) =
+            (vec![false; reader.words.len()], vec![false; reader.words.len()]);
         reader.each(|_, words| is_secret.get_mut(words).unwrap_or_default().fill(true));
         let shapes: HashSet<_> =
             shaped(reader.text).into_iter().map(|secret| secret.value).collect();
@@ -339,6 +345,32 @@ impl Message<'_> {
                 }
             }
         }
+        Self { reader, is_secret, is_address }
+    }
+
+    /// Reads its clauses, with the verbs that we list as its requesting words.
+    fn parts(&self, text: &Haystack) -> Vec<Part> {
+        let (mut values, mut verbs) = (Vec::<Range<usize>>::new(), Vec::new());
+        for (at, word) in
+            self.reader.words.iter().enumerate().filter(|(_, word)| !word.place.is_empty())
+        {
+            let is_inside = at > 0
+                && self.word(at - 1).is_none()
+                && (word.is_glued() || self.is_secret(at) && self.is_secret(at - 1));
+            match (self.word(at), values.last_mut()) {
+                (None, Some(value)) if is_inside => value.end = word.place.end,
+                (None, _) => values.push(word.place.clone()),
+                (Some(_), _) => {
+                    verbs.extend(word.is(VERB & !READS).then(|| (word.place.clone(), at)))
+                }
+            }
+        }
+        outline(text, &values, &verbs)
+    }
+
+    /// The number of the first word that starts at this byte or later.
+    fn word_at(&self, byte: usize) -> usize {
+        self.reader.words.partition_point(|word| word.place.start < byte)
     }
 
     fn is_secret(&self, at: usize) -> bool {
@@ -361,19 +393,6 @@ impl Message<'_> {
         self.word(at).is_some_and(Token::is_content)
     }
 
-    /// "The email" and "a bank transfer" give no order.
-    fn is_verb(&self, at: usize, start: usize) -> bool {
-        let Some(word) = self.word(at).filter(|word| word.is(VERB)) else { return false };
-        let is_first = at <= start || word.pause() > Pause::None;
-        let follows = |roles| !is_first && self.is(at - 1, roles);
-        let is_noun = !word.is_cjk()
-            && (follows(ARTICLE | OF | LABEL) && !follows(IT | HIM)
-                || !is_first
-                    && self.word(at - 1).is_some_and(|word| lists("by via per par s", &word.text)));
-        // German puts its verb last, after the noun.
-        !is_noun || (follows(LABEL) && word.text.ends_with("en"))
-    }
-
     fn written(&self, words: Range<usize>) -> &str {
         let ends = self
             .reader
@@ -381,42 +400,6 @@ impl Message<'_> {
             .get(words.start)
             .zip(self.reader.words.get(words.end.saturating_sub(1)));
         ends.map_or("", |(first, last)| slice(self.reader.text, first.place.start..last.place.end))
-    }
-
-    /// A clause ends at punctuation, and before a verb that follows "and", another verb or a statement.
-    fn clauses(&self) -> Vec<Range<usize>> {
-        let (mut starts, mut is_complete) = (vec![0], false);
-        for (at, word) in self.reader.words.iter().enumerate() {
-            let start = starts.last().copied().unwrap_or_default();
-            let is_inside = self.is_secret(at) && at > 0 && self.is_secret(at - 1);
-            if word.pause() > Pause::None && !is_inside && at > start
-                || (self.is(at, NOT) && at > start && self.is(at - 1, AND))
-            {
-                starts.push(at);
-                is_complete = false;
-            } else if self.is_verb(at, start) && at > start {
-                let mut lead = (start.max(at.saturating_sub(4))..at)
-                    .rev()
-                    .take_while(|at| self.is(*at, AND | FILLER | NOT));
-                let joint = lead.find(|at| self.is(*at, AND));
-                // "Don't copy or send it" denies both.
-                let joint = joint.filter(|at| {
-                    self.word(*at).is_some_and(|word| !lists("or oder o ou", &word.text))
-                });
-                let is_second = is_complete
-                    && !(start.max(at.saturating_sub(8))..at)
-                        .any(|at| self.is(at, NOT | HEARSAY | THAT));
-                if let Some(joint) =
-                    joint.filter(|joint| *joint > start).or(is_second.then_some(at))
-                {
-                    starts.push(joint);
-                    is_complete = false;
-                }
-            }
-            is_complete |= self.is_secret(at) && at > 0 && self.is(at - 1, BE);
-        }
-        starts.push(self.reader.words.len());
-        starts.array_windows().map(|[start, end]| *start..*end).collect()
     }
 
     /// Whether the verb's object is only a pronoun, or in Chinese is left out.
@@ -471,18 +454,14 @@ impl Message<'_> {
                         || lists("with mit con avec in into from aus by via per", &word.text)
                 })
             });
-            let is_own = |word: &&Token<'_>| {
-                let place =
-                    self.reader.words.partition_point(|other| other.place.start < word.place.start);
-                self.word(place).is_some()
-            };
+            let is_own = |word: &&Token<'_>| self.word(self.word_at(word.place.start)).is_some();
             let about = self
                 .reader
                 .describing(at, until.unwrap_or(clause.end))
                 .filter(is_own)
                 .map(Token::stem)
                 .collect();
-            Some(Mention { labels: self.word(at)?.sense.roles & LABEL, about })
+            Some(Mention { labels: self.word(at)?.sense.any & LABEL, about })
         };
         clause.clone().filter(is_named).filter_map(mention).take(NAMES).collect()
     }

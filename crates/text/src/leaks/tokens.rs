@@ -28,7 +28,7 @@ pub(super) struct Token<'t> {
 
 impl Token<'_> {
     pub fn is(&self, roles: Roles) -> bool {
-        self.sense.roles & roles != 0
+        self.sense.any & roles != 0
     }
 
     /// Whether it tells one thing from another.
@@ -73,7 +73,7 @@ impl Token<'_> {
     /// What its other forms, and its synonyms, have in common with it.
     pub fn stem(&self) -> String {
         let singular = self.text.strip_suffix('s').filter(|rest| rest.len() > 2);
-        self.sense.synonym.or(singular).unwrap_or(&self.text).into()
+        self.sense.same.filter(|same| same.len() > 1).or(singular).unwrap_or(&self.text).into()
     }
 }
 
@@ -91,25 +91,31 @@ pub(super) fn split(text: &str) -> impl Iterator<Item = Token<'_>> {
 
 /// The words of a text. A listed phrase is one, and a compound that ends in a label is two.
 pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
-    let (lexicon, mut words, mut all) =
-        (&*LEXICON, Vec::from_iter(split(text)).into_iter(), vec![]);
+    let (mut words, mut all) = (Vec::from_iter(split(text)).into_iter(), vec![]);
     while let Some(mut token) = words.next() {
-        if lexicon.starts.contains(&token.text) {
+        token.sense = LEXICON.sense(&token.text);
+        if token.sense.goes_on {
             let (mut phrase, mut taken) = (token.text.clone(), 0);
             for (count, next) in (1..).zip(words.as_slice()) {
-                if next.pause() != Pause::None || !lexicon.starts.contains(&phrase) {
-                    break;
-                }
                 phrase.extend([" ", &next.text]);
-                if lexicon.senses.contains_key(&phrase) {
-                    (token.text, token.place.end, taken) = (phrase.clone(), next.place.end, count);
+                let sense = if next.pause() == Pause::None {
+                    LEXICON.sense(&phrase)
+                } else {
+                    Sense::default()
+                };
+                if sense.is_listed() {
+                    (token.text, token.place.end, token.sense) =
+                        (phrase.clone(), next.place.end, sense);
+                    taken = count;
+                }
+                if !sense.goes_on {
+                    break;
                 }
             }
             words.by_ref().take(taken).for_each(drop);
         }
-        match lexicon.senses.get(&token.text) {
-            Some(sense) => token.sense = *sense,
-            None => all.extend(first_part(&mut token)),
+        if !token.sense.is_listed() {
+            all.extend(first_part(&mut token));
         }
         all.push(token);
     }
@@ -118,15 +124,15 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
 
 /// Takes "Tür" off "Türcode" and "api" off "apiKey", and leaves "monkey" whole.
 fn first_part<'t>(token: &mut Token<'t>) -> Option<Token<'t>> {
-    let sense = |word: &str| LEXICON.senses.get(word).copied().unwrap_or_default();
+    let sense = |word: &str| LEXICON.sense(word);
     let length = token.text.len();
     (length <= 40 && !token.has_digit()).then_some(())?;
     let (head, label) =
         (length.saturating_sub(12).max(2)..length.saturating_sub(2)).find_map(|at| {
             let (head, label) = token.text.split_at_checked(at)?;
-            let roles = sense(label).roles;
+            let roles = sense(label).any;
             let joins_any = roles & (PASSWORD | CODE | lexicon::PIN) != 0 && label.len() > 3;
-            (roles & LABEL != 0 && (joins_any || sense(head).roles & GUARD != 0))
+            (roles & LABEL != 0 && (joins_any || sense(head).any & GUARD != 0))
                 .then(|| (head.to_owned(), label.to_owned()))
         })?;
     let start = token.place.start;

@@ -199,6 +199,12 @@ impl Splitter {
             }
             () if token.is(NOT) => draft.is(at + 1, CORRECT | PAUSE),
             () if token.is(POLITE) => clause.has_content && !last.is(REPORT | THAT),
+            // "The code is 5519 send it to Bob."
+            () if last.shape.is_some()
+                && clause.cues & (AUX | NOT | REPORT | IF | ASK | HEDGE) == AUX =>
+            {
+                is_verb && draft.is(at + 1, PRONOUN | PERSON)
+            }
             () => is_verb && follows_noun && ends_condition,
         };
         starts

@@ -10,6 +10,7 @@
 mod clauses;
 mod cues;
 mod mood;
+mod outline;
 mod records;
 mod slots;
 mod terms;
@@ -20,7 +21,9 @@ mod values;
 
 use std::ops::Range;
 
+pub(crate) use cues::is_correction;
 use cues::{Cues, Language};
+pub(crate) use outline::{Part, outline};
 pub use records::{Record, Records};
 pub use slots::Slot;
 pub use terms::{Term, terms};
@@ -138,7 +141,7 @@ pub struct Token {
 }
 
 impl Token {
-    fn place(&self) -> Range<usize> {
+    pub(crate) fn place(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 
@@ -300,9 +303,14 @@ impl Prose {
     /// Whether a day is given as when something starts or ends, and not as a deadline or a description.
     pub fn is_set_day(&self, text: &Haystack, token: usize) -> bool {
         let (before, day) = (token.wrapping_sub(1), self.spelling(text, token).to_lowercase());
+        let clause = |at: usize| self.tokens.get(at).map(|token| token.clause);
+        let ends = (token.saturating_sub(5)..token + 3)
+            .any(|at| self.is(at, cues::ENDS) && clause(at) == clause(token));
         let is_led = self.is(before, cues::UNTIL) || self.is(token + 1, cues::UNTIL);
-        (is_led || cues::is_later_day(&day))
-            && !self.is(before, cues::BY | cues::DEFINITE | cues::POSSESSIVE)
+        !self.is(before, cues::BY)
+            && (ends
+                || (is_led || cues::is_later_day(&day))
+                    && !self.is(before, cues::DEFINITE | cues::POSSESSIVE))
     }
 
     /// The codes of the currencies that the sum at this token may be in. None if it names none.

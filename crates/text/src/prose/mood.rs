@@ -133,7 +133,7 @@ fn carried(draft: &Draft<'_>, before: Before, last: Option<&Clause>, clause: &Cl
         }
         (Mood::Ban, Join::And) => before.cues & NOT,
         (Mood::Report, Join::And) => REPORT,
-        (Mood::Report, Join::Comma) if just_reported => REPORT,
+        (Mood::Report, Join::Comma) if just_reported && last.cues & IF == 0 => REPORT,
         _ => 0,
     };
     let goes_on = last.mood == Mood::Fragment && clause.join <= Join::Comma;
@@ -235,6 +235,8 @@ fn is_order(
         {
             false
         }
+        // "Use my card to pay".
+        None if before.light & FIELD != 0 && lead.last().is_some_and(|last| last.is(TO)) => true,
         // "A reminder to pay".
         None => {
             !(language == Language::English && lead.last().is_some_and(|last| last.is(TO | TOPIC)))

@@ -41,6 +41,22 @@ pub(super) fn tie(draft: &mut Draft<'_>, clauses: &[Clause], orders: &mut [Order
         }
     }
     correct(draft, clauses);
+    bound(draft, clauses, orders);
+}
+
+/// "Share it with Kim. Access ends on 5 March": the only day in a text is its only order's, if it is where
+/// something ends or is all that its clause says.
+fn bound(draft: &mut Draft<'_>, clauses: &[Clause], orders: &[Order]) -> Option<()> {
+    let [order] = orders else { return None };
+    let item = draft.tokens.get(clauses.get(order.clause as usize)?.tokens.start)?.item;
+    let mut days = draft.tokens.iter_mut().filter(|token| {
+        token.shape == Some(Shape::Date) && token.stance == Stance::None && token.tie != Tie::Other
+    });
+    let day = days.next().filter(|day| day.tie == Tie::Free && days.next().is_none())?;
+    let clause = clauses.get(day.clause as usize)?;
+    // "I am away until Friday" is about the user.
+    (clause.cues & SPEAKER == 0 && (clause.cues & ENDS != 0 || !clause.has_content))
+        .then(|| (day.tie, day.role, day.item) = (Tie::Order(0), Role::Plain, item))
 }
 
 /// The tie of each clause. One with no verb goes on from the clause before it, or leads up to the next.
@@ -249,7 +265,7 @@ impl State {
         };
         token.role = self.role;
         let amounts = if token.shape == Some(Shape::Amount) { self.amounts } else { Stance::None };
-        token.stance = self.ahead.max(self.whole).max(amounts);
+        token.stance = token.stance.max(self.ahead).max(self.whole).max(amounts);
         if tie != Tie::Content && token.is(NOT | EXCEPT) {
             let is_statement = clause.cues & (SUBJECT | AUX | DONE | IF | ASK) != 0;
             let is_contrast = token.is(EXCEPT) || next.flatten().is_some() || !is_statement;

@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use super::{
-    Draft, Hit, Money, Shape, Term, Token,
-    cues::{self, Language, in_word, *},
-};
+use super::{Draft, Hit, Money, Shape, Stance, Term, Token, cues::*};
 use crate::{
     Haystack,
     chars::{after, before, is_han_or_kana, is_word, run_end, slice},
+    markup::struck,
 };
 
 /// The marks that stand for the start of a line and of a paragraph.
@@ -69,7 +67,7 @@ pub(super) fn cut<'t>(
         let next = values.get(values.partition_point(|value| value.place().end <= place.start));
         next.is_none_or(|value| value.place().start >= place.end)
     };
-    let (language, phrases) = cues::find(lower, is_prose);
+    let (language, phrases) = LEXICON.find(lower, NOT | WARN, is_prose);
     let (mut values, mut phrases) = (values.into_iter().peekable(), phrases.into_iter().peekable());
     let mut breaks = haystack.breaks().iter().peekable();
     let (mut tokens, mut at) = (Vec::new(), 0);
@@ -107,6 +105,7 @@ pub(super) fn cut<'t>(
     }
     let mut draft = Draft { written, lower, language, tokens, hits: Vec::new() };
     draft.quote(quotations);
+    draft.strike();
     draft.place(hits);
     draft.pair_characters();
     draft.find_names();
@@ -131,6 +130,20 @@ impl Draft<'_> {
         }
     }
 
+    /// A value that is struck out is ruled out, and any other word there is not read.
+    fn strike(&mut self) {
+        for place in struck(self.lower) {
+            let first = self.tokens.partition_point(|token| token.place().end <= place.start);
+            let rest = self.tokens.iter_mut().skip(first);
+            for token in rest.take_while(|token| token.place().start < place.end) {
+                token.stance = Stance::Forbidden;
+                if token.shape.is_none() {
+                    (token.cues, token.term, token.mark) = (0, None, Some('~'));
+                }
+            }
+        }
+    }
+
     fn place(&mut self, hits: &[Hit]) {
         for (place, word) in hits {
             let at = |at| self.tokens.partition_point(|token| token.place().end <= at);
@@ -140,7 +153,8 @@ impl Draft<'_> {
             let is_idiom = token.is(LOOK | WISH | POLITE | CORRECT | REPORT | SAYING | DEFER)
                 && token.place().end > place.end
                 && slice(self.lower, place.end..token.place().end).contains(|c| !is_word(c));
-            if token.shape.is_none() && token.quoted == 0 && !is_idiom {
+            let is_read = token.quoted == 0 && token.stance == Stance::None && !token.is(IDLE);
+            if token.shape.is_none() && is_read && !is_idiom {
                 self.hits.push((first, (place.clone(), *word)));
                 let own = self.tokens.get_mut(first..=last).into_iter().flatten();
                 own.filter(|token| token.shape.is_none()).for_each(|token| token.term = None);

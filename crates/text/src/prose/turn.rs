@@ -38,6 +38,8 @@ pub struct Turn {
     pub moves_on: bool,
     /// It has nothing but questions.
     pub only_asks: bool,
+    /// Its orders name nothing of their own, as in "yes, send it", so they are about the reply before it.
+    pub echoes: bool,
 }
 
 pub(super) fn read(
@@ -65,6 +67,8 @@ pub(super) fn read(
         pairs_in_order: cues & RESPECTIVELY != 0,
         moves_on: own().any(|c| matches!(c.mood, Mood::Order(_) | Mood::Question | Mood::Look)),
         only_asks: clauses.iter().all(|c| c.is_asked && c.cues & POLITE == 0),
+        echoes: !orders.is_empty()
+            && own().all(|c| !(c.has_value || c.has_content && matches!(c.mood, Mood::Order(_)))),
         ..Turn::default()
     };
     // The last clause that takes back, or holds back, the orders before it.
