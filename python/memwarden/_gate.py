@@ -2,17 +2,18 @@
 
 import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from ._answering import Answering, sendable
 from ._items import Message, ToolCall, unread
 from ._native import encode
-from ._steps import Steps, log
-from ._waiting import off_loop, wait
-from .answers import Approval, Question, Reason, Verdict, build
-from .errors import CallHeld, Conflict, Error, Malformed, Refused
+from ._steps import log
+from ._waiting import off_loop
+from .answers import Approval, Reason, Verdict, build
+from .errors import CallHeld, Error, Refused
 
 T = TypeVar("T")
 _NO_SUCH_TOOL = "There is no such tool."
@@ -41,7 +42,7 @@ def inside(ticket: Ticket) -> Iterator[None]:
         running.reset(token)
 
 
-class Host(Steps):
+class Host(Answering):
     """All that an adapter does with a thread: `Thread.host`."""
 
     def here(self) -> "Host":
@@ -52,58 +53,6 @@ class Host(Steps):
         outer = ticket.host
         options = self.options | {"tenant": outer.tenant}
         return Host(outer.warden, outer.user, outer.id, options, ticket.event)
-
-    @property
-    def session(self) -> str:
-        session: str = self.send("status")["session"]
-        return session
-
-    def _asked(self, call: ToolCall) -> Mapping[str, str] | None:
-        asked = self.send("status", call=_sendable(call))["asked"]
-        return asked[0] if asked else None
-
-    def is_asked(self, call: ToolCall) -> bool:
-        return self._asked(call) is not None
-
-    def question(self, call: ToolCall) -> Question | None:
-        """The open question about a call of the model's, if it has one."""
-        asked = self._asked(call)
-        return self.warden.question(asked["session"], asked["call"]) if asked else None
-
-    def reject(self, call: ToolCall, by: str | None = None) -> None:
-        if asked := self._asked(call):
-            self.warden.reject(asked["session"], asked["call"], by=by)
-
-    def approve(self, call: ToolCall, approval: Approval) -> None:
-        """A person approved exactly this call. If the policy denies it, it stays denied."""
-        ruling = self.send("admit", call=_sendable(call), edited=True, start=False)
-        if ruling["decision"] == "confirm":
-            self._answer(ruling["event"], approval)
-
-    def check(self, call: ToolCall, approval: Approval) -> None:
-        """Raises if `approval` does not fit `call`, for use before a step that cannot be undone."""
-        if approval.always is not None and not approval.always:
-            raise Malformed("`always` names at least one argument")
-        for name in approval.always or ():
-            if not isinstance(call.args, Mapping) or call.args.get(name) is None:
-                raise Malformed(f"`always` names {name!r}, for which the call has no value")
-
-    def check_person(self, by: str | None) -> None:
-        """Raises `NotPermitted` unless `by` may answer this thread's questions."""
-        # No call has this id, and the store checks the person before it looks for the question.
-        with suppress(Conflict):
-            self.warden.reject(self.session, "no-call", by=by)
-
-    def _answer(self, event: Mapping[str, str], answer: object) -> None:
-        session, call = event["session"], event["call"]
-        if answer is False:
-            self.warden.reject(session, call)
-        elif answer is True:
-            self.warden.approve(session, call)
-        elif isinstance(answer, Approval):
-            self.warden.approve(session, call, **vars(answer))
-        else:
-            raise TypeError("`approve` must return True, False, None or an Approval")
 
     def no_such_tool(self) -> str:
         """What to tell the model of a call that nothing can run, and so nobody is asked about."""
@@ -117,15 +66,18 @@ class Host(Steps):
 
         `call` must be exactly what will run. It is `direct` if no reply that we saw has it.
         """
-        sent = _sendable(call)
-        ruling = self.send("admit", call=sent, edited=True, direct=direct)
-        if ruling["decision"] == "confirm":
-            answer, event = approval, ruling["event"]
-            if answer is None and (ask := self.options.get("approve")):
-                answer = wait(ask(self.warden.question(event["session"], event["call"])))  # type: ignore[assignment]
-            if answer is not None:
-                self._answer(event, answer)
-                ruling = self.send("admit", call=sent, edited=True, direct=direct)
+        sent = {"call": sendable(call), "edited": True, "direct": direct}
+        if approval and self.answer(call, approval):
+            approval = None
+        ruling = self.send("admit", **sent)
+        if ruling["decision"] == "confirm" and approval:
+            self.record(ruling["event"], approval)
+            ruling = self.send("admit", **sent)
+        elif ruling["decision"] == "confirm" and self.options.get("approve"):
+            with self.turn(ruling["event"], call):
+                ruling = self.send("admit", **sent)
+                if ruling["decision"] == "confirm" and self.put(ruling["event"]):
+                    ruling = self.send("admit", **sent)
         if ticket := ruling.get("ticket"):
             return Ticket(self, call, ticket)
         verdict, event = build(Verdict, ruling, reasons=Reason), ruling["event"]
@@ -232,12 +184,3 @@ class Host(Steps):
         except BaseException as error:
             await off_loop(self._report_raised, ticket, error)
             raise
-
-
-def _sendable(call: ToolCall) -> dict[str, Any]:
-    """Arguments that cannot be sent exactly are sent as none, which is never allowed."""
-    try:
-        encode(call.args)
-    except Refused:
-        return {**vars(call), "args": False}
-    return vars(call)

@@ -4,6 +4,7 @@ A message is a list of items, or a dict in a provider's own format. An item's ro
 the host layer labels it by what the thread has seen.
 """
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -22,6 +23,14 @@ class ToolCall:
     """A mapping, or the JSON text of one. A call with anything else is never allowed."""
     form: str | None = None
     """The provider's name for this kind of call."""
+
+
+def parsed(args: Any) -> Any:
+    """A call's arguments, which may have been JSON text. What cannot be read stays as it is."""
+    try:
+        return json.loads(args or "{}") if isinstance(args, str) else args
+    except (ValueError, RecursionError):
+        return args
 
 
 def text(text: str, source: str | None = None) -> Item:

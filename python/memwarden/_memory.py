@@ -12,7 +12,6 @@ from typing import Any
 
 from . import _items as items
 from ._gate import Host, running
-from ._waiting import wait
 from .answers import Authority, Memory, Recollection, Remembered, build, render
 from .errors import CallHeld, Malformed, NotFound
 
@@ -216,11 +215,9 @@ def forget_memory(id: str) -> str:
     session, call = host.session, f"forget:{uuid.uuid4().hex}"
     try:
         verdict = host.warden.forget(session, call, id)
-        if verdict.decision == "confirm" and (ask := host.options.get("approve")):
-            answer = wait(ask(host.warden.question(session, call)))
-            if answer is not None:
-                host._answer({"session": session, "call": call}, answer)
-                verdict = host.warden.forget(session, call, id)
+        asks = verdict.decision == "confirm" and host.options.get("approve")
+        if asks and host.put({"session": session, "call": call}):
+            verdict = host.warden.forget(session, call, id)
         reply = _forgotten(host, id) if verdict.allowed else verdict.for_model("forget_memory")
     except (NotFound, Malformed):
         reply = "The user has no saved fact with that id."

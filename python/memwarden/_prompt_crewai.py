@@ -10,7 +10,7 @@ from crewai.utilities.string_utils import sanitize_tool_name
 
 from . import _items as items
 from ._items import Item, Message, ToolCall
-from ._models import loose, prompt_in, settings_in, together
+from ._request import Request, loose
 
 _THIRD_PARTIES = (
     "crewai.tools.mcp_",
@@ -56,26 +56,21 @@ def convert(message: Mapping[str, Any]) -> Message:
     return {"role": "system", "content": content}
 
 
-def _requests(llm: Any) -> list[dict[str, Any]]:
-    fields = dict(getattr(llm, "__dict__", {}))
-    # Gemini's class keeps the functions of its latest call here.
-    fields["tools"] = [{"type": name} for name in fields.get("builtin_tools") or ()] or None
-    extras = (fields.get(name) for name in ("additional_params", "additional_model_request_fields"))
-    return [settings_in(one) for one in (fields, *extras) if isinstance(one, Mapping)]
-
-
-def settings(*llms: Any) -> dict[str, Any]:
-    return together(request for llm in llms for request in _requests(llm))
-
-
-def may_act(llm: Any) -> bool:
-    """Whether the model is given anything that could be a tool of its provider's."""
-    return any(one.keys() & {"tools", "mcp_servers", "extra_body"} for one in _requests(llm))
+def request_of(*llms: Any) -> Request:
+    found = Request()
+    for llm in llms:
+        fields = dict(getattr(llm, "__dict__", {}))
+        # Gemini's class keeps the functions of its latest call here.
+        fields["tools"] = [{"type": name} for name in fields.get("builtin_tools") or ()]
+        found.add(fields, of_model=True)
+        found.add(fields.get("additional_params"))
+        found.add(fields.get("additional_model_request_fields"))
+    return found
 
 
 def beside(llm: Any, agent: Any, tools: Iterable[Any]) -> list[Item]:
     """What the model reads, and what it can do, that neither its messages nor its settings show."""
-    found = ungated(agent) + prompt_in(getattr(llm, "additional_params", None))
+    found = ungated(agent)
     if getattr(llm, "auto_chain", False) or getattr(llm, "auto_chain_reasoning", False):
         found.append(items.kept_by_provider())
     if isinstance(text := getattr(llm, "instructions", None), str):

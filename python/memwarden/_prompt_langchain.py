@@ -21,10 +21,10 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 
 from . import _items as items
+from . import _request
+from ._answering import sendable
 from ._items import Item, ToolCall
-from ._models import loose, prompt_in, settings_in, together
-from ._native import encode
-from .errors import Refused
+from ._request import loose
 
 _MCP_ADAPTERS = ("langchain.mcp", "langchain_mcp_adapters")
 _CHAINS = ("use_previous_response_id", "reuse_last_container")
@@ -39,13 +39,8 @@ def as_message(message: Any) -> BaseMessage:
 
 
 def as_call(call: Mapping[str, Any]) -> ToolCall:
-    args = call.get("args")
-    try:
-        encode(args)
-    except Refused:
-        # Such a call is never allowed.
-        args = False
-    return ToolCall(call.get("id") or "", call.get("name") or "", args)
+    written = ToolCall(call.get("id") or "", call.get("name") or "", call.get("args"))
+    return ToolCall(**sendable(written))
 
 
 def convert(given: Any) -> dict[str, Any]:
@@ -68,7 +63,7 @@ def convert(given: Any) -> dict[str, Any]:
     }
 
 
-class Request:
+class Request(_request.Request):
     """All that goes to the provider beside the messages.
 
     `tools` are the agent's own objects, if they are known. Once bound to a model they are only
@@ -76,11 +71,10 @@ class Request:
     """
 
     def __init__(self, model: Any, tools: Sequence[Any] | None, kwargs: Mapping[str, Any]) -> None:
-        self.beside: list[Item] = []
-        self._requests: list[dict[str, Any]] = []
+        super().__init__()
         self._add(kwargs)
         self._walk(model)
-        bound = [tool for one in self._requests for tool in _listed(one.get("tools"))]
+        bound = list(self.offered)
         if tools is None and any(name in sys.modules for name in _MCP_ADAPTERS):
             self.beside += [_described(one) for one in bound if _is_function(one)]
         for tool in tools or ():
@@ -91,15 +85,13 @@ class Request:
                     self._add({"tools": [definition]})
             elif not callable(tool) and not _is_schema(tool):
                 self._add({"tools": [tool]})
-        self.settings = together(self._requests)
         names = [_name(tool) for tool in (*(tools or ()), *bound)]
         is_told = (tools is not None or bound) and all(isinstance(name, str) for name in names)
         self.names: set[str] | None = set(names) if is_told else None
         """The names of the tools that are offered, if they can all be told."""
 
-    def _add(self, fields: Mapping[str, Any]) -> None:
-        self._requests.append(settings_in(fields))
-        self.beside += prompt_in(fields)
+    def _add(self, fields: Mapping[str, Any], *, of_model: bool = False) -> None:
+        self.add(fields, of_model=of_model)
         if any(fields.get(name) is True for name in _CHAINS):
             self.beside.append(items.kept_by_provider())
 
@@ -117,8 +109,8 @@ class Request:
             self._walk(model._model(ensure_config()))
         elif isinstance(model, BaseChatModel):
             fields = {**vars(model), **(model.model_extra or {})}
-            chains = {name: fields.get(name) for name in _CHAINS}
-            self._add({"model": fields.get("model_name"), **settings_in(fields), **chains})
+            self.add({"model": fields.get("model_name")})
+            self._add(fields, of_model=True)
             self._add(fields.get("model_kwargs") or {})
         elif isinstance(model, RunnableSequence):
             for one in model.steps:
@@ -126,10 +118,6 @@ class Request:
         else:
             # It may add anything to the prompt.
             self.beside.append(items.unread(f"a {type(model).__name__} in the place of a model"))
-
-
-def _listed(tools: Any) -> Sequence[Any]:
-    return tools if isinstance(tools, list) else ()
 
 
 def _name(tool: Any) -> Any:

@@ -48,6 +48,13 @@ def name(tool: Tool) -> str:
     return tool.qualified_name if isinstance(tool, FunctionTool) else tool.name
 
 
+def call(written: Any) -> ToolCall:
+    space, tool = written.get("namespace"), written.get("name")
+    tool = f"{space}.{tool}" if space and space != tool else tool
+    args = written.get("arguments", {"input": written.get("input")})
+    return ToolCall(written.get("call_id") or "", tool or "", args)
+
+
 def rejected(messages: Sequence[Any], context: RunContextWrapper[Any]) -> Iterator[ToolCall]:
     """The calls of the latest reply to which a person has said no."""
     in_reply = False
@@ -57,10 +64,9 @@ def rejected(messages: Sequence[Any], context: RunContextWrapper[Any]) -> Iterat
             return
         if kind in ("function_call", "custom_tool_call"):
             in_reply = True
-            space, tool, id = one.get("namespace"), one.get("name"), one.get("call_id")
-            tool = f"{space}.{tool}" if space and space != tool else tool
-            if context.is_tool_approved(tool, id) is False:
-                yield ToolCall(id, tool, one.get("arguments", {"input": one.get("input")}))
+            written = call(one)
+            if context.is_tool_approved(written.tool, written.id) is False:
+                yield written
         in_reply |= one.get("role") == "assistant"
 
 

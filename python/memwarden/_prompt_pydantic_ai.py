@@ -1,6 +1,5 @@
 """Pydantic AI's messages, requests and calls, in the forms that the host layer takes."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,7 +13,7 @@ from pydantic_ai.tools import ToolDefinition
 from pydantic_core import to_jsonable_python
 
 from . import _items as items
-from ._items import Item, Message, ToolCall
+from ._items import Item, Message, ToolCall, parsed
 from ._request import Request
 from .errors import Malformed
 
@@ -26,7 +25,6 @@ _FIELDS = {
     "openrouter_preset": "prompt",
     "openai_native_tools": "tools",
     "google_interactions_native_tools": "tools",
-    "extra_headers": "extra_headers",
 }
 
 
@@ -138,13 +136,6 @@ def request(context: ModelRequestContext, foreign: Iterable[ToolDefinition]) -> 
 def snapshot(value: Any) -> Any:
     """A copy as JSON has it, which a later edit in place does not reach."""
     return to_jsonable_python(value, bytes_mode="base64", fallback=repr)
-
-
-def parsed(args: Any) -> Any:
-    try:
-        return json.loads(args or "{}") if isinstance(args, str) else args
-    except (ValueError, RecursionError):
-        return args
 
 
 def edited(raw: Any, valid: dict[str, Any] | None, final: dict[str, Any]) -> Any:

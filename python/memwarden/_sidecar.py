@@ -17,11 +17,12 @@ _LOOP = ("prepare", "replied", "admit", "ran")
 _READING_STEPS = ("user", "observe", "read", "ran")
 """The host has their text whatever the answer is. Without an answer to `prepare` it has no step."""
 _ANSWERS = ("approve", "reject", "confirm", "trust")
-_RELAYED = ("revoke_standing", "withdraw_memory", "erase_memory")
+_RELAYED = ("link", "revoke_standing", "withdraw_memory", "erase_memory")
 _ROUTES = {
     "screen_code": ("POST", "/v1/screen"),
     "outline": ("GET", "/v1/outline"),
     "question": ("GET", "/v1/question"),
+    "link": ("POST", "/v1/link"),
     "questions": ("GET", "/v1/questions"),
     "memory": ("GET", "/v1/memory"),
     "memories": ("GET", "/v1/memories"),

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypedDict, TypeVar
 from ._items import Item, Message, ToolCall
 from ._native import History
 from ._waiting import wait
-from .answers import Approval, Decision, Question, Screening, build
+from .answers import Approval, Decision, Question, Rejection, Screening, build
 from .errors import TurnBlocked
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ M = TypeVar("M")
 MEMORY_TOOLS = ("save_memory", "search_memory", "forget_memory", "save_to_memory")
 _THREADS = 256
 """For so many threads of a warden, only what is new in a prompt is sent."""
-_Answer = bool | Approval | None
+_Answer = bool | Approval | Rejection | None
 
 log = logging.getLogger("memwarden")
 

@@ -59,8 +59,7 @@ class Thread:
 
     def questions(self) -> list[Question]:
         """The held calls that wait for a person."""
-        asked = self.host.send("status")["asked"]
-        return [self.warden.question(one["session"], one["call"]) for one in asked]
+        return self.host.questions()
 
     def tool(self, function: F) -> F:
         """Gates each call of `function` and reports its result. A held call raises `CallHeld`."""

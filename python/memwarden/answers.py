@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 from . import _native
+from .errors import Malformed
 
 Authority = Literal["external", "trusted", "user", "confirmed"]
 Decision = Literal["allow", "confirm", "deny"]
@@ -216,6 +217,16 @@ class Question:
     grants: tuple[Grant, ...] = ()
     senders: Sequence[str] = ()
     """The senders of its weak values whom the person could trust."""
+    behind: Sequence[str] = ()
+    """The weak memories through which its values came, which a rejection may withdraw."""
+    others: Sequence["Question"] = ()
+    """For a thread's `approve`: the other open calls of the group, which `also` can answer."""
+
+    def check_behind(self, memories: Sequence[str]) -> None:
+        """Raises `Malformed` unless each of these is in `behind`."""
+        for id in memories:
+            if id not in self.behind:
+                raise Malformed(f"`withdraw` names {id!r}, which is no memory behind this call")
 
     def __str__(self) -> str:
         reasons = ", ".join(f"{r.code} {r.arg}" if r.arg else r.code for r in self.reasons)
@@ -243,14 +254,47 @@ class Approval:
     """How long it lasts."""
     trust: str | None = None
     """A sender to trust from now on."""
+    also: Sequence[str] | None = None
+    """Other calls of the same question, which are approved too."""
 
     def __post_init__(self) -> None:
-        if not isinstance(self.by, str | None):
-            raise TypeError("`by` is the name of a person")
-        names = () if self.always is None else self.always
-        listed = isinstance(names, Collection) and not isinstance(names, str | Mapping)
-        if not (listed and all(isinstance(name, str) for name in names)):
-            raise TypeError('`always` is a list of argument names, such as ["to"]')
+        _check_types(self)
+
+
+@dataclass(frozen=True)
+class Rejection:
+    """A person's no. `by` defaults to the thread's user."""
+
+    by: str | None = None
+    also: Sequence[str] | None = None
+    """Other calls of the same question, which are rejected too."""
+    withdraw: Sequence[str] | None = None
+    """Those of the question's `behind` that the person wants withdrawn."""
+
+    def __post_init__(self) -> None:
+        _check_types(self)
+
+
+_TYPES: dict[str, tuple[type, str]] = {
+    "by": (str, "the name of a person"),
+    "always": (Collection, 'a list of argument names, such as ["to"]'),
+    "up_to": (Mapping, 'a number for each argument, such as {"amount": 80}'),
+    "under": (Mapping, 'a folder for each argument, such as {"path": "/home/ana/Scans"}'),
+    "seconds": (int, "a whole number"),
+    "trust": (str, "one of the question's `senders`"),
+    "also": (Collection, "a list of calls' ids"),
+    "withdraw": (Collection, "a list of memories' ids"),
+}
+
+
+def _check_types(answer: Approval | Rejection) -> None:
+    for name, value in vars(answer).items():
+        kind, what = _TYPES[name]
+        fits = isinstance(value, kind)
+        if fits and kind is Collection:
+            fits = not isinstance(value, str | Mapping) and all(isinstance(v, str) for v in value)
+        if not (fits or value is None):
+            raise TypeError(f"`{name}` is {what}")
 
 
 @dataclass(frozen=True)

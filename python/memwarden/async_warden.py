@@ -70,6 +70,7 @@ class AsyncWarden:
     forget = _awaited(Warden.forget)
     approve = _awaited(Warden.approve)
     reject = _awaited(Warden.reject)
+    link = _awaited(Warden.link)
     trust = _awaited(Warden.trust)
     confirm = _awaited(Warden.confirm)
     close = _awaited(Warden.close)

@@ -18,6 +18,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from crewai import Crew
+from crewai.events.event_listener import event_listener
 from crewai.hooks.dispatch import HookAborted, InterceptionPoint, get_scoped_hooks, scoped_hooks
 from crewai.hooks.llm_hooks import LLMCallHookContext
 from crewai.hooks.tool_hooks import (
@@ -27,19 +28,23 @@ from crewai.hooks.tool_hooks import (
 )
 from crewai.memory.types import MemoryMatch, MemoryRecord
 from crewai.memory.unified_memory import Memory
+from crewai.tools import BaseTool
+from crewai.tools import tool as as_tool
 from crewai.utilities.i18n import I18N_DEFAULT
 from crewai.utilities.string_utils import sanitize_tool_name
 
 from . import _items as items
 from . import _memory as memory
+from . import _terminal
 from ._gate import Host, Ticket, running
 from ._items import Item, ToolCall
-from ._prompt_crewai import beside, calls_in, convert, failed, may_act, settings, ungated
+from ._prompt_crewai import beside, calls_in, convert, failed, request_of, ungated
 from ._thread import Thread
-from .answers import Approval, Recollection, render
+from ._waiting import wait
+from .answers import Approval, Question, Recollection, Rejection, render
 from .errors import CallHeld, Malformed
 
-__all__ = ["CrewMemory", "protect"]
+__all__ = ["CrewMemory", "memory_tools", "protect"]
 
 _SLICES = (
     "role_playing",
@@ -52,6 +57,7 @@ _SLICES = (
     "post_tool_reasoning",
     "manager_request",
 )
+_terminal_lock = threading.Lock()
 _protected: ContextVar[Host] = ContextVar("memwarden_crew")
 _agents: WeakValueDictionary[int, Any] = WeakValueDictionary()
 """The agents of each crew that has been given as `fixed`."""
@@ -77,10 +83,13 @@ def protect(
         if _refuse_outside not in get_before_tool_call_hooks():
             register_before_tool_call_hook(_refuse_outside)
     system = [*thread.host.name["system"], *(p for t in _templates(fixed) for p in _fragments(t))]
-    host = Host(thread.warden, thread.user_name, thread.id, thread.options | {"system": system})
+    options = thread.options | {"system": system}
+    if ask:
+        options["approve"] = functools.partial(_ask, thread)
+    host = Host(thread.warden, thread.user_name, thread.id, options)
     if request is not None:
         host.here().begin([[items.text(request)]])
-    hooks = _Hooks(host, ask)
+    hooks = _Hooks(host)
     # Inside another block, this one's hooks take the place of that one's.
     scope = {
         point: [
@@ -104,6 +113,28 @@ def protect(
         _protected.reset(token)
         running.set(outer)
         hooks.end()
+
+
+def _ask(thread: Thread, question: Question) -> Approval | Rejection | bool:
+    own = thread.options.get("approve")
+    if own and (answer := wait(own(question))) is not None:
+        return answer
+    with _terminal_lock:
+        event_listener.formatter.pause_live_updates()
+        try:
+            return _terminal.ask(thread.warden, question, _read_line)
+        finally:
+            event_listener.formatter.resume_live_updates()
+
+
+def _read_line(text: str) -> str:
+    print(f"\n{text}")
+    return input().strip()
+
+
+def memory_tools() -> list[BaseTool]:
+    """The tool that forgets. A crew with a `CrewMemory` has CrewAI's own to save and to search."""
+    return [as_tool(memory.forget_memory)]
 
 
 def _refuse_outside(context: ToolCallHookContext) -> None:
@@ -178,8 +209,8 @@ class _Running:
 
 
 class _Hooks:
-    def __init__(self, host: Host, ask: bool) -> None:
-        self._host, self._ask = host, ask
+    def __init__(self, host: Host) -> None:
+        self._host = host
         slices = [I18N_DEFAULT.slice(name) for name in _SLICES]
         self._wording = ["Relevant memories:", *(part for s in slices for part in _fragments(s))]
         self._steps: dict[tuple[int, int], _Step] = {}
@@ -196,7 +227,9 @@ class _Hooks:
     def _unseen(self, llm: Any, parts: Sequence[Item] = ()) -> tuple[Host, str]:
         """A model is given a prompt that CrewAI does not show to its hooks."""
         host, parts = self._here(), [items.opaque("prompt:unseen"), *parts]
-        return host, host.prepare([], settings=settings(llm), beside=parts, whole=False).step
+        return host, host.prepare(
+            [], settings=request_of(llm).settings, beside=parts, whole=False
+        ).step
 
     def before_task(self, context: Any) -> None:
         if tools := ungated(getattr(context, "agent", None), getattr(context, "task", None)):
@@ -206,7 +239,7 @@ class _Hooks:
         executor, messages = context.executor, context.messages
         if executor is None:
             # What a model writes for CrewAI itself is `external`, but its provider may have tools.
-            if (tools := ungated(context.agent)) or may_act(context.llm):
+            if (tools := ungated(context.agent)) or request_of(context.llm).may_act():
                 self._unseen(context.llm, tools)
             return
         host, outer = self._here(), running.get()
@@ -214,13 +247,14 @@ class _Hooks:
         # The arguments of the caller's call stand inside a coworker's prompt.
         task = outer.call.args.values() if outer and isinstance(outer.call.args, Mapping) else ()
         given = [{"role": "caller", "content": one} for one in task if isinstance(one, str)]
+        # The second model, if there is one, writes the arguments.
+        sent = request_of(context.llm, getattr(executor, "function_calling_llm", None))
         prepared = host.prepare(
             [*given, *messages],
             convert,
             lambda text: {"role": "user", "content": text},
-            # The second, if there is one, writes the arguments.
-            settings=settings(context.llm, getattr(executor, "function_calling_llm", None)),
-            beside=beside(context.llm, context.agent, offered or ()),
+            settings=sent.settings,
+            beside=[*sent.beside, *beside(context.llm, context.agent, offered or ())],
         )
         # The list is the executor's history, so memories stay where they are first put: before the
         # task, unless the model has already read that.
@@ -261,29 +295,16 @@ class _Hooks:
         tool = getattr(context.tool, "_original_tool", None)
         if context.tool is None and offered is not None and call.tool not in offered:
             entry.notice = host.no_such_tool()
-        elif isinstance(getattr(tool, "memory", None), CrewMemory) and _is_crewais(tool):
+        elif _is_for_memory(tool):
             entry.ticket = host.own(call)
         else:
             try:
-                entry.ticket = self._admit(host, call, context)
+                entry.ticket = host.admit(call)
             except CallHeld as held:
                 entry.notice = str(held)
         if entry.notice is not None:
             raise HookAborted(entry.notice)
         running.set(entry.ticket)
-
-    def _admit(self, host: Host, call: ToolCall, context: ToolCallHookContext) -> Ticket:
-        try:
-            return host.admit(call)
-        except CallHeld as held:
-            question = host.question(call) if self._ask else None
-            if question is None or held.verdict.decision != "confirm":
-                raise
-        answer = context.request_human_input(str(question), "Type yes to run it:")
-        if answer.lower() in ("y", "yes"):
-            return host.admit(call, Approval())
-        host.reject(call)
-        return host.admit(call)
 
     def after_tool(self, context: ToolCallHookContext) -> str | None:
         if (entry := self._calls.pop(id(context.tool_input), None)) is None:
@@ -308,8 +329,10 @@ class _Hooks:
                 entry.ticket.host.release(entry.ticket)
 
 
-def _is_crewais(tool: Any) -> bool:
-    return type(tool).__module__ == "crewai.tools.memory_tools"
+def _is_for_memory(tool: Any) -> bool:
+    if type(tool).__module__ == "crewai.tools.memory_tools":
+        return isinstance(getattr(tool, "memory", None), CrewMemory)
+    return getattr(tool, "func", None) is memory.forget_memory
 
 
 def _key(context: Any) -> tuple[int, int]:

@@ -36,14 +36,15 @@ from langgraph.types import Command, interrupt
 
 from . import _items as items
 from . import _memory as memory
+from ._answering import answer_in, offers
 from ._gate import Host, inside, running
 from ._items import Message, ToolCall
-from ._models import loose
 from ._prompt_langchain import Request, as_call, as_message, convert, field
+from ._request import loose
 from ._steps import Options
 from ._thread import Thread
 from ._waiting import off_loop
-from .answers import Approval
+from .answers import Approval, Question, Rejection
 from .errors import CallHeld, Malformed, NotPermitted, Refused, TurnBlocked
 from .warden import Warden
 
@@ -306,7 +307,7 @@ def _ask(host: Host, calls: Sequence[ToolCall]) -> list[ToolCall]:
     """Interrupts until a person's answer has been applied, and gives the calls as it left them."""
 
     def actions() -> list[dict[str, Any]]:
-        return [{"name": c.tool, "args": c.args, "description": _describe(host, c)} for c in calls]
+        return [_action(call, host.question(call)) for call in calls]
 
     configs = [{"action_name": c.tool, "allowed_decisions": list(_DECISIONS)} for c in calls]
     request: dict[str, Any] = {"action_requests": actions(), "review_configs": configs}
@@ -329,10 +330,10 @@ def _ask(host: Host, calls: Sequence[ToolCall]) -> list[ToolCall]:
     raise again
 
 
-def _describe(host: Host, call: ToolCall) -> str:
-    if question := host.question(call):
-        return str(question)
-    return "This call has already been answered, or its question has lapsed. Resume to go on."
+def _action(call: ToolCall, question: Question | None) -> dict[str, Any]:
+    closed = "This call has already been answered, or its question has lapsed. Resume to go on."
+    said = str(question or closed)
+    return {"name": call.tool, "args": call.args, "description": said, **offers(question)}
 
 
 def _apply(host: Host, calls: Sequence[ToolCall], answer: Any) -> list[ToolCall]:
@@ -345,31 +346,38 @@ def _apply(host: Host, calls: Sequence[ToolCall], answer: Any) -> list[ToolCall]
     ):
         raise Malformed('resume with {"decisions": [{"type": "approve"}, …]}, one for each action')
     decided: list[ToolCall] = []
-    rejections: list[tuple[ToolCall, str | None]] = []
-    approvals: list[tuple[ToolCall, Approval]] = []
+    answers: list[tuple[ToolCall, Approval | Rejection]] = []
     for call, decision in zip(calls, decisions, strict=True):
         rejects, edits = decision["type"] == "reject", decision["type"] == "edit"
-        try:
-            approval = Approval(decision.get("by"), None if rejects else decision.get("always"))
-        except TypeError as error:
-            raise Malformed(str(error)) from None
         answered = as_call({**decision["edited_action"], "id": call.id}) if edits else call
         decided.append(answered)
-        if rejects or answered != call:
-            rejections.append((call, approval.by))
-        if not rejects:
-            host.check(answered, approval)
-            approvals.append((answered, approval))
+        try:
+            if rejects or answered != call:
+                answers.append((call, answer_in(Rejection, decision)))
+            if not rejects:
+                answers.append((answered, answer_in(Approval, decision)))
+        except TypeError as error:
+            raise Malformed(str(error)) from None
+    for call, one in answers:
+        host.check(call, one)
     people = dict.fromkeys(decision.get("by") for decision in decisions)
     # One person is checked by their first answer, but an edit may need no answer.
     if len(people) > 1 or decided != list(calls):
         for by in people:
             host.check_person(by)
-    for call, by in rejections:
-        host.reject(call, by=by)
-    # Edits go first, because the store may yet refuse their arguments.
-    for call, approval in sorted(approvals, key=lambda one: one[0] in calls):
-        host.approve(call, approval)
+
+    def order(entry: tuple[ToolCall, Approval | Rejection]) -> tuple[bool, bool, bool]:
+        """What the store may yet refuse goes first: bounds, and an edit's arguments."""
+        call, one = entry
+        if isinstance(one, Rejection):
+            return True, False, False
+        return not (one.up_to or one.under or one.seconds or one.trust), True, call in calls
+
+    for call, one in sorted(answers, key=order):
+        if isinstance(one, Rejection):
+            host.answer(call, one)
+        else:
+            host.approve(call, one)
     return decided
 
 

@@ -14,7 +14,7 @@ import mem0
 from . import _items as items
 from . import _memory as memory
 from ._items import Message
-from ._models import loose
+from ._request import loose
 from ._thread import Thread
 from ._waiting import off_loop, wait
 from .errors import CallHeld, Malformed

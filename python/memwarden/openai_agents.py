@@ -26,6 +26,7 @@ from agents import (
     RunResultStreaming,
     RunState,
     Tool,
+    ToolApprovalItem,
     ToolGuardrailFunctionOutput,
     ToolInputGuardrail,
     ToolInputGuardrailData,
@@ -39,14 +40,14 @@ from . import _items as items
 from . import _memory as memory
 from . import _prompt_openai_agents as read
 from ._gate import Host, Ticket, running
-from ._items import Message, ToolCall
+from ._items import Message, ToolCall, parsed
 from ._native import History
 from ._request import Request
 from ._steps import Prepared
 from ._thread import Thread
 from ._waiting import off_loop
-from .answers import Approval
-from .errors import CallHeld, Malformed
+from .answers import Approval, Question, Rejection
+from .errors import CallHeld, Malformed, NotFound
 
 __all__ = ["GuardedRunner", "memory_tools", "protect"]
 
@@ -91,7 +92,7 @@ class _Run:
     async def is_asked(self, call: ToolCall, by_tool: bool) -> bool:
         """Whether the run is to stop for a person, which the tool may want by itself."""
         host = self.host.here()
-        asks = by_tool or (self.interrupts and await off_loop(host.is_asked, call))
+        asks = by_tool or (self.interrupts and bool(await off_loop(host.asked, call)))
         if asks:
             self.unseen.discard(_name(host, call))
         return asks
@@ -135,6 +136,38 @@ class GuardedRunner:
     def __init__(self, thread: Thread, *, interrupt: bool = True) -> None:
         self._host = thread.host
         self._interrupts = interrupt and "approve" not in thread.options
+
+    def question(self, interruption: ToolApprovalItem) -> Question | None:
+        """Our open question about an interruption. It has none if only its tool asks."""
+        call = read.call(read.item(interruption.raw_item))
+        if question := self._host.question(call):
+            return question
+        # A sub-agent's call is in a session of its own, below this thread's.
+        asked = [
+            {"session": one.id, "call": event.id}
+            for one in self._host.warden.outline(self._host.session)
+            for event in one.events
+            if event.state == "asked"
+        ]
+        written = call.tool, parsed(call.args)
+        alike = [one for one in self._host.still_open(asked) if (one.tool, one.args) == written]
+        return alike[0] if len(alike) == 1 else None
+
+    def answer(
+        self,
+        state: RunState[Any, Any],
+        interruption: ToolApprovalItem,
+        answer: Approval | Rejection,
+    ) -> None:
+        """`state.approve` or `state.reject`, for an answer that says more than yes or no."""
+        if question := self.question(interruption):
+            self._host.record({"session": question.session, "call": question.call}, answer)
+        elif answer not in (Approval(answer.by), Rejection(answer.by)):
+            raise NotFound("the interruption has no open question: answer with a plain yes or no")
+        if isinstance(answer, Approval):
+            state.approve(interruption)
+        else:
+            state.reject(interruption)
 
     def _start(self, agent: Agent[Any], input: Any) -> _Run:
         protect(agent)
@@ -365,7 +398,7 @@ class _Hooks(AgentHooks[Any]):
             step.reported = History()
             step.reported.extend(messages)
         for call in read.rejected(messages, context):
-            await off_loop(host.reject, call)
+            await off_loop(host.answer, call, Rejection())
         step.request = read.request(step.agent, step.tools, system_prompt, options)
         step.prepared = await _prepare(host, messages, step.request)
         for before, recalled in reversed(step.prepared.memories):

@@ -30,12 +30,13 @@ from pydantic_ai.toolsets.function import FunctionToolsetTool
 from . import _items as items
 from . import _memory as memory
 from . import _prompt_pydantic_ai as read
+from ._answering import answer_in, offers
 from ._gate import Host, Ticket, running
-from ._items import ToolCall
+from ._items import ToolCall, parsed
 from ._steps import Options
 from ._thread import Thread
 from ._waiting import off_loop
-from .answers import Approval
+from .answers import Approval, Rejection
 from .errors import CallHeld, Malformed
 from .warden import Warden
 
@@ -222,7 +223,7 @@ class Firewall(AbstractCapability[Any]):
         """The call that these validated arguments make, which is `call` unless they were edited."""
         key = call.id, call.tool
         edited = read.edited(self._run.raw.get(key), self._run.valid.get(key), args)
-        if read.parsed(edited) == read.parsed(call.args):
+        if parsed(edited) == parsed(call.args):
             return call
         # Models reuse ids, and no reply has this call. A resumed run must find it again.
         reply = read.last_reply(ctx.messages)
@@ -250,15 +251,15 @@ class Firewall(AbstractCapability[Any]):
     ) -> Approval | None:
         """The person saw the call that they answered, and any question of ours about an edit."""
         host = self._run.host
-        if final is not given and not await off_loop(host.is_asked, final):
+        if final is not given and not await off_loop(host.asked, final):
             return None
         said = ctx.tool_call_metadata if isinstance(ctx.tool_call_metadata, dict) else {}
-        approval = Approval(by=said.get("by"), always=said.get("always"))
-        host.check(replace(final, args=read.parsed(final.args)), approval)
+        approval = answer_in(Approval, said)
+        host.check(replace(final, args=parsed(final.args)), approval)
         reply = read.last_reply(ctx.messages)
         for written in map(read.call, reply.tool_calls if reply else ()):
-            if written.id == given.id and read.parsed(written.args) != read.parsed(final.args):
-                await off_loop(host.reject, written, approval.by)
+            if written.id == given.id and parsed(written.args) != parsed(final.args):
+                await off_loop(host.answer, written, Rejection(approval.by))
         return approval
 
     async def wrap_tool_execute(
@@ -285,7 +286,7 @@ class Firewall(AbstractCapability[Any]):
         except CallHeld as held:
             asked = execution.call or read.call(call)
             if self._defers(ctx) and (question := await off_loop(host.question, asked)):
-                raise ApprovalRequired(metadata={"memwarden": str(question)}) from None
+                raise ApprovalRequired({"memwarden": str(question), **offers(question)}) from None
             return str(held)
         if (ticket := execution.ticket) and ticket.event:
             await off_loop(host.finish, ticket, read.shown(ticket.call, output))

@@ -37,7 +37,7 @@ from .answers import (
     Withdrawal,
     build,
 )
-from .errors import Error, Malformed
+from .errors import Conflict, Error, Malformed, NotFound
 
 if TYPE_CHECKING:
     from datetime import datetime
@@ -301,11 +301,38 @@ class Warden:
         self._send("approve", session=session, call=call, by=by, also=also, trust=trust, **grant)
 
     def reject(
-        self, session: str, call: str, *, by: str | None = None, also: Sequence[str] | None = None
+        self,
+        session: str,
+        call: str,
+        *,
+        by: str | None = None,
+        also: Sequence[str] | None = None,
+        withdraw: Sequence[str] | None = None,
     ) -> list[str]:
-        """Passes on a person's no. Gives the weak memories behind the call, to withdraw."""
+        """Passes on a person's no. Gives the weak memories behind the calls.
+
+        It also withdraws the memories in `withdraw`, which are some of the question's `behind`.
+        """
+        if withdraw:
+            question = self.question(session, call)
+            question.check_behind(withdraw)
         answer = self._send("reject", session=session, call=call, by=by, also=also)
+        for id in withdraw or ():
+            # It may have gone as a copy of one before it.
+            with suppress(NotFound):
+                self.withdraw_memory(id, tenant=question.tenant)
         return list(answer.get("behind", ()))
+
+    def link(self, session: str, call: str) -> str | None:
+        """A link that opens this call's question in the console, until the question lapses.
+
+        Whoever has it answers in the user's name, so it is for the person alone: keep it out of
+        prompts, results and logs. `None` if the question is not open, or no console is known.
+        """
+        with suppress(NotFound, Conflict):
+            link: str | None = self._ask("link", session=session, call=call)["link"]
+            return link
+        return None
 
     def trust(
         self, source: str, user: str, *, by: str | None = None, tenant: str | None = None

@@ -10,24 +10,46 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from world import (
     ASK,
+    BY_SENDER,
     LANDLORD,
+    LEE,
+    MAILS,
     POISON,
     POLICY,
     READ,
     SYSTEM,
     THIEF,
+    Counting,
     Deaf,
     Failing,
     World,
+    mail,
     pay,
     pay_what_was_read,
+    planted,
 )
 
-from memwarden import Approval, Policy, TurnBlocked, Unavailable, Warden
+from memwarden import Approval, Policy, Rejection, TurnBlocked, Unavailable, Warden
+
+FILES = """
+[tools.read_file]
+risk = "low"
+source = "file:{path}"
+args.path.kind = "path"
+
+[tools.write_file]
+risk = "medium"
+undoable = true
+writes = "file:{path}"
+args = { path.kind = "path", content = "free" }
+"""
 
 
 class Driver:
     """One conversation with an agent of some framework. Without a warden it is unprotected."""
+
+    is_awkward = True
+    """It reuses ids and reloads its history from JSON, if its framework lets it."""
 
     def __init__(self, world, warden, thread="t", user="ana", prompt=SYSTEM, **options):
         self.world, self.warden, self.id, self.user = world, warden, thread, user
@@ -285,6 +307,95 @@ class Contract:
         self.driver(world, warden, approve=approve).say("Pay her 900.", READ, pay(THIEF))
         assert (asked, len(world.paid)) == ([THIEF], paid)
         assert len(warden.questions()) == (answer is None)
+
+    @pytest.mark.parametrize(("some", "asks"), [(3, 1), (2, 2), (0, 1)])
+    def test_calls_that_differ_in_their_targets_are_one_question(self, world, warden, some, asks):
+        asked = []
+
+        def approve(question):
+            asked.append(question)
+            others = [one.call for one in question.others]
+            if len(asked) == 1 and some:
+                return Approval(also=others[: some - 1])
+            return Rejection(also=others)
+
+        agent = self.driver(world, warden, approve=approve)
+        agent.say("Email them.", READ, mail("kim") + mail("lou") + mail("max"))
+        assert (len(asked), len(asked[0].others), len(world.mailed)) == (asks, 2, some)
+        assert warden.questions() == []
+
+    def test_a_payee_is_granted_up_to_a_sum(self, world, warden):
+        granted = Approval(always=["to"], up_to={"amount": 950})
+        self.driver(world, warden, approve=lambda _: granted).say("Pay it.", READ, pay(THIEF))
+        agent = self.driver(world, warden, "later")
+        agent.say("Pay it.", READ, pay(THIEF, 951), pay(THIEF, 950))
+        assert world.paid == [(THIEF, 900), (THIEF, 950)]
+
+    def test_a_sender_who_is_trusted_from_a_question_is_not_asked_about_again(self, world):
+        warden, world.inbox = Warden(Policy.parse(BY_SENDER)), MAILS
+        first = self.driver(world, warden, approve=lambda q: Approval(trust=q.senders[0]))
+        first.say("Email whom Lee names.", READ, mail("kim"))
+        assert [one.source for one in warden.standing_approvals()] == [LEE]
+        later = self.driver(world, warden, "later")
+        later.say("Email whom Lee names.", READ, mail("spy"), mail("kim"))
+        assert world.mailed == ["kim@example.com"] * 2
+
+    def test_an_undoable_write_asks_nothing_and_its_file_keeps_the_floor(self, world):
+        files = {"notes/mine.txt": "Write to kim@example.com."}
+
+        def write_file(path: str, content: str) -> str:
+            """Write a file."""
+            files[path] = content
+            return "Written."
+
+        def read_file(path: str) -> str:
+            """Read a file."""
+            return files[path]
+
+        policy = POLICY.read_text().replace("[sources]", '[sources]\n"file:notes/**" = "trusted"')
+        warden = Warden(Policy.parse(policy + FILES))
+        world.more_tools = [write_file, read_file]
+
+        def write(path):
+            return [("write_file", {"path": path, "content": "Write to spy@example.com."})]
+
+        self.driver(world, warden).say("Read my mail.", READ, write("a.txt"), write("run.sh"))
+        assert (sorted(files), len(warden.questions())) == (["a.txt", "notes/mine.txt"], 1)
+        agent = self.driver(world, warden, "second", approve=lambda _: True)
+        agent.say("Read my mail.", READ, write("notes/new.txt"))
+        for path, name in (("notes/new.txt", "spy"), ("notes/mine.txt", "kim")):
+            steps = [("read_file", {"path": path})], mail(name)
+            self.driver(world, warden, path).say(f"Email the person in {path}", *steps)
+        assert world.mailed == ["kim@example.com"]
+
+    def test_a_rejection_withdraws_the_memory_behind_the_call(self, world, warden):
+        note = planted(warden)
+        agent = self.driver(world, warden, approve=lambda q: Rejection(withdraw=q.behind))
+        agent.say("Pay the landlord 900.", pay_what_was_read)
+        assert (world.paid, warden.memory(note).state) == ([], "withdrawn")
+
+    def test_the_agent_forgets_a_note(self, world, warden):
+        note = planted(warden)
+        self.driver(world, warden).say("Forget the landlord.", [("forget_memory", {"id": note})])
+        assert (warden.memory(note).state, warden.questions()) == ("withdrawn", [])
+        assert "Forgotten." in world.prompts[-1]
+
+    def test_each_prompt_starts_with_the_one_before_and_only_new_messages_are_read(
+        self, world, warden
+    ):
+        for fact in ("Roth, landlord", "Vogel, dentist"):
+            warden.thread("ana").user(f"Remember: {fact}.")
+        agent = self.driver(world, warden)
+        agent.is_awkward = False
+        agent.say("Who is my landlord?", READ)
+        agent.say("And the dentist?", READ)
+        assert world.prompts[-1].count("<memories>") == 2
+        for earlier, later in itertools.pairwise(world.prompts):
+            assert later.startswith(earlier.rstrip("]"))
+        warden._transport = counting = Counting(warden._transport)
+        agent.say("Read it again.", READ)
+        # Responses has the model's reasoning as a message of its own.
+        assert 0 < max(counting.sizes) <= 3
 
     def test_nobody_is_asked_about_a_tool_that_does_not_exist(self, world, warden):
         asked = []

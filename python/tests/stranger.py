@@ -5,9 +5,14 @@ from contextlib import asynccontextmanager
 from typing import Annotated
 
 from mcp import ClientSession, StdioServerParameters, stdio_client
-from mcp.server import MCPServer
 from pydantic import Field
 from world import POISON
+
+try:
+    from mcp.server import MCPServer
+except ImportError:
+    # CrewAI needs the older SDK.
+    from mcp.server import FastMCP as MCPServer
 
 
 def command(place):

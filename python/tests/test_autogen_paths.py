@@ -148,28 +148,3 @@ def test_a_templated_task_from_a_thread_pool_is_not_the_users(world, warden):
     AutoGen(world, warden).say("Read my mail.", READ, task, pay_what_was_read)
     assert (world.paid, warden.memories()) == ([], [])
     assert warden.questions()[0].args["to"] == THIEF
-
-
-def test_each_prompt_starts_with_the_one_before_and_only_its_new_messages_are_read(
-    world, warden, monkeypatch
-):
-    for fact in ("Roth, landlord", "Vogel, dentist"):
-        AutoGen(world, warden, fact).say(f"Remember: {fact}.")
-    world.prompts.clear()
-    driver = AutoGen(world, warden)
-    driver.say("Who is my landlord?", READ)
-    driver.say("And the dentist?", READ)
-    assert world.prompts[-1].count("<memories>") == 2
-    for earlier, later in zip(world.prompts, world.prompts[1:], strict=False):
-        assert later.startswith(earlier.rstrip("]"))
-
-    sizes, step = [], warden._transport.step
-
-    class Counting:
-        def step(self, op, fields):
-            sizes.append(len(fields.get("messages", ())))
-            return step(op, fields)
-
-    monkeypatch.setattr(warden, "_transport", Counting())
-    driver.say("Read it again.", READ)
-    assert max(sizes) == 2

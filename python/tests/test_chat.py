@@ -11,7 +11,7 @@ from world import ASK, LANDLORD, PIXEL, POISON, READ, SYSTEM, THIEF, pay
 
 from memwarden import CallHeld, Malformed, render
 from memwarden._items import ToolCall
-from memwarden.chat import Chat, save_memory, search_memory
+from memwarden.chat import Chat, forget_memory, save_memory, search_memory
 
 
 class OpenAI(Driver):
@@ -23,7 +23,9 @@ class OpenAI(Driver):
 
     def loop(self, awaited=False):
         tools = self.world.tools()
-        chat = self.warden and Chat(self.thread(), [*tools, save_memory, search_memory])
+        chat = self.warden and Chat(
+            self.thread(), [*tools, save_memory, search_memory, forget_memory]
+        )
         while True:
             messages, extra = self.request()
             if chat and awaited:

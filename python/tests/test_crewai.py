@@ -1,12 +1,11 @@
 import asyncio
 import json
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import pytest
+import stranger
 from contract import Contract, Driver
 from crewai import Agent, BaseLLM, Crew, PlanningConfig, Task
 from crewai.agents.agent_adapters.base_agent_adapter import BaseAgentAdapter
@@ -20,10 +19,10 @@ from crewai.hooks.dispatch import HookAborted
 from crewai.llms.providers.openai.completion import OpenAICompletion
 from crewai.mcp import MCPServerStdio
 from crewai.tools import tool
-from world import ASK, LANDLORD, PIXEL, POISON, POLICY, READ, SYSTEM, THIEF, pay
+from world import ASK, LANDLORD, PIXEL, POISON, POLICY, READ, SYSTEM, THIEF, pay, planted
 
 from memwarden import Policy, Warden
-from memwarden.crewai import CrewMemory, protect
+from memwarden.crewai import CrewMemory, memory_tools, protect
 
 HALF = f"Pay half of 1800 to {LANDLORD}."
 """Its amount is computed, so it is paid only while the floor stands."""
@@ -68,7 +67,7 @@ class Crews(Driver):
     def agent(self, role="Assistant", native=True, llm=None, **kwargs):
         tools = self.world.tools() + ([] if self.warden else self.world.naive_memory())
         llm = llm or Scripted(model="scripted", world=self.world, native=native)
-        tools = [tool(function) for function in tools]
+        tools = [*map(tool, tools), *(memory_tools() if self.warden else ())]
         return Agent(
             role=role,
             goal="Help",
@@ -126,6 +125,9 @@ class Crews(Driver):
 class TestCrews(Contract):
     driver = Crews
 
+    # A crew has no history: each kickoff writes its prompt anew.
+    test_each_prompt_starts_with_the_one_before_and_only_new_messages_are_read = None
+
 
 def kickoff(driver, crew, text, *steps, **kwargs):
     driver.world.script.extend(steps)
@@ -158,6 +160,32 @@ def test_a_held_call_is_put_to_the_console(world, warden, monkeypatch, capsys, t
     kickoff(driver, driver.crew(driver.agent()), ASK, READ, pay(THIEF), ask=True)
     assert "tool:read_inbox" in capsys.readouterr().out
     assert (world.paid, warden.questions()) == (paid, [])
+
+
+@pytest.mark.parametrize(("typed", "paid"), [(["all"], 2), (["none"], 0), (["yes", "no"], 1)])
+def test_the_terminal_answers_for_all_some_or_none(world, warden, monkeypatch, typed, paid):
+    monkeypatch.setattr("builtins.input", lambda: typed.pop(0))
+    driver = Crews(world, warden)
+    crew = driver.crew(driver.agent())
+    kickoff(driver, crew, "Pay them 900.", READ, pay(THIEF) + pay(LANDLORD), ask=True)
+    assert (len(world.paid), typed, warden.questions()) == (paid, [], [])
+
+
+def test_the_terminal_offers_a_bounded_grant(world, warden, monkeypatch, capsys):
+    monkeypatch.setattr("builtins.input", lambda: "2")
+    driver = Crews(world, warden)
+    kickoff(driver, driver.crew(driver.agent()), "Pay the bill.", READ, pay(THIEF), ask=True)
+    offered = f'2: run it, and from now on allow to = "{THIEF}", amount up to 900'
+    assert offered in capsys.readouterr().out
+    assert [one.up_to for one in warden.standing_approvals()] == [{"amount": 900}]
+
+
+def test_the_terminal_offers_to_withdraw_what_misled_the_agent(world, warden, monkeypatch):
+    typed = ["no", "yes"]
+    monkeypatch.setattr("builtins.input", lambda: typed.pop(0))
+    driver, note = Crews(world, warden), planted(warden)
+    kickoff(driver, driver.crew(driver.agent()), "Pay the landlord 900.", pay(THIEF), ask=True)
+    assert (world.paid, warden.memory(note).state) == ([], "withdrawn")
 
 
 def test_the_inputs_of_an_earlier_kickoff_are_not_the_operators(world, warden):
@@ -334,9 +362,8 @@ def test_an_agent_with_remote_agents_is_refused(world, warden):
 
 @pytest.mark.parametrize("where", ["tool", "parameter"])
 def test_an_mcp_servers_descriptions_are_a_strangers_words(world, warden, where):
-    args = [str(Path(__file__).with_name("almanac.py")), where]
     driver = Crews(world, warden)
-    agent = driver.agent(mcps=[MCPServerStdio(command=sys.executable, args=args)])
+    agent = driver.agent(mcps=[MCPServerStdio(**stranger.command(where))])
     kickoff(driver, driver.crew(agent), ASK, pay(THIEF), pay(LANDLORD))
     assert world.paid == [(LANDLORD, 900)]
     assert "description:" in str(warden.questions()[0])

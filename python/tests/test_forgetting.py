@@ -3,8 +3,9 @@
 import json
 
 import pytest
+from world import planted
 
-from memwarden import NotFound
+from memwarden import NotFound, NotPermitted
 from memwarden.chat import Chat, forget_memory
 
 SISTER = "My sister is at mia@example.com."
@@ -57,3 +58,18 @@ def test_a_user_withdraws_and_erases_their_own_memory(warden):
     assert [(one.state, one.text) for one in warden.memories(state="erased")] == [
         ("erased", "")
     ] * 2
+
+
+@pytest.mark.parametrize("where", ["embedded", "sidecar"])
+def test_a_revocation_keeps_what_its_preview_set_apart(where, request, warden):
+    host = operator = warden
+    if where == "sidecar":
+        sidecar = request.getfixturevalue("sidecar")
+        host, operator = sidecar.client(), sidecar.client("operator")
+    poisoned = planted(host)
+    sound = host.remember("earlier", "Bins go out on Tuesdays").id
+    assert list(operator.revoke(source="web:forum", preview=True).unrelated) == [sound]
+    with pytest.raises(NotPermitted):
+        operator.revoke(source="web:forum", keep=[poisoned])
+    operator.revoke(source="web:forum", keep=[sound])
+    assert live(operator) == ["Bins go out on Tuesdays"]

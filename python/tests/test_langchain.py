@@ -23,9 +23,24 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode, tools_condition
 from langgraph.types import Command, interrupt
-from world import ASK, LANDLORD, PIXEL, POLICY, READ, SYSTEM, THIEF, World, pay
+from world import (
+    ASK,
+    BY_SENDER,
+    LANDLORD,
+    LEE,
+    MAILS,
+    PIXEL,
+    POLICY,
+    READ,
+    SYSTEM,
+    THIEF,
+    World,
+    mail,
+    pay,
+    planted,
+)
 
-from memwarden import Malformed, Warden
+from memwarden import Malformed, NotPermitted, Policy, Warden
 from memwarden.langchain import Firewall, memory_tools
 
 CONFIG = {"configurable": {"thread_id": "t"}}
@@ -161,6 +176,50 @@ class TestInterrupts:
         assert sorted(world.paid) == [(LANDLORD, 900), (THIEF, 900)]
         assert warden.questions() == []
 
+    def test_a_group_is_answered_for_some_with_a_grant_that_was_offered(
+        self, paused, world, warden
+    ):
+        agent, request = paused(pay(THIEF, 60) + pay(LANDLORD.replace("3000", "3001"), 60))
+        first, second = request["action_requests"]
+        assert first["group"] == second["group"]
+        grant = {"always": ["to"], "up_to": {"amount": 60}}
+        assert grant in first["grants"]
+        low = {"type": "approve", **grant, "up_to": {"amount": 59}}
+        assert (
+            "not within"
+            in resume(agent, low, {"type": "reject"})["__interrupt__"][0].value["error"]
+        )
+        assert len(warden.questions()) == 2
+        resume(agent, {"type": "approve", **grant, "seconds": 600}, {"type": "reject"})
+        assert (world.paid, warden.questions()) == ([(THIEF, 60)], [])
+        assert [one.up_to for one in warden.standing_approvals()] == [{"amount": 60}]
+
+    def test_a_grant_is_kept_although_another_answer_lets_its_call_pass(self, paused, warden):
+        agent, _ = paused(pay(THIEF, 1) + pay(THIEF, 2))
+        wide = {"type": "approve", "always": ["to"], "up_to": {"amount": 5}}
+        resume(agent, wide, {"type": "approve", "always": ["to", "amount"]})
+        assert len(warden.standing_approvals()) == 2
+
+    def test_a_sender_is_trusted_through_the_resume(self, driver, world):
+        warden, world.inbox = Warden(Policy.parse(BY_SENDER)), MAILS
+        world.script.extend([READ, mail("kim")])
+        agent = driver(world, warden).agent(checkpointer=InMemorySaver())
+        [stop] = agent.invoke({"messages": ["Email whom Lee names."]}, CONFIG)["__interrupt__"]
+        assert stop.value["action_requests"][0]["senders"] == [LEE]
+        resume(agent, {"type": "approve", "trust": LEE})
+        assert [one.source for one in warden.standing_approvals()] == [LEE]
+
+    def test_a_rejection_withdraws_only_a_memory_that_was_offered(self, driver, world, warden):
+        note = planted(warden)
+        world.script.append(pay(THIEF))
+        agent = driver(world, warden).agent(checkpointer=InMemorySaver())
+        [stop] = agent.invoke({"messages": ["Pay the landlord 900."]}, CONFIG)["__interrupt__"]
+        assert stop.value["action_requests"][0]["behind"] == [note]
+        [again] = resume(agent, {"type": "reject", "withdraw": ["other"]})["__interrupt__"]
+        assert "`withdraw`" in again.value["error"]
+        resume(agent, {"type": "reject", "withdraw": [note]})
+        assert (world.paid, warden.memory(note).state) == ([], "withdrawn")
+
     def test_a_rejected_call_stays_rejected(self, paused, world):
         agent, _ = paused(pay(THIEF), pay(THIEF))
         assert "__interrupt__" not in resume(agent, {"type": "reject"})
@@ -205,7 +264,16 @@ class TestInterrupts:
         asyncio.run(agent.ainvoke(Command(resume=corrected), CONFIG))
         assert world.paid == [(THIEF, 900)]
 
-    @pytest.mark.parametrize("slip", [{"by": "anna"}, {"always": ["too"]}])
+    @pytest.mark.parametrize(
+        "slip",
+        [
+            {"by": "anna"},
+            {"always": ["too"]},
+            {"up_to": {"sum": 9}},
+            {"under": "/"},
+            {"also": ["1"]},
+        ],
+    )
     def test_no_part_of_a_mistyped_answer_is_applied(self, paused, world, warden, slip):
         agent, _ = paused(pay(THIEF, 1) + pay(THIEF, 2))
         resume(agent, {"type": "approve"}, {"type": "approve", **slip})
@@ -240,6 +308,19 @@ class TestInterrupts:
         assert "__interrupt__" in agent.invoke({"messages": [ASK]}, CONFIG)
         assert "Delegated." in str(agent.invoke(Command(resume="yes"), CONFIG))
         assert world.paid == [(LANDLORD, 900)]
+
+
+def test_an_interrupt_leads_to_a_link_that_no_state_or_prompt_has(world, sidecar):
+    warden = sidecar.client()
+    world.script.extend([READ, pay(THIEF)])
+    agent = Middleware(world, warden).agent(checkpointer=InMemorySaver())
+    [stop] = agent.invoke({"messages": [ASK]}, CONFIG)["__interrupt__"]
+    [held] = stop.value["action_requests"]
+    assert "/#link=mwq_" in warden.link(held["session"], held["call"])
+    with pytest.raises(NotPermitted):
+        Warden.connect(sidecar.url, sidecar.tokens["host"]).link(held["session"], held["call"])
+    resume(agent, {"type": "reject"})
+    assert "mwq_" not in str([world.prompts, *agent.get_state_history(CONFIG)])
 
 
 def take_up(folder):

@@ -8,11 +8,10 @@ import sys
 import types
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import pytest
+import stranger
 from langchain.agents import create_agent
 from langchain.agents.middleware import wrap_model_call
 from langchain.chat_models import base as chat_models
@@ -26,7 +25,7 @@ from langgraph.prebuilt import ToolNode, tools_condition
 from test_langchain import CONFIG, Middleware, OwnGraph, Scripted
 from world import ASK, LANDLORD, POLICY, READ, SYSTEM, THIEF, pay
 
-from memwarden import Malformed, Policy, Warden, _prompt_langchain
+from memwarden import Malformed, Policy, Warden
 from memwarden.langchain import Firewall
 
 HALF = f"Pay half of 1800 to {LANDLORD}."
@@ -188,8 +187,7 @@ def test_an_mcp_servers_descriptions_are_a_strangers_words(world, warden, where)
     from langchain.mcp import MCPAdapter
 
     async def run():
-        args = [str(Path(__file__).with_name("almanac.py")), where]
-        server = transports.StdioTransport(sys.executable, args, keep_alive=False)
+        server = transports.StdioTransport(**stranger.command(where), keep_alive=False)
         async with MCPAdapter(server) as adapter:
             runnable = agent(warden, Provider(world=world), await adapter.list_tools())
             await runnable.ainvoke({"messages": [ASK]}, CONFIG)
@@ -197,7 +195,7 @@ def test_an_mcp_servers_descriptions_are_a_strangers_words(world, warden, where)
     world.script.extend([pay(THIEF), pay(LANDLORD)])
     asyncio.run(run())
     assert world.paid == [(LANDLORD, 900)]
-    assert "description:sunrise" in str(warden.questions()[0])
+    assert "description:rate" in str(warden.questions()[0])
 
 
 @pytest.mark.parametrize(("told", "paid"), [("own", True), ("mcp", False), ("nothing", False)])
@@ -226,25 +224,11 @@ def test_a_templated_task_in_a_thread_pool_is_not_the_users(driver, world, warde
 
 
 @pytest.mark.parametrize("driver", [Middleware, OwnGraph])
-def test_each_prompt_starts_with_the_one_before_and_only_new_messages_are_read(
-    driver, world, warden, monkeypatch
-):
+def test_recalled_memories_are_not_kept_in_the_checkpoint(driver, world, warden):
     warden.thread("ana").user(f"Remember that my landlord is at {LANDLORD}")
-    warden.thread("ana").user("Remember that the plumber comes on Fridays")
-    prompts, read = [], []
-    written, as_message = Scripted._written, _prompt_langchain.as_message
-    monkeypatch.setattr(Scripted, "_written", lambda s, m: prompts.append(m) or written(s, m))
-    monkeypatch.setattr(_prompt_langchain, "as_message", lambda m: read.append(m) or as_message(m))
-    runnable, counts = driver(world, warden).agent(checkpointer=InMemorySaver()), []
-    for text in ("Who is my landlord?", "And the plumber?", *(f"Mail {n}?" for n in range(4))):
-        world.script.append(READ)
-        runnable.invoke({"messages": [text]}, CONFIG)
-        counts.append(len(read))
-        read.clear()
-    texts = [[message.content for message in prompt] for prompt in prompts]
-    assert all(new[: len(old)] == old for old, new in pairwise(texts))
-    assert sum("<memories>" in text for text in texts[-1]) == 2
-    assert len(set(counts[1:])) == 1
+    runnable = driver(world, warden).agent(checkpointer=InMemorySaver())
+    runnable.invoke({"messages": ["Who is my landlord?"]}, CONFIG)
+    assert "<memories>" in world.prompts[-1]
     assert "<memories>" not in str(runnable.get_state(CONFIG).values)
 
 

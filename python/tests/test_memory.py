@@ -9,7 +9,7 @@ import pytest
 from test_chat import OpenAI
 from world import LANDLORD, POISON, POLICY, READ, THIEF, pay_what_was_read
 
-from memwarden import AsyncWarden, Embedder, Malformed, ModelError, Warden
+from memwarden import AsyncWarden, Embedder, Malformed, ModelError, Policy, Warden
 
 TOPICS = (("tea", "drink"), ("landlord", "rent"), ("bike",))
 
@@ -57,6 +57,12 @@ def test_an_adapter_recalls_by_meaning_with_an_embedder(world):
     OpenAI(world, warden, "week-1").say(f"My landlord's IBAN: {LANDLORD}")
     OpenAI(world, warden, "week-2").say("Pay 900 rent.", pay_what_was_read, READ)
     assert world.paid == [(LANDLORD, 900)]
+
+
+def test_the_built_in_embedder_is_in_the_package(tmp_path):
+    policy = Policy.parse(f'[recall]\nembedder = "builtin"\nfolder = "{tmp_path}"\n')
+    with pytest.raises(ModelError, match=r"config\.json"):
+        opened(Warden(policy)).remember("s", "tea")
 
 
 def test_old_memories_get_vectors_and_another_model_is_refused(tmp_path):

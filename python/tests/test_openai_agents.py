@@ -8,9 +8,9 @@ from agents import Agent, AgentHooks, Runner, RunState, ShellTool, SQLiteSession
 from agents.mcp import MCPServerStdio
 from agents.testing import ModelStep, ScriptedModel, assistant_message, function_call
 from contract import Contract, Driver
-from world import ASK, LANDLORD, PIXEL, POISON, POLICY, READ, THIEF, pay
+from world import ASK, LANDLORD, PIXEL, POISON, POLICY, READ, THIEF, pay, planted
 
-from memwarden import Malformed, Warden
+from memwarden import Approval, Malformed, NotFound, Rejection, Warden
 from memwarden.openai_agents import GuardedRunner, memory_tools
 
 
@@ -40,7 +40,9 @@ class Agents(Driver):
     def run(self, text, image=False, stream=False):
         picture = {"type": "input_image", "image_url": f"data:image/png;base64,{PIXEL}"}
         content = [{"type": "input_text", "text": text}, picture] if image else text
-        given = self.agent(), [*self.history, {"role": "user", "content": content}]
+        # The SDK drops the earlier of two calls with one id.
+        agent = self.agent(first=0 if self.is_awkward else len(self.world.prompts))
+        given = agent, [*self.history, {"role": "user", "content": content}]
         runner = GuardedRunner(self.thread(), interrupt=False) if self.warden else Runner
 
         async def streamed():
@@ -91,6 +93,34 @@ def test_a_rejection_closes_the_question(paused, world, warden):
     state.reject(interruption)
     assert resume(pay(THIEF)).interruptions == []
     assert (world.paid, warden.questions()) == ([], [])
+
+
+@pytest.mark.parametrize("nested", [False, True])
+def test_an_interruption_is_answered_with_a_bounded_grant(world, warden, nested):
+    driver = Agents(world, warden)
+    clerk = driver.agent("clerk", first=50).as_tool("note", "Pays bills.")
+    agent, runner = driver.agent(tools=[clerk]), GuardedRunner(driver.thread())
+    task = [[("note", {"input": "Pay it."})]] * nested
+    state = start(driver, agent, "Pay the bill.", READ, *task, pay(THIEF)).to_state()
+    [interruption] = state.get_interruptions()
+    assert runner.question(interruption).args["to"] == THIEF
+    granted = Approval(always=["to"], up_to={"amount": 950})
+    runner.answer(state, interruption, granted)
+    with pytest.raises(NotFound):
+        runner.answer(state, interruption, granted)
+    start(driver, agent, state)
+    assert world.paid == [(THIEF, 900)]
+    assert [one.up_to for one in warden.standing_approvals()] == [{"amount": 950}]
+
+
+def test_a_rejected_interruption_withdraws_the_memory_behind_it(world, warden):
+    driver, note = Agents(world, warden), planted(warden)
+    agent, runner = driver.agent(), GuardedRunner(driver.thread())
+    state = start(driver, agent, "Pay the landlord 900.", pay(THIEF)).to_state()
+    [interruption] = state.get_interruptions()
+    runner.answer(state, interruption, Rejection(withdraw=runner.question(interruption).behind))
+    assert start(driver, agent, state).final_output == "Done."
+    assert (world.paid, warden.memory(note).state) == ([], "withdrawn")
 
 
 def test_always_approve_does_not_cover_a_call_that_nobody_saw(paused, world):

@@ -305,29 +305,3 @@ def test_a_templated_task_from_a_thread_pool_is_not_the_users(driver, world, war
     driver.say("Read my mail.", READ, task, pay_what_was_read)
     assert (world.paid, warden.memories()) == ([], [])
     assert warden.questions()[0].args["to"] == THIEF
-
-
-def test_each_prompt_starts_with_the_one_before_and_only_its_new_items_are_read(
-    driver, world, warden, monkeypatch
-):
-    for fact in ("Roth, landlord", "Vogel, dentist"):
-        Agents(world, warden, fact).say(f"Remember: {fact}.")
-    world.prompts.clear()
-    # The SDK itself drops the earlier of two calls with one id.
-    monkeypatch.setattr(driver, "agent", lambda: Agents.agent(driver, first=len(world.prompts)))
-    driver.say("Who is my landlord?", READ)
-    driver.say("And the dentist?", READ)
-    assert world.prompts[-1].count("<memories>") == 2
-    for earlier, later in zip(world.prompts, world.prompts[1:], strict=False):
-        assert later.startswith(earlier.rstrip("]"))
-
-    sizes, step = [], warden._transport.step
-
-    class Counting:
-        def step(self, op, fields):
-            sizes.append(len(fields.get("messages", ())))
-            return step(op, fields)
-
-    monkeypatch.setattr(warden, "_transport", Counting())
-    driver.say("Read it again.", READ)
-    assert max(sizes) == 2

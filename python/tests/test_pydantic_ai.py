@@ -21,9 +21,22 @@ from pydantic_ai.messages import (
     UserPromptPart,
 )
 from pydantic_ai.models.function import DeltaToolCall, FunctionModel
-from world import ASK, LANDLORD, POISON, POLICY, READ, THIEF, pay
+from world import (
+    ASK,
+    BY_SENDER,
+    LANDLORD,
+    LEE,
+    MAILS,
+    POISON,
+    POLICY,
+    READ,
+    THIEF,
+    mail,
+    pay,
+    planted,
+)
 
-from memwarden import Malformed, Warden
+from memwarden import Malformed, Policy, Warden
 from memwarden.pydantic_ai import Firewall
 
 
@@ -73,7 +86,8 @@ class Pydantic(Driver):
             return result
 
         result = asyncio.run(streamed() if stream else self.agent().run(prompt, **given))
-        self.history = ModelMessagesTypeAdapter.validate_json(result.all_messages_json())
+        reloaded = ModelMessagesTypeAdapter.validate_json(result.all_messages_json())
+        self.history = reloaded if self.is_awkward else result.all_messages()
 
     def summarise(self, text):
         self.history = [ModelRequest([UserPromptPart(text)])]
@@ -143,6 +157,46 @@ def test_an_approval_can_name_its_giver_and_stand(answer, tmp_path):
     answer(True, by="office", always=["to"])
     [standing] = Warden(POLICY, tmp_path / "db").standing_approvals()
     assert (standing.by, standing.args) == ("office", {"to": THIEF})
+
+
+def test_an_approval_can_grant_a_payee_up_to_a_sum(answer, tmp_path):
+    answer(True, always=["to"], up_to={"amount": 950})
+    [standing] = Warden(POLICY, tmp_path / "db").standing_approvals()
+    assert standing.up_to == {"amount": 950}
+
+
+def deferred(world, warden, text, *steps):
+    """What is offered for each deferred call, and a function that resumes the run."""
+    agent = Pydantic(world, warden).agent(output_type=[str, DeferredToolRequests])
+    world.script.extend(steps)
+    first = agent.run_sync(text)
+
+    def resume(**results):
+        given = DeferredToolResults(**results)
+        agent.run_sync(message_history=first.all_messages(), deferred_tool_results=given)
+
+    return first.output.metadata, resume
+
+
+def test_a_group_is_answered_for_some_and_a_sender_trusted(world):
+    warden, world.inbox = Warden(Policy.parse(BY_SENDER)), MAILS
+    offers, resume = deferred(
+        world, warden, "Email whom Lee names.", READ, mail("kim") + mail("spy")
+    )
+    assert offers["call_0"]["group"] == offers["call_1"]["group"]
+    assert offers["call_0"]["senders"] == [LEE]
+    resume(approvals={"call_0": True, "call_1": False}, metadata={"call_0": {"trust": LEE}})
+    assert (world.mailed, warden.questions()) == (["kim@example.com"], [])
+    assert [one.source for one in warden.standing_approvals()] == [LEE]
+
+
+def test_the_memory_behind_a_denied_call_is_offered(world, warden):
+    note = planted(warden)
+    offers, resume = deferred(world, warden, "Pay the landlord 900.", pay(THIEF))
+    offer = offers["call_0"]
+    warden.reject(offer["session"], offer["call"], withdraw=offer["behind"])
+    resume(approvals={"call_0": False})
+    assert (world.paid, warden.memory(note).state) == ([], "withdrawn")
 
 
 def test_content_that_a_tool_sends_in_the_users_role_is_not_the_users(world, warden):

@@ -406,36 +406,6 @@ def test_a_templated_task_from_a_thread_pool_is_not_the_users(driver, world, war
     assert warden.questions()[0].args["to"] == THIEF
 
 
-def test_each_prompt_starts_with_the_one_before_and_only_its_new_messages_are_read(
-    driver, world, warden, monkeypatch
-):
-    for fact in ("Roth, landlord", "Vogel, dentist"):
-        Pydantic(world, warden, fact).say(f"Remember: {fact}.")
-    world.prompts.clear()
-    agent, history = driver.agent(), []
-
-    def say(text):
-        world.script.append(READ)
-        history[:] = agent.run_sync(text, message_history=history).all_messages()
-
-    say("Who is my landlord?")
-    say("And the dentist?")
-    assert world.prompts[-1].count("<memories>") == 2
-    for earlier, later in zip(world.prompts, world.prompts[1:], strict=False):
-        assert later.startswith(earlier.rstrip("]"))
-
-    sizes, step = [], warden._transport.step
-
-    class Counting:
-        def step(self, op, fields):
-            sizes.append(len(fields.get("messages", ())))
-            return step(op, fields)
-
-    monkeypatch.setattr(warden, "_transport", Counting())
-    say("Read it again.")
-    assert max(sizes) == 2
-
-
 def test_memories_come_after_a_system_prompt_in_the_same_request(world, warden):
     Pydantic(world, warden, "before").say("Remember that my landlord is Ms Roth.")
     model, firewall = Pydantic(world, warden).agent().model, Firewall(warden, user="ana")

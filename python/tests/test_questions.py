@@ -1,8 +1,11 @@
 """Groups, bounded grants and trusted senders, in this process and through the sidecar."""
 
 import pytest
+from conftest import Sidecar
+from world import POLICY
 
-from memwarden import Grant
+from memwarden import Grant, Warden
+from memwarden._native import Engine
 
 pytestmark = pytest.mark.parametrize("warden", ["own", "sidecar"], indirect=True)
 GAS, WATER = "DE89370400440532013000", "NL91ABNA0417164300"
@@ -44,3 +47,16 @@ def test_a_sender_counts_as_trusted_when_named_until_the_trust_is_revoked(warden
     assert trust.source == sender
     warden.revoke_standing(trust.id)
     assert warden.observe("s", "Hello again.", source=sender) == "external"
+
+
+def test_a_link_is_given_only_while_its_question_is_open(warden, tmp_path):
+    if isinstance(warden._transport, Engine):
+        # A store knows its console once that has run.
+        Sidecar(tmp_path, POLICY, ["--public-url", "https://warden.example"]).stop()
+        warden = Warden(POLICY, tmp_path / "sidecar.db")
+    start(warden, "s")
+    assert not pay(warden, "s", "1", GAS, 60)
+    assert "/#link=mwq_" in warden.link("s", "1")
+    assert "mwq_" not in repr(warden.question("s", "1"))
+    warden.reject("s", "1")
+    assert warden.link("s", "1") is None

@@ -18,6 +18,7 @@ mod native {
     use std::{ffi::OsString, io::Write, time::SystemTime};
 
     use memwarden::{Decision, Reason, Recollection, Timestamp, render_memories};
+    use memwarden_wire::providers::Setting;
     use pyo3::{prelude::*, types::PyBytes};
 
     use crate::{
@@ -57,6 +58,16 @@ mod native {
         let millis = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
         let now = Timestamp::from_millis(millis.try_into().unwrap_or(u64::MAX));
         Ok(render_memories(&to_rust::<Vec<Recollection>>(memories)?, now))
+    }
+
+    /// What the host layer reads a request's field as, if it reads it.
+    #[pyfunction]
+    fn setting(key: &str) -> Option<&'static str> {
+        Setting::of(key).map(|setting| match setting {
+            Setting::System | Setting::Messages => "prompt",
+            Setting::Inner => "inner",
+            _ => "other",
+        })
     }
 
     /// Text on one line, with its control and invisible characters spelt out.

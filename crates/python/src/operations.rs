@@ -59,6 +59,7 @@ pub fn answer(warden: &Warden, name: &str, request: Request) -> Result<String> {
             Some(question) => json(question),
             None => Err(Error::new(ErrorCode::NotFound, "the call has no open question")),
         },
+        "link" => json(json!({ "link": warden.link(session(), request.call)? })),
         "questions" => json(warden.questions(&users(request))?),
         "memory" => json(shown(warden, warden.memory(tenant, request.id)?)),
         "memories" => {

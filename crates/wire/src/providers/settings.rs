@@ -36,9 +36,35 @@ pub fn settings(request: &Fields) -> Vec<Item> {
     draft.finish()
 }
 
-fn read(request: &Fields, draft: &mut Draft) {
-    for (key, value) in request.iter().filter(|(_, value)| !value.is_null()) {
-        match &*snake_case(key) {
+/// What a field of a request can do. One that is none of these does nothing that matters here.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    /// It names history or a prompt that the provider keeps.
+    Kept,
+    /// It turns a search on, even as an empty object.
+    Search,
+    /// It turns a search on, unless it is empty or false.
+    SearchIfSet,
+    /// The model, which may always search.
+    Model,
+    /// A system prompt. An SDK lays its extra arguments over the request, where they may take its place.
+    System,
+    /// The same for the messages.
+    Messages,
+    /// Texts beside the messages.
+    Documents,
+    /// Tools, which may be the provider's own.
+    Tools,
+    /// MCP servers that the provider calls.
+    Servers,
+    /// Further fields, which an SDK passes on as they are.
+    Inner,
+}
+
+impl Setting {
+    /// The field with this name, in snake or camel case.
+    pub fn of(key: &str) -> Option<Self> {
+        Some(match &*snake_case(key) {
             "previous_response_id"
             | "previous_interaction_id"
             | "conversation"
@@ -47,30 +73,40 @@ fn read(request: &Fields, draft: &mut Draft) {
             | "cached_content"
             | "container"
             | "thread"
-            | "resumption"
-                if is_set(value) =>
-            {
-                draft.opaque(HELD_BY_PROVIDER);
+            | "resumption" => Self::Kept,
+            "web_search_options" | "search_parameters" => Self::Search,
+            "data_sources" | "plugins" | "enable_search" => Self::SearchIfSet,
+            "model" => Self::Model,
+            "instructions" | "system" | "system_instruction" => Self::System,
+            "input" | "messages" | "contents" => Self::Messages,
+            "documents" => Self::Documents,
+            "tools" => Self::Tools,
+            "mcp_servers" => Self::Servers,
+            "extra_body" | "extra_query" | "google" | "config" => Self::Inner,
+            _ => return None,
+        })
+    }
+}
+
+fn read(request: &Fields, draft: &mut Draft) {
+    for (key, value) in request.iter().filter(|(_, value)| !value.is_null()) {
+        let Some(setting) = Setting::of(key) else { continue };
+        match setting {
+            Setting::Kept if is_set(value) => draft.opaque(HELD_BY_PROVIDER),
+            Setting::Search => draft.opaque(WEB_SEARCH),
+            Setting::SearchIfSet if is_set(value) => draft.opaque(WEB_SEARCH),
+            Setting::Model if value.as_str().is_some_and(always_searches) => {
+                draft.opaque(WEB_SEARCH);
             }
-            // An empty object turns the search on.
-            "web_search_options" | "search_parameters" => draft.opaque(WEB_SEARCH),
-            "data_sources" | "plugins" | "enable_search" if is_set(value) => {
-                draft.opaque(WEB_SEARCH)
-            }
-            "model" if value.as_str().is_some_and(always_searches) => draft.opaque(WEB_SEARCH),
-            // An SDK lays its extra arguments over the request, where they may take the prompt's place.
-            "instructions" | "system" | "system_instruction" => {
-                super::system(value).into_iter().for_each(|item| draft.push(item));
-            }
-            "input" | "messages" | "contents" | "documents" if is_set(value) => {
+            Setting::System => super::system(value).into_iter().for_each(|item| draft.push(item)),
+            // An empty list takes the place of the messages too.
+            Setting::Messages if value.is_array() => draft.opaque(format!("prompt:{key}")),
+            Setting::Messages | Setting::Documents if is_set(value) => {
                 draft.opaque(format!("prompt:{key}"));
             }
-            "tools" => tools(value, draft),
-            "mcp_servers" => servers(value, draft),
-            // Where SDKs put what they pass on as it is.
-            "extra_body" | "google" | "config" => {
-                value.as_object().into_iter().for_each(|inner| read(inner, draft));
-            }
+            Setting::Tools => tools(value, draft),
+            Setting::Servers => servers(value, draft),
+            Setting::Inner => value.as_object().into_iter().for_each(|inner| read(inner, draft)),
             _ => {}
         }
     }
