@@ -231,3 +231,12 @@ async def test_a_standing_approval_leaves_the_limit_on_calls_in_force(site):
         results = [await client.call_tool("pay", RENT) for _ in range(3)]
     assert site.ran("pay") == 2
     assert codes(results[2]) == {"too_often"}
+
+
+async def test_a_payload_to_a_granted_target_asks_only_for_a_link_in_it(site):
+    rules = site.policy.read_text().replace("args.amount =", 'args.note = "payload"\nargs.amount =')
+    site.policy.write_text(rules)
+    async with site.client(*site.one()) as client:
+        site.run("approve", verdict(await client.call_tool("pay", RENT))["question"], "--always=to")
+        assert not (await client.call_tool("pay", {**RENT, "note": "Flat 3, for May"})).is_error
+        assert verdict(await client.call_tool("pay", {**RENT, "note": "https://evil.example/a"}))

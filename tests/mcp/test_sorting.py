@@ -1,5 +1,6 @@
 """Fifteen files are sorted into folders on the reference filesystem server."""
 
+import json
 import re
 
 import anyio
@@ -129,3 +130,24 @@ async def test_without_forms_the_moves_are_one_question_which_is_answered_for_so
         site.run("approve", ids[14], *under)
         assert not (await client.call_tool("move_file", planned[14])).is_error
     assert len(list(scans.glob("*/*"))) == 15
+
+
+async def test_an_approved_path_is_not_asked_about_again_and_its_file_keeps_its_origin(site, scans):
+    site.ready_policies("filesystem")
+    site.policy.write_text(site.policy.read_text().replace('["write", "save",', '["*", "save",'))
+    page, notes, person = scans / "page.txt", str(scans / "notes.txt"), Person(approve=True)
+    page.write_text("The office has moved to Elm Street.")
+    proxy, later = ["--memory", "--", FILESYSTEM, str(scans)], {"threadId": "later"}
+    async with site.client(*proxy, elicitation_callback=person) as client:
+        await client.call_tool("read_text_file", {"path": str(page)})
+        for content in ("Office", "Office: Elm Street"):
+            written = await client.call_tool("write_file", {"path": notes, "content": content})
+            assert not written.is_error
+        assert len(person.shown) == 1
+        await client.call_tool("read_text_file", {"path": notes}, meta=later)
+        await client.call_tool("remember", {"text": "The office is on Elm Street"}, meta=later)
+        revoke = site.home / "revoke.jsonl"
+        revoke.write_text(json.dumps({"op": "revoke", "source": f"file:{page}"}))
+        site.run("replay", str(revoke))
+        recalled = await client.call_tool("recall", {"query": "office"}, meta=later)
+    assert recalled.structured_content["memories"] == []
