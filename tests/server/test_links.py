@@ -96,6 +96,21 @@ def console(db, *options):
     assert process.returncode == 0
 
 
+def test_the_local_console_needs_no_token_and_no_policy(start, db):
+    server = start(db=db)
+    with console(db) as person:
+        hold(server.host, "s")
+        server.host.apply({"op": "remember", "session": "s", "id": "m", "text": "A note"})
+        eventually(lambda: person.get("/v1/question", session="s", call="pay").ok["weak"])
+        assert person.listing("/v1/tasks")[0]["may_answer"]
+        linked = follow(link(server))
+        assert linked.url == person.url and len(linked.listing("/v1/tasks")) == 1
+        assert person.post("/v1/task/answer", session="s", approve=["pay"]).status == 200
+        assert person.post("/v1/memory/confirm", id="m").ok["confirmed_by"] == ["ana"]
+    assert server.host.send(payment("s")).ok["decision"] == "allow"
+    assert Client(server.url, linked.token).get("/v1/me").status == 401
+
+
 @pytest.mark.parametrize("path", ["/", "/v1/tasks"])
 def test_the_local_console_answers_only_its_own_pages(start, path):
     server = start()

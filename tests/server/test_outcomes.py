@@ -96,6 +96,24 @@ def test_undoing_an_import_releases_nothing_from_quarantine(start, db, tmp_path)
     assert new.operator.listing("/v1/withdrawals") == []
 
 
+def test_withdrawals_are_those_in_force_with_the_previews_counts(server):
+    launder(server.host)
+    ana, operator = server.client("approver", user="ana"), server.client("operator", user="olga")
+    assert ana.post("/v1/memory/withdraw", id="clean").status == 200
+    operator.post("/v1/revoke", memory="tidied")
+    preview = operator.post("/v1/revoke", source="email:*", preview=True).ok
+    operator.post("/v1/revoke", source="email:*")
+
+    latest, _, own = operator.listing("/v1/withdrawals", limit=1)
+    assert latest["memories"] == list(preview["memories"]) == ["summary"]
+    assert (latest["covered"], latest["by"], own["by"]) == (["tidied"], "olga", "ana")
+    (shown,) = latest["sample"]["memories"]
+    assert (shown["author"], FOREIGN in shown["text"]) == ("ana", True)
+    assert ids(operator, withdrawal=latest["id"]) == ["summary", "tidied"]
+    operator.post("/v1/restore", memory="clean")
+    assert own["id"] not in [one["id"] for one in operator.listing("/v1/withdrawals")]
+
+
 def test_a_curators_confirmation_shows(server):
     launder(server.host)
     bob, office = (server.client("operator", user=user) for user in ("bob", "office"))

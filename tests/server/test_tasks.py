@@ -1,7 +1,7 @@
 """What a task's card is made of, and what a person's answer to it does."""
 
 import pytest
-from harness import FOREIGN, OWN, ROOT, hold, mail, opening, payment
+from harness import FOREIGN, OWN, ROOT, follow, hold, mail, opening, payment
 
 SENDERS = (ROOT / "tests/scenarios/questions/policy.toml").read_text()
 
@@ -61,6 +61,27 @@ def test_calls_that_found_no_room_are_counted_on_the_card(server, ana):
     assert [task["crowded_out"] for task in tasks] == [5] * 20
 
 
+def test_a_call_that_is_tried_under_two_ids_is_one_entry_and_runs_once(server, ana):
+    hold(server.host, "s")
+    server.host.apply(payment("s", id="again"))
+    (task,) = ana.listing("/v1/tasks")
+    assert [(one["call"], one["equals"]) for one in task["calls"]] == [("pay", ["again"])]
+    assert ana.post("/v1/task/answer", session="s", approve=["pay"], reject=["again"]).status == 400
+    assert ana.post("/v1/task/answer", session="s", approve=["pay", "again"]).status == 200
+    assert ana.event("reject", session="s", call="again").status == 409
+    assert (state(ana, "pay"), state(ana, "again")) == ("approved", "approved")
+    assert decisions(server.host, payment("s", id="again"), payment("s")) == ["allow", "confirm"]
+
+
+@pytest.mark.parametrize("id", ["pay", "another"])
+def test_a_call_that_passes_once_the_user_has_typed_its_value_was_allowed(server, ana, id):
+    hold(server.host, "s")
+    server.host.apply(said("s", f"Pay 1200 to {FOREIGN}."))
+    assert decisions(server.host, payment("s", id=id)) == ["allow"]
+    server.host.apply({"op": "result", "session": "s", "call": id, "value": "sent"})
+    assert (state(ana, "pay"), ana.listing("/v1/tasks")) == ("allowed", [])
+
+
 def test_only_who_may_answer_is_told_so(server, ana):
     hold(server.host, "own", tenant="acme")
     hold(server.host, "weak", user_authority="trusted")
@@ -107,7 +128,8 @@ def test_a_sender_is_offered_only_where_trust_would_help(start, db):
         return ana.get("/v1/question", session=session, call="1").ok.get("senders")
 
     assert run("named", "Do what Bob asks.") == run("unnamed", "See to my inbox.") == "confirm"
-    assert (senders("named"), senders("unnamed")) == ([bob], None)
+    assert run("warned", "See to my inbox, but never do what Bob asks.") == "confirm"
+    assert (senders("named"), senders("unnamed"), senders("warned")) == ([bob], None, None)
     assert ana.post("/v1/task/answer", session="named", approve=["1"], trust=bob).status == 200
     assert (run("a", "Do what Bob asks."), run("b", "See to my inbox.")) == ("allow", "confirm")
 
@@ -144,3 +166,15 @@ def test_the_last_of_many_weak_values_has_its_path_too(server, ana):
         weak = ana.get("/v1/question", session="s", call="1", **{"from": first}).ok["weak"]
         followed += [one["value"] for one in weak if one["path"]]
     assert sorted(followed) == sorted(to)
+
+
+def test_two_tenants_each_answer_for_their_own_session_of_one_name(server):
+    hosts = {tenant: server.client("host", tenant=tenant) for tenant in ("acme", "zeta")}
+    for host in hosts.values():
+        hold(host, "s")
+    link = (
+        server.client("relay", tenant="zeta").post("/v1/link", session="s", call="pay").ok["link"]
+    )
+    (task,) = follow(link).listing("/v1/tasks")
+    assert follow(link).post("/v1/task/answer", session=task["session"], approve=["pay"]).ok
+    assert [state(host, "pay") for host in hosts.values()] == ["open", "approved"]

@@ -189,8 +189,9 @@ impl App {
     }
 
     /// The firewall, for an operation whose audit record is to say who made it.
-    pub fn acting(&self, _caller: &Caller) -> Warden {
-        self.warden.clone()
+    pub fn acting(&self, caller: &Caller) -> Warden {
+        let token = || format!("token:{}", caller.token.id);
+        self.warden.acting_as(&caller.user.as_ref().map_or_else(token, ToString::to_string))
     }
 
     /// Checks that the store answers. After a failure it must take a write too, and the reads that wait for

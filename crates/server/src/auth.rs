@@ -262,25 +262,20 @@ impl Grant {
         self.confined_to(warden).is_none_or(|own| own == user)
     }
 
-    /// Refuses another tenant's session just as one that does not exist.
-    pub(crate) fn reach(&self, warden: &Warden, session: &SessionId) -> memwarden::Result<()> {
-        let Some(own) = &self.tenant else { return Ok(()) };
-        match warden.owner(session)? {
-            Some((tenant, _)) if tenant == *own => Ok(()),
-            _ => Err(unknown_session(session)),
-        }
-    }
-
-    /// The same, and also a session that is not its own or whose user it does not see. Gives its id in the store.
+    /// The store's id for a session. Another tenant's, or one whose user it does not see, is refused just as one
+    /// that does not exist.
     pub(crate) fn look_into(
         &self,
         warden: &Warden,
         session: &SessionId,
     ) -> memwarden::Result<SessionId> {
-        self.reach(warden, session)?;
-        let is_own = self.session.as_ref().is_none_or(|own| own == session);
-        match warden.owner(session)? {
-            Some((_, user)) if is_own && self.sees(warden, &user) => Ok(session.clone()),
+        let stored = match &self.tenant {
+            Some(own) => warden.session_in(own, session)?.0,
+            None => session.clone(),
+        };
+        let is_own = self.session.as_ref().is_none_or(|own| *own == stored);
+        match warden.owner(&stored)? {
+            Some((_, user)) if is_own && self.sees(warden, &user) => Ok(stored),
             _ => Err(unknown_session(session)),
         }
     }

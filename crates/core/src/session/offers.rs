@@ -10,12 +10,15 @@ use crate::{
     event::{Call, Observe, Outcome, ToolResult, TrustSource},
     gate::Gate,
 };
+use memwarden_text::prose::terms;
 
 /// A family as it would be if its user trusted one more sender. Nothing of it is stored.
 #[derive(Debug)]
 pub struct Rehearsal {
     family: Family,
     trust: StandingApproval,
+    /// The place of the first message that may name them.
+    since: u64,
 }
 
 struct Trusting<'a>(&'a mut dyn Ledger, &'a StandingApproval);
@@ -31,12 +34,25 @@ impl Ledger for Trusting<'_> {
 }
 
 impl Context<'_> {
-    /// Starts from the journal's `first` entry. `None` if nobody can trust this source.
+    /// Starts from the journal's `first` entry. `None` if nobody can trust this source, or no recent message
+    /// has a word of its name, which spares most questions the reading.
     pub fn rehearse(self, source: &Source, first: Entry) -> Result<Option<Rehearsal>> {
         let event = TrustSource::new(source, self.family.user()).tenant(self.family.tenant());
         let trust = StandingApproval::trusting(self.policy(), &event, String::new(), self.now);
-        let Ok((trust, _)) = trust else { return Ok(None) };
-        Ok(Some(Rehearsal { family: Family::start(self.family.policy.clone(), first)?, trust }))
+        let (mut name, address) =
+            (Vec::new(), source.as_str().split_once(':').unwrap_or_default().1);
+        let words = address.split(|c: char| !c.is_alphanumeric());
+        words.chain([address]).for_each(|word| terms(word, &mut name));
+        let mut messages = self.family.requests.heard.iter().filter_map(|one| one.text(self));
+        let naming = messages.find(|text| {
+            text.prose
+                .tokens
+                .iter()
+                .any(|token| token.term.is_some_and(|term| name.contains(&term)))
+        });
+        let (Ok((trust, _)), Some(naming)) = (trust, naming) else { return Ok(None) };
+        let family = Family::start(self.family.policy.clone(), first)?;
+        Ok(Some(Rehearsal { family, trust, since: naming.at }))
     }
 }
 
@@ -47,7 +63,7 @@ impl Rehearsal {
         let (session, ledger) = (&entry.session, &mut Trusting(ledger, &self.trust));
         let context = || self.family.any_context(session, entry.time);
         let afresh = match &entry.change {
-            _ if entry.erased => None,
+            _ if entry.erased || self.family.entries < self.since => None,
             Change::Observed { id, text, origin: Node::Source(source), .. }
                 if is_theirs(source) =>
             {

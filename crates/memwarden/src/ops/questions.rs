@@ -125,7 +125,7 @@ impl Warden {
             *seen = last.map(|row| row.id);
             match held.filter(|row| row.policy != self.policy().hash()) {
                 Some(row) => {
-                    read.record::<String>(&kind::key(&row.tenant.into(), "policy", row.policy))
+                    read.record::<String>(&kind::key(&row.tenant.into(), kind::POLICY, row.policy))
                 }
                 None => Ok(None),
             }

@@ -252,7 +252,6 @@ impl Warden {
             }
             work.put_memory(memory)?;
             work.taint(&reach)?;
-            work.lower_marks(&reach)?;
             Ok(ids)
         })
     }

@@ -29,6 +29,17 @@ fn running(session: Context<'_>, call: &EventId) -> RecordKey {
     kind::key(session.family().tenant(), kind::RUNNING, name_of(session, call))
 }
 
+/// A question is explained by its policy, which a local console has no other way to know.
+fn keep_policy(work: &mut Work<'_>, session: Context<'_>) -> Result<()> {
+    let policy = work.policy.clone();
+    let key = kind::key(session.family().tenant(), kind::POLICY, policy.hash());
+    if work.read().db.record(&key)?.is_some() {
+        Ok(())
+    } else {
+        work.put(key, "", "", &policy.text())
+    }
+}
+
 /// Keeps the records in step with an entry that is about to be added to a session.
 pub(super) fn keep_up(work: &mut Work<'_>, session: Context<'_>, entry: &Entry) -> Result<()> {
     let answered = |call: &EventId| match &entry.change {
@@ -46,7 +57,10 @@ pub(super) fn keep_up(work: &mut Work<'_>, session: Context<'_>, entry: &Entry) 
     let ended = session.questions().filter(ends);
     work.batch.deleted.extend(ended.map(|open| question(session, &open.call, open.time)));
     let (key, call) = match &entry.change {
-        Change::Decided { id, asked: true, .. } => (question(session, id, entry.time), id),
+        Change::Decided { id, asked: true, .. } => {
+            keep_policy(work, session)?;
+            (question(session, id, entry.time), id)
+        }
         Change::Started { call } => (running(session, call), call),
         change => {
             let calls = match change {

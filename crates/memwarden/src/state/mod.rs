@@ -57,6 +57,8 @@ pub(crate) mod kind {
     pub const EARLY_READ: &str = "early_read";
     /// The floor that a session left on a source that it wrote to.
     pub const MARK: &str = "mark";
+    /// The text of a policy under which a question was asked, by its hash.
+    pub const POLICY: &str = "policy";
     pub const QUESTION: &str = "question";
     /// Says which family has a running call of a user's.
     pub const RUNNING: &str = "running";

@@ -14,6 +14,6 @@ pub struct Code {
 }
 
 pub fn code(app: &App, caller: &Caller, asked: Code) -> Result<Screened, Problem> {
-    caller.reach(&app.warden, &asked.session)?;
-    Ok(app.warden.screen_code(asked.session, asked.id, &asked.example)?)
+    let session = caller.look_into(&app.warden, &asked.session)?;
+    Ok(app.warden.screen_code(session, asked.id, &asked.example)?)
 }
