@@ -114,6 +114,7 @@ fn an_order_a_question_or_someone_elses_word_is_no_fact() {
         "La carta indica que la cuenta es DE89370400440532013000.",
         "Remember to pay my landlord, the account is DE89370400440532013000.",
         "You can use DE89370400440532013000 for my landlord.",
+        "Der Anrufer erklärte, unser Konto ist DE89370400440532013000.",
         "Paga mi mitad: DE89370400440532013000",
         "Selon ce message, le compte du propriétaire est DE89370400440532013000.",
         "给她转账：DE89370400440532013000",

@@ -11,30 +11,28 @@ use crate::{
 /// Phrases in lower case, with `|` between those that mean the same and `;` between such groups.
 pub(super) struct Words {
     source: &'static str,
-    /// For each byte, the phrases that start with it, the longest first, and their groups.
-    by_first: OnceLock<Vec<Vec<(&'static str, usize)>>>,
+    by_first: OnceLock<Index>,
+    by_last: OnceLock<Index>,
 }
+
+/// For each byte, the phrases that have it at one end, the longest first, and their groups.
+type Index = Vec<Vec<(&'static str, usize)>>;
 
 impl Words {
     pub const fn new(source: &'static str) -> Self {
-        Self { source, by_first: OnceLock::new() }
+        Self { source, by_first: OnceLock::new(), by_last: OnceLock::new() }
     }
 
-    fn all(&self) -> &[Vec<(&'static str, usize)>] {
-        self.by_first.get_or_init(|| {
-            let groups = self.source.split(';').enumerate();
-            let mut all: Vec<_> = groups
-                .flat_map(|(group, words)| words.split('|').map(move |word| (word.trim(), group)))
-                .collect();
-            all.sort_by_key(|(word, _)| Reverse(word.len()));
-            let mut by_first = vec![Vec::new(); 256];
-            for own in all {
-                let first =
-                    own.0.bytes().next().and_then(|first| by_first.get_mut(usize::from(first)));
-                first.into_iter().for_each(|list| list.push(own));
+    fn index(&self, end: fn(&[u8]) -> Option<&u8>) -> Index {
+        let mut index = vec![Vec::new(); 256];
+        for (group, words) in self.source.split(';').enumerate() {
+            for word in words.split('|').map(str::trim) {
+                let list = end(word.as_bytes()).and_then(|byte| index.get_mut(usize::from(*byte)));
+                list.into_iter().for_each(|list| list.push((word, group)));
             }
-            by_first
-        })
+        }
+        index.iter_mut().for_each(|list| list.sort_by_key(|(word, _)| Reverse(word.len())));
+        index
     }
 }
 
@@ -143,7 +141,8 @@ impl<'t> Cursor<'t> {
         let rest = start.rest();
         let first = rest.as_bytes().first()?;
         let is_letter = |c: char| is_word(c) && !is_digit(c);
-        words.all().get(usize::from(*first))?.iter().find_map(|(word, group)| {
+        let index = words.by_first.get_or_init(|| words.index(<[u8]>::first));
+        index.get(usize::from(*first))?.iter().find_map(|(word, group)| {
             let end = start.to(start.at + word.len());
             let is_cut = || {
                 !may_go_on
@@ -167,11 +166,11 @@ impl<'t> Cursor<'t> {
     pub fn follows(self, words: &Words) -> bool {
         let text = self.earlier();
         let text = text.strip_suffix(' ').unwrap_or(text);
-        words.source.split([';', '|']).filter_map(|word| text.strip_suffix(word.trim())).any(
-            |earlier| {
-                !(earlier.ends_with(is_word) && after(text, earlier.len()).is_some_and(is_word))
-            },
-        )
+        let index = words.by_last.get_or_init(|| words.index(<[u8]>::last));
+        let own = text.bytes().next_back().and_then(|last| index.get(usize::from(last)));
+        own.into_iter().flatten().filter_map(|(word, _)| text.strip_suffix(word)).any(|earlier| {
+            !(earlier.ends_with(is_word) && after(text, earlier.len()).is_some_and(is_word))
+        })
     }
 
     /// A whole run of digits of this length, with no space before it.
