@@ -41,13 +41,16 @@ impl Letters {
     fn of(text: &str) -> Self {
         let (mut own, mut last) = (Self::default(), ' ');
         let add = |c: char| {
-            if c.is_alphanumeric() {
-                // By way of upper case, so that "ß" is "ss".
-                c.to_uppercase().flat_map(char::to_lowercase).for_each(|c| own.text.push(c));
+            if c.is_ascii_alphanumeric() {
+                own.text.push(c.to_ascii_lowercase());
                 own.goes_on.push(
                     (last.is_ascii_alphabetic() && c.is_ascii_alphabetic())
                         || (last.is_ascii_digit() && c.is_ascii_digit()),
                 );
+            } else if c.is_alphanumeric() {
+                // By way of upper case, so that "ß" is "ss".
+                own.text.extend(c.to_uppercase().flat_map(char::to_lowercase));
+                own.goes_on.push(false);
                 own.goes_on.resize(own.text.len(), true);
             }
             last = c;
