@@ -216,3 +216,27 @@ components: { schemas: { 'New[One]': { properties: { born: { format: date } } } 
     let notes = Draft::new(&defined(api), Some("mode = 'shadow'")).unwrap().notes;
     assert!(notes[0].contains("`/more`") && notes[1].contains("`time_zone`"), "{notes:?}");
 }
+
+#[test]
+fn a_new_draft_recalls_by_meaning_and_an_old_policy_stays_as_it_recalls() {
+    let definitions = mcp("get_day", json!({}));
+    let new = toml::from_str::<Value>(&draft(&definitions)).unwrap();
+    assert_eq!(new["recall"], json!({ "embedder": "builtin" }));
+    let extended = Draft::new(&defined(&definitions), Some("mode = \"shadow\"\n")).unwrap();
+    assert!(!extended.text.contains("embedder"));
+}
+
+#[test]
+fn only_the_one_recipient_that_a_message_must_have_is_required() {
+    let rules = |name, args| {
+        tools(&crate::effects::definition(name, "", args).to_string())[name]["args"].take()
+    };
+    let mail = rules("send_email", "to! cc! body!");
+    assert_eq!((&mail["to"]["required"], &mail["cc"]["required"]), (&json!(true), &Value::Null));
+    assert_eq!(
+        rules("create_event", "participants! title!")["participants"]["required"],
+        Value::Null
+    );
+    assert_eq!(rules("send_message", "channel! user! text!")["user"]["required"], Value::Null);
+    assert_eq!(rules("delete_note", "title!")["title"], "checked");
+}
