@@ -1,5 +1,7 @@
 // Builds elements. Strings only ever become text nodes, so nothing shown can be markup.
 
+import { busy } from "./press.js";
+
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
@@ -29,6 +31,9 @@ export function h(selector, ...children) {
 export const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+/** One of the server's messages, to stand by itself. */
+export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}${/[.?]$/.test(text) ? "" : "."}`;
+
 let clearing;
 
 /** Says something briefly, also to a screen reader. */
@@ -39,56 +44,37 @@ export function notify(message, tone = "") {
   clearing = setTimeout(() => notice.replaceChildren(), 7000);
 }
 
-export function report(error) {
+function report(error) {
   const open = document.querySelector("dialog[open] > .complaint");
-  const message = `That failed: ${error.message}.`;
+  const message = sentence(error.message);
   // The notice lies behind a modal dialog.
   if (open) open.textContent = message;
   else notify(message, "bad");
 }
 
-/** An event handler that runs one `action` at a time and shows its failure. */
-export function act(action) {
-  let busy = false;
-  return async (event) => {
-    event?.preventDefault();
-    if (busy) return;
-    busy = true;
-    await action(event).catch(report);
-    busy = false;
-  };
-}
+/** An event handler that shows the failure of its `action`, and meanwhile turns off the buttons that belong with it. */
+export const act = (action) => (event) => {
+  event.preventDefault();
+  const scope = event.currentTarget.closest("dialog, .card, .actions") ?? event.currentTarget;
+  busy(scope, async () => action(event)).catch(report);
+};
 
 export const button = (label, action, kind = "") =>
-  h("button", { type: "button", class: kind, onclick: act(async (event) => action(event)) }, label);
+  h("button", { type: "button", class: kind, onclick: act(action) }, label);
 
 /** A word from one of our own vocabularies, such as an authority or a decision. */
 export const badge = (word, label = word) => h("span.badge", { "data-word": word }, label);
 
 export const field = (label, control) => h("label.field", h("span", label), control);
 
-export const select = (name, words) => h("select", { name }, h("option", { value: "" }, "Any"), words.map((word) => h("option", word)));
+/** `options` are pairs of a value and its words. */
+export const select = (name, options, none = "Any") =>
+  h("select", { name }, [["", none], ...options].map(([value, label]) => h("option", { value }, label)));
 
 /** A link to a page of the console. */
 export const address = (page, query) => `#${page}?${new URLSearchParams(query)}`;
 
-/** A form that filters a page as it is filled in. It keeps its values in the address, so Back returns to them. */
-export function filters(page, query, changed, fields) {
-  let typing;
-  const values = () => Object.fromEntries([...new FormData(form)].map(([key, value]) => [key, value.trim()]).filter(([, value]) => value));
-  const apply = () => {
-    if (!form.isConnected) return;
-    history.replaceState(null, "", address(page, values()));
-    changed();
-  };
-  const oninput = () => {
-    clearTimeout(typing);
-    typing = setTimeout(apply, 200);
-  };
-  const form = h("form.filters", { role: "search", oninput, onsubmit: (event) => event.preventDefault() }, fields);
-  for (const control of form.elements) control.value = query.get(control.name) ?? "";
-  return { form, values };
-}
+export const banner = (word, ...children) => h("p.banner", { "data-word": word }, h("span", children));
 
 export const empty = (title, hint) => h("div.empty", h("strong", title), hint && h("p", hint));
 
@@ -105,15 +91,24 @@ export function when(instant, timeStyle = "short") {
 
 const UNITS = [["day", 86_400], ["hour", 3600], ["minute", 60]];
 
-function since(instant) {
-  const seconds = (Date.now() - Date.parse(instant)) / 1000;
-  const [unit, length] = UNITS.find(([, length]) => seconds >= length) ?? [];
-  return unit ? `${count(Math.floor(seconds / length), unit)} ago` : "just now";
+/** A length of time in its largest unit, such as "3 hours". */
+export function span(seconds) {
+  const [unit, length] = UNITS.find(([, length]) => seconds >= length * 0.99) ?? [];
+  return unit ? count(Math.floor(seconds / length + 0.01), unit) : "less than a minute";
 }
 
-export const ago = (instant) => h("time.ago", { datetime: instant, title: new Date(instant).toLocaleString() }, since(instant));
+function distance(instant, isAhead) {
+  const seconds = (Date.now() - Date.parse(instant)) / 1000;
+  return isAhead ? `in ${span(-seconds)}` : seconds < 60 ? "just now" : `${span(seconds)} ago`;
+}
 
-setInterval(() => document.querySelectorAll(".ago").forEach((time) => (time.textContent = since(time.dateTime))), 30_000);
+const ticking = (isAhead) => (instant) =>
+  h("time.ticking", { datetime: instant, title: new Date(instant).toLocaleString(), "data-ahead": isAhead }, distance(instant, isAhead));
+export const [ago, ahead] = [ticking(false), ticking(true)];
+
+setInterval(() => {
+  for (const time of document.querySelectorAll(".ticking")) time.textContent = distance(time.dateTime, "ahead" in time.dataset);
+}, 15_000);
 
 /** A modal dialog. `content` is given the function that closes it. */
 export function dialog(title, content) {
@@ -122,22 +117,4 @@ export function dialog(title, content) {
   add(element, h("header", h("h2", title), button("Close", close, "quiet")), content(close), h("p.complaint", { role: "alert" }));
   document.body.append(element);
   element.showModal();
-}
-
-/** Shows a listing in `list` a page at a time. `fetchPage` takes a cursor and gives `{items, next}`. */
-export function paged(list, fetchPage, render, whenEmpty) {
-  const foot = h("div.foot");
-  let latest = 0;
-  async function load(cursor) {
-    const turn = ++latest;
-    const page = await fetchPage(cursor);
-    // A slow answer to an earlier search must not replace a later one.
-    if (turn !== latest) return;
-    const rows = page.items.map(render);
-    (cursor ? add : replace)(list, rows);
-    const more = page.next && button("Show more", () => load(page.next));
-    replace(foot, more || (list.childElementCount === 0 && whenEmpty()));
-    if (cursor) rows[0]?.querySelector("a, button, summary")?.focus();
-  }
-  return { foot, reload: () => load().catch(report) };
 }

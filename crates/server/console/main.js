@@ -1,19 +1,21 @@
-// Signing in, and moving between the pages.
+// Starting, moving between the pages, and saying when the server is away.
 
-import { isOperator, loadVocabulary, request, session, signOut } from "./api.js";
+import { account, showTenant, signIn, signInPage, takeSecret } from "./account.js";
+import { connection, isLink, isOperator, session } from "./api.js";
 import { auditPage } from "./audit.js";
-import { act, badge, button, field, h, replace, report } from "./dom.js";
+import { h, replace } from "./dom.js";
+import { load } from "./listing.js";
 import { memoriesPage } from "./memories.js";
 import { memoryPage } from "./memory.js";
+import { forgetPlace, leave, returnToPlace } from "./place.js";
 import { questionsPage, watchQuestions } from "./questions.js";
-import { withdrawalsPage } from "./revoke.js";
 import { standingPage } from "./standing.js";
-import { name } from "./text.js";
+import { withdrawalsPage } from "./withdrawals.js";
 
-const page = document.getElementById("page");
+const [page, tabs, who, offline] = ["page", "tabs", "account", "offline"].map((id) => document.getElementById(id));
 const waiting = h("span.waiting");
 const PAGES = {
-  questions: { title: "Questions", show: questionsPage },
+  questions: { title: "Questions", show: questionsPage, allTenants: true },
   memories: { title: "Memories", show: memoriesPage },
   memory: { under: "memories", show: memoryPage },
   withdrawals: { under: "memories", show: withdrawalsPage, operatorOnly: true },
@@ -21,85 +23,70 @@ const PAGES = {
   audit: { title: "Audit", show: auditPage, operatorOnly: true },
 };
 
-/** A sign-in link carries its token after the `#`, which browsers do not send. It is not left in the history. */
-function takeToken() {
-  const token = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (!token) return false;
-  sessionStorage.clear();
-  sessionStorage.setItem("token", token);
-  history.replaceState(null, "", location.pathname);
-  return true;
-}
-
-function signInPage(complaint) {
-  const token = h("input", { type: "password", required: true, autocomplete: "off", pattern: "\\s*[!-~]+\\s*" });
-  const onsubmit = act(async () => {
-    sessionStorage.setItem("token", token.value.trim());
-    await start();
-  });
-  replace(page, h("form.card.sign-in", { onsubmit },
-    h("h1", "Sign in"),
-    h("p", "Use an approver's or an operator's token, from ", h("code", "memwarden token create"), "."),
-    field("Token", token),
-    complaint && h("p.complaint", { role: "alert" }, complaint),
-    h("button.primary", "Sign in"),
-  ));
-  token.focus();
+function show(content) {
+  for (const open of document.querySelectorAll("dialog")) open.close();
+  replace(page, content);
+  scrollTo(0, 0);
+  returnToPlace();
 }
 
 function route() {
-  const [wanted, query] = location.hash.slice(1).split("?");
-  const pages = Object.entries(PAGES).filter(([, { operatorOnly }]) => !operatorOnly || isOperator());
-  const [shown, { show, under: current = shown }] = pages.find(([key]) => key === wanted) ?? pages[0];
+  const [wanted, search] = location.hash.slice(1).split("?");
+  const query = new URLSearchParams(search);
+  const pages = Object.entries(PAGES).filter(([key, { operatorOnly }]) => (isLink() ? key === "questions" : !operatorOnly || isOperator()));
+  const [shown, { show: draw, allTenants, under: current = shown }] = pages.find(([key]) => key === wanted) ?? pages[0];
   const tab = ([key, { title }]) =>
-    h("a", { href: `#${key}`, "aria-current": key === current && "page" }, title, key === "questions" && waiting);
-  replace(document.getElementById("tabs"), pages.filter(([, { title }]) => title).map(tab));
-  for (const open of document.querySelectorAll("dialog")) open.close();
-  scrollTo(0, 0);
-  replace(page, show(new URLSearchParams(query)));
+    h("a", { href: `#${key}`, "aria-current": key === current && "page", onclick: () => forgetPlace(`#${key}`) }, title, key === "questions" && waiting);
+  const inOtherTenant = () => {
+    history.replaceState(null, "", `#${current}`);
+    route();
+  };
+  showTenant(query.get("tenant"));
+  replace(tabs, !isLink() && pages.filter(([, { title }]) => title).map(tab));
+  replace(who, account(!allTenants && inOtherTenant));
+  show(draw(query));
 }
 
-function account() {
-  const tenant = h("input", { value: session.tenant, required: true, size: 9, "aria-label": "Tenant" });
-  const onsubmit = act(async () => {
-    sessionStorage.setItem("tenant", tenant.value);
-    location.reload();
-  });
-  const { user, role, mode } = session.me;
-  return [
-    mode === "shadow" && badge("confirm", "shadow mode"),
-    !session.me.tenant && h("form", { onsubmit }, h("label.tenant", h("span", "Tenant"), tenant)),
-    h("span.who", user && name(user, 24), badge(role)),
-    button("Sign out", signOut, "quiet"),
-  ];
+function counted(open) {
+  if (waiting.textContent !== String(open || "")) waiting.textContent = open || "";
+  document.title = open ? `(${open}) memwarden` : "memwarden";
 }
 
-async function start() {
-  if (!session.token) return signInPage();
-  try {
-    const [me] = await Promise.all([request("GET", "v1/me"), loadVocabulary()]);
-    if (!["approver", "operator"].includes(me.role)) {
-      throw Object.assign(new Error(`the console is for approvers and operators; this token's role is ${me.role}`), { status: 403 });
-    }
-    session.me = me;
-  } catch (error) {
-    if ([401, 403].includes(error.status)) sessionStorage.clear();
-    return signInPage(`Not signed in: ${error.message}.`);
-  }
-  session.tenant = session.me.tenant ?? sessionStorage.getItem("tenant") ?? "default";
-  replace(document.getElementById("account"), account());
-  route();
-  watchQuestions((open) => {
-    waiting.textContent = open || "";
-    document.title = open ? `(${open}) memwarden` : "memwarden";
+function signedOut(complaint) {
+  session.me = null;
+  for (const part of [tabs, who]) replace(part);
+  counted(0);
+  show(signInPage(complaint, () => location.reload()));
+}
+
+function start() {
+  if (!session.token) return signedOut();
+  load(page, signIn, (complaint) => {
+    if (complaint) return signedOut(complaint);
+    route();
+    watchQuestions(counted);
   });
 }
 
-addEventListener("hashchange", () => {
-  if (takeToken()) return location.reload();
+connection.refused = (error) => signedOut(error.message);
+connection.changed = (state) => {
+  const remedy = session.me?.id === "local"
+    ? "If you have stopped memwarden console, run it again and open its new link."
+    : "Check your connection, and that the server is running. This page keeps trying.";
+  const message = {
+    up: "",
+    slow: "The server is slow to answer, so this page may be out of date. Please wait; it keeps trying.",
+    down: `The server does not answer, so this page may be out of date. ${remedy}`,
+  }[state];
+  if (offline.textContent !== message) offline.textContent = message;
+};
+
+addEventListener("hashchange", ({ oldURL }) => {
+  if (takeSecret()) return location.reload();
   if (!session.me) return;
+  leave(new URL(oldURL).hash);
   route();
   page.focus({ preventScroll: true });
 });
-takeToken();
-start().catch(report);
+takeSecret();
+start();

@@ -1,79 +1,90 @@
-// The page of open questions, kept up to date without a reload.
+// The page of open questions, of every tenant, kept up to date without a reload. For a link, it has that one.
 
-import { get, request } from "./api.js";
-import { button, empty, h, replace } from "./dom.js";
-import { questionCard } from "./question.js";
+import { isLink, request, session } from "./api.js";
+import { button, empty, h, replace, sentence } from "./dom.js";
+import { fateOf } from "./question.js";
+import { outcome, taskCard } from "./task.js";
 
 const POLL_MS = 1500;
 const PAGE = 20;
-const MOST = 200;
+const MOST = 1000;
 
+// The page outlives a visit to another, so that Back finds each tick as it was left.
+const [list, foot, news] = [h("ol.list.questions"), h("div.foot"), h("p.spoken", { role: "status" })];
+const cards = new Set();
 let limit = PAGE;
-/** Is given each listing, while the page is shown. */
-let show = null;
 let wake = () => {};
+let footnote = null;
 
-const keyOf = (question) => JSON.stringify([question.session, question.call]);
+const openCards = () => [...cards].filter((card) => card.isOpen());
 
-/** Polls for as long as the tab is open, and tells `counted` how many questions wait. */
+/** Draws the foot only when it has something else to say. */
+function note(key, draw) {
+  if (footnote !== key) replace(foot, draw());
+  footnote = key;
+}
+
+function nothing() {
+  const isUnused = session.tenants.length === 0 && cards.size === 0;
+  const unused = ` No agent had used this store${session.me.role === "approver" ? " for you" : ""} when this page opened. If one should have, check that it has the same store and tenant as this console.`;
+  return empty("Nothing is waiting", ["When an agent's call is held, it appears here.", isUnused && unused]);
+}
+
+function showMore() {
+  limit = Math.min(MOST, limit + PAGE);
+  wake();
+}
+
+/** A new task goes at the end and an answered one keeps its place, so that the others stay where they are. */
+async function show({ items, next }) {
+  const unlisted = new Set(openCards());
+  for (const task of items) {
+    const known = [...unlisted].find((card) => card.isAbout(task));
+    const card = known ?? taskCard(task, () => wake());
+    unlisted.delete(card);
+    await card.update(task);
+    if (known || !card.isOpen()) continue;
+    cards.add(card);
+    list.append(card.element);
+    news.textContent = `Questions waiting: ${openCards().length}`;
+  }
+  for (const card of unlisted) await card.update(null);
+  if (next) note(`more ${limit}`, () => (limit < MOST ? button("Show more", showMore) : h("p.soft", "More appear as these are answered.")));
+  else if (items.length === 0 && !isLink()) note("nothing", nothing);
+  else note("", () => null);
+}
+
+/** Whether a link's question has its outcome, and so there is nothing more to watch. */
+async function linkHasEnded() {
+  const fate = cards.size === 0 && (await fateOf(session.me.session, session.me.call));
+  if (fate?.state === "open" || openCards().length > 0) return false;
+  note("ended", () => [fate && outcome([fate]), h("p.soft.closing", "Nothing more is waiting here. You can close this page.")]);
+  return true;
+}
+
+/** Polls for as long as the person is signed in, and tells `counted` how many tasks wait. */
 export async function watchQuestions(counted) {
-  const offline = document.getElementById("offline");
   document.addEventListener("visibilitychange", () => wake());
-  for (;;) {
+  while (session.me) {
     const woken = new Promise((resolve) => (wake = resolve));
     try {
-      const listing = await get("v1/questions", { limit }, AbortSignal.timeout(30_000));
+      const listing = await request("GET", "v1/tasks", { query: { limit } });
       counted(listing.next ? `${listing.items.length}+` : listing.items.length);
-      await show?.(listing);
-      offline.hidden = true;
-    } catch {
-      offline.hidden = false;
+      if (list.isConnected) await show(listing);
+      if (isLink() && listing.items.length === 0 && (await linkHasEnded())) return;
+    } catch (error) {
+      note(error.message, () => empty("This page may be out of date", [sentence(error.message), " It keeps trying."]));
     }
     await Promise.race([woken, new Promise((resolve) => setTimeout(resolve, POLL_MS))]);
   }
 }
 
-/**
- * A new question goes at the end and an answered one keeps its place, so that no button ever moves
- * under a pointer that was meant for another.
- */
 export function questionsPage() {
-  const [list, foot, news] = [h("ol.list.questions"), h("div.foot"), h("p.spoken", { role: "status" })];
-  const cards = new Map();
-  const nothing = empty("Nothing is waiting", "When an agent's call is held, it appears here.");
-  const more = button("Show more", () => {
-    limit += PAGE;
-    wake();
-  });
-
-  async function arrive(question) {
-    const known = cards.get(keyOf(question));
-    // A rejected call can be held again later, under the same id.
-    if (known && (known.isOpen || Date.parse(question.time) <= known.time)) {
-      known.time = Math.max(known.time, Date.parse(question.time));
-      return;
-    }
-    const card = await questionCard(question, () => wake());
-    cards.set(keyOf(question), Object.assign(card, { session: question.session, call: question.call }));
-    list.append(card.element);
-    news.textContent = `Questions waiting: ${[...cards.values()].filter(({ isOpen }) => isOpen).length}`;
+  for (const card of [...cards].filter(({ isOpen }) => !isOpen())) {
+    cards.delete(card);
+    card.element.remove();
   }
-
-  async function depart(card) {
-    const answer = await request("GET", "v1/answer", { query: { session: card.session, call: card.call } }).catch(
-      (error) => (error.status === 404 ? { state: "lapsed" } : Promise.reject(error)),
-    );
-    if (answer.state !== "open") card.settle(answer);
-  }
-
-  show = async ({ items, next }) => {
-    if (!list.isConnected) return;
-    for (const question of items) await arrive(question);
-    const listed = new Set(items.map(keyOf));
-    for (const [key, card] of cards) if (card.isOpen && !listed.has(key)) await depart(card);
-    const last = items.length === 0 ? nothing : next && limit < MOST ? more : null;
-    if (foot.firstChild !== last) replace(foot, last);
-  };
+  note("loading", () => cards.size === 0 && h("p.soft", "Loading…"));
   wake();
   return [h("h1.spoken", "Questions"), list, foot, news];
 }

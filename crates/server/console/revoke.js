@@ -1,32 +1,49 @@
-// Revoking after a preview, and undoing withdrawals.
+// Revoking, after a preview of what it reaches.
 
 import { get, post } from "./api.js";
-import { act, ago, button, count, dialog, empty, field, h, notify, paged, replace, when } from "./dom.js";
+import { inBrief } from "./call.js";
+import { act, badge, banner, button, count, dialog, field, h, notify, replace, when } from "./dom.js";
+import { load, unfolding } from "./listing.js";
 import { exact, name, prose } from "./text.js";
 
-/** How many of the memories and calls that a revocation reaches are listed. */
 const LISTED = 10;
+const MEMORIES = ["memory", "memories"];
 
-const both = (memories, standing) =>
-  [count(memories, "memory", "memories"), standing > 0 && count(standing, "standing approval")].filter(Boolean).join(" and ");
+export const both = (memories, standing) =>
+  [(memories > 0 || standing === 0) && count(memories, ...MEMORIES), standing > 0 && count(standing, "standing approval")].filter(Boolean).join(" and ");
 
-function listed(rows, total) {
-  const rest = total - rows.length;
-  return total > 0 && h("ul.affected", rows, rest > 0 && h("li.soft", `And ${rest.toLocaleString()} more.`));
-}
+const textOf = async (id) => prose((await get("v1/memory", { id })).text);
 
-async function describe({ memories, standing, sessions, calls }, target) {
+const allowedCall = ({ tool, user, time, args, used_revoked: used }) =>
+  h("li",
+    h("p.meta", h("strong", name(tool)), used && badge("deny", "used a revoked value"), h("span", "for ", name(user, 40)), when(time)),
+    inBrief(Object.entries(args ?? {})),
+  );
+
+const section = (title, hint, rows) => rows && h("section", h("h3", title), hint && h("p.soft", hint), rows);
+
+/** `kept` gets the ids of the memories that the person ticks. */
+function describe({ memories, unrelated = [], standing, spared = [], sessions, calls }, kept) {
   const ids = Object.keys(memories).sort((a, b) => memories[a] - memories[b]);
-  const rows = [];
-  for (const id of ids.slice(0, LISTED)) rows.push(h("li", prose((await get("v1/memory", { id })).text, 160)));
-  const call = ({ tool, user, time }) => h("li.meta", name(tool), h("span", "for ", name(user, 40)), when(time));
+  const apart = new Set(unrelated);
+  const total = h("strong");
+  const sum = () => replace(total, `This withdraws ${both(ids.length - kept.size, standing.length)}.`);
+  const keeping = (id) => (event) => {
+    kept[event.target.checked ? "add" : "delete"](id);
+    sum();
+  };
+  const repeat = async (id) => h("li", await textOf(id));
+  const bystander = async (id) => h("li.choice", h("label", h("input", { type: "checkbox", onchange: keeping(id) }), h("span", h("span.spoken", "Keep "), await textOf(id))));
   return [
-    target.source?.includes("*") && h("p.banner", { "data-word": "confirm" }, "The * matches anything, so this covers more than one source."),
-    h("p", h("strong", `This withdraws ${both(ids.length, standing.length)}.`),
-      sessions.length > 0 && ` It reaches ${count(sessions.length, "session")}.`),
-    listed(rows, ids.length),
-    calls.length > 0 && h("p", h("strong", `${count(calls.length, "call")} had been allowed after reading it.`), " Revoking undoes no call."),
-    listed(calls.slice(0, LISTED).map(call), calls.length),
+    h("p", sum(),
+      sessions.length > 0 && ` It reaches ${count(sessions.length, "session")}.`,
+      spared.length > 0 && ` It leaves ${count(spared.length, "standing approval")} whose values came from elsewhere.`),
+    section(apart.size > 0 ? "These repeat it" : "Memories", null,
+      unfolding(h("ul.affected.repeats"), ids.filter((id) => !apart.has(id)), repeat, LISTED, MEMORIES)),
+    section("These only shared a session with it", "It may have shaped them all the same. Tick any that you have read and want to keep.",
+      unfolding(h("ul.affected.unrelated"), unrelated, bystander, LISTED, MEMORIES)),
+    section("Check what these did", "They were allowed after it was read. Revoking undoes no call.",
+      unfolding(h("ul.affected.calls"), calls, allowedCall, LISTED, ["call"])),
   ];
 }
 
@@ -36,55 +53,36 @@ export function revokeDialog(target, done) {
     const [given] = Object.entries(target);
     const kind = h("select", ["source", "user", "memory"].map((word) => h("option", word)));
     const what = h("input", { required: true, placeholder: "email:*", autofocus: true });
-    const outcome = h("div.stack", { "aria-live": "polite" });
-    const wanted = () => (given ? target : { [kind.value]: what.value });
-    const preview = act(async () => {
-      const previewed = wanted();
-      const impact = await post("v1/revoke", { ...previewed, preview: true });
-      const description = await describe(impact, previewed);
-      if (JSON.stringify(previewed) !== JSON.stringify(wanted())) return;
+    let outcome = h("div.stack");
+
+    function offer(wanted, impact) {
+      if (!given && impact.revoked === 0 && impact.sessions.length === 0) {
+        return banner("confirm", `Nothing here comes from the ${kind.value} `, exact(what.value), ", so there is nothing to revoke. Check its spelling and the tenant.");
+      }
+      const kept = new Set();
       const revoke = async () => {
-        const { memories, standing } = await post("v1/revoke", previewed);
+        const { memories, standing } = await post("v1/revoke", { ...wanted, keep: [...kept] }, { patient: true });
         close();
         await done();
         notify(`Withdrew ${both(Object.keys(memories).length, standing.length)}.`);
       };
-      replace(outcome, description, h("div.actions", button("Revoke", revoke, "primary danger"), h("span.soft", "Withdrawals can be undone.")));
-    });
-    if (given) preview();
+      return [
+        wanted.source?.includes("*") && banner("confirm", "The * matches anything, so this covers more than one source."),
+        describe(impact, kept),
+        h("div.actions", button("Revoke", revoke, "primary danger"), h("span.soft", "Withdrawals can be undone.")),
+      ];
+    }
+
+    /** A preview of another name is left to finish in an element that is no longer shown. */
+    const clear = () => outcome.replaceWith((outcome = h("div.stack")));
+    const preview = (wanted, into = outcome) =>
+      void load(into, () => post("v1/revoke", { ...wanted, preview: true }, { patient: true }), (impact) => replace(into, offer(wanted, impact)));
+    if (given) preview(target);
     return h("div.stack",
       given
         ? h("p", `The ${given[0]} `, exact(given[1]), ", and whatever derives from it.")
-        : h("form.filters", { onsubmit: preview, oninput: () => replace(outcome) }, field("Kind", kind), field("Name", what), h("button", "Preview")),
-      outcome,
+        : h("form.filters", { onsubmit: act(() => preview({ [kind.value]: what.value })), oninput: clear }, field("Kind", kind), field("Name", what), h("button", "Preview")),
+      h("div", { "aria-live": "polite" }, outcome),
     );
   });
-}
-
-const CAUSES = {
-  forgotten: "Forgotten by an agent", approval_revoked: "A standing approval was revoked", quarantined: "Quarantined by the screen",
-  decayed: "Aged, with low trust", consolidated: "Replaced by a summary", imported: "Imported as withdrawn",
-};
-
-export function withdrawalsPage() {
-  const list = h("ul.list");
-  const row = ({ id, time, cause, memories, standing }) => {
-    const undo = async () => {
-      const { restored, still_withdrawn: still } = await post("v1/restore", { withdrawal: id });
-      await reload();
-      notify(`Restored ${restored.toLocaleString()}.${still ? ` Another withdrawal still covers ${still.toLocaleString()}.` : ""}`);
-    };
-    const [target] = Object.entries(cause.target ?? {});
-    return h("li.card.row",
-      h("div",
-        h("h2", target ? [`Revoked the ${target[0]} `, name(target[1])] : CAUSES[cause.kind] ?? cause.kind),
-        h("p.meta", h("span", both(memories.length, standing.length)), ago(time)),
-      ),
-      // Leaving quarantine takes a look at the text.
-      cause.kind === "quarantined" ? h("a", { href: "#memories?state=quarantined" }, "Review") : button("Undo", undo),
-    );
-  };
-  const { foot, reload } = paged(list, (after) => get("v1/withdrawals", { after, limit: 30 }), row, () => empty("Nothing is withdrawn"));
-  reload();
-  return [h("a.back", { href: "#memories" }, "← Memories"), h("h1", "Withdrawals"), list, foot];
 }

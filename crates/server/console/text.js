@@ -6,6 +6,10 @@ import { add, button, h, replace } from "./dom.js";
 /** Longer text is shown in parts, so that one value cannot freeze the page. */
 const PART = 4000;
 const HIDDEN = /[\p{C}\p{Default_Ignorable_Code_Point}\p{Z}\u2800]/u;
+/** Punctuation that resembles ASCII, but that keyboards and word processors put in ordinary text. */
+const TYPOGRAPHY = /^[‘’‚“”„«»‹›–—…´′″×，。：；！？（）]$/;
+/** A whole emoji, with its joiners and selectors; or a pile of accents past the second; or one character. */
+const PIECE = /\p{RGI_Emoji}|(?<=\p{M}{2})\p{M}{4,}|./gsv;
 const NAMES = {
   "\t": "tab", "\r": "carriage return", "\u00a0": "no-break space",
   "\u00ad": "soft hyphen", "\u200b": "zero-width space", "\u200c": "zero-width non-joiner",
@@ -21,55 +25,55 @@ function resembles(char) {
   return vocabulary.lookalikes[char] ?? (isAscii(plain) ? plain : null);
 }
 
-/** The places in a word that need marking, each with its element. */
-function suspects(chars, exact) {
-  const marks = new Map();
-  // Russian is full of letters that look Latin. They mislead only beside Latin ones, or as a whole value.
-  const mixed = chars.some((char) => /[a-z0-9]/i.test(char));
-  const deceives = mixed || (exact && chars.every((char) => isAscii(char) || resembles(char)));
-  chars.forEach((char, at) => {
-    const like = deceives && resembles(char);
-    const between = /^[a-z]{2}$/.test(`${chars[at - 1]}${chars[at + 1]}`);
-    if (HIDDEN.test(char)) {
-      marks.set(at, hidden(char));
-    } else if (like && (exact || /[\p{L}\p{N}]/u.test(char))) {
-      const title = `${codeOf(char)}, which looks like “${like}”`;
-      marks.set(at, h("mark.lookalike", { title }, char, h("small", codeOf(char))));
-    } else if (between && /[01I]/.test(char) && chars.includes(".")) {
-      const name = { 0: "zero", 1: "one", I: "capital i" }[char];
-      marks.set(at, h("mark.lookalike", { title: `a ${name} among small letters` }, char, h("small", name)));
-    }
-  });
-  return marks;
-}
+/** Stands for `raw`, which would not be seen or would disturb the page. */
+const hidden = (raw, label, title) => h("mark.invisible", { title, "data-raw": raw }, label);
 
-const hidden = (char) => h("mark.invisible", { title: NAMES[char] ?? "an invisible character" }, codeOf(char));
+/** Its label is drawn by the style sheet, and so is no part of the text. */
+const lookalike = (char, label, title) => h("mark.lookalike", { title, "data-label": label }, char);
+
+/** A word's characters, with a mark in place of each that needs one. */
+function markWord(word, exact) {
+  if (/^[a-zA-HJ-Z2-9,.:;]+$/.test(word)) return [word];
+  const chars = word.match(PIECE);
+  // Russian is full of letters that look Latin. They mislead only beside Latin ones, or as a whole value.
+  const deceives = /[a-z0-9]/i.test(word) || (exact && chars.every((char) => isAscii(char) || resembles(char)));
+  const isAddress = /\w[@/.]\w/.test(word);
+  return chars.map((char, at) => {
+    const around = [chars[at - 1] ?? "", chars[at + 1] ?? ""];
+    if (/^\p{M}{4}/u.test(char)) return hidden(char, `${[...char].length} more accents`);
+    if ([...char].length > 1) return char;
+    if (TYPOGRAPHY.test(char) && !(isAddress && around.every((one) => /^\w$/.test(one)))) return char;
+    if (/[\u00a0\u202f]/.test(char) && around.some((one) => /[«»:;!?]/.test(one))) return char;
+    if (HIDDEN.test(char)) return hidden(char, codeOf(char), NAMES[char] ?? "an invisible character");
+    const like = deceives && resembles(char);
+    if (like && (exact || /[\p{L}\p{N}]/u.test(char))) return lookalike(char, codeOf(char), `${codeOf(char)}, which looks like “${like}”`);
+    const name = word.includes(".") && /^[a-z]{2}$/.test(around.join("")) && { 0: "zero", 1: "one", I: "capital i" }[char];
+    return name ? lookalike(char, name, `a ${name} among small letters`) : char;
+  });
+}
 
 function marked(text, exact) {
-  const nodes = [];
-  const plain = (piece) => (typeof nodes.at(-1) === "string" ? nodes.push(nodes.pop() + piece) : nodes.push(piece));
   const words = text.split(/( +|\n+)/).filter(Boolean);
-  words.forEach((word, at) => {
-    if (word.startsWith("\n")) {
-      // Many line breaks in a row would push what follows out of sight.
-      if (exact) nodes.push(h("mark.invisible", { title: "line break" }, word.length > 1 ? `${word.length} ↵` : "↵"));
-      plain("\n");
-    } else if (word.startsWith(" ")) {
-      const odd = exact && (word.length > 1 || at === 0 || at === words.length - 1);
-      if (odd) nodes.push(h("mark.invisible", word.length > 1 ? `${word.length} spaces` : "space"));
-      else plain(" ");
-    } else {
-      // A pile of accents on one letter would be drawn over the lines around it.
-      const piled = /(\p{M}{2})(\p{M}{4,})/gu;
-      const chars = [...word.replace(piled, "$1")];
-      const cut = [...word].length - chars.length;
-      const marks = suspects(chars, exact);
-      chars.forEach((char, place) => (marks.has(place) ? nodes.push(marks.get(place)) : plain(char)));
-      if (cut) nodes.push(h("mark.invisible", `${cut} more accents`));
-    }
+  const pieces = words.flatMap((word, at) => {
+    // Many line breaks in a row would push what follows out of sight.
+    if (word.startsWith("\n")) return exact ? [hidden(word.slice(1), word.length > 1 ? `${word.length} ↵` : "↵", "line break"), "\n"] : "\n";
+    if (!word.startsWith(" ")) return markWord(word, exact);
+    const isOdd = exact && (word.length > 1 || at === 0 || at === words.length - 1);
+    return isOdd ? hidden(word, word.length > 1 ? `${word.length} spaces` : "space") : " ";
   });
+  const nodes = [];
+  for (const piece of pieces) nodes.push(typeof piece === "string" && typeof nodes.at(-1) === "string" ? nodes.pop() + piece : piece);
   return nodes;
 }
+
+// What is copied is the text itself, not what its marks say.
+addEventListener("copy", (event) => {
+  const selected = getSelection().rangeCount > 0 && getSelection().getRangeAt(0).cloneContents();
+  if (!selected || !selected.querySelector("mark.invisible")) return;
+  for (const mark of selected.querySelectorAll("mark.invisible")) mark.replaceWith(mark.dataset.raw);
+  event.clipboardData.setData("text/plain", selected.textContent);
+  event.preventDefault();
+});
 
 function inParts(element, text, exact) {
   let end = Math.min(PART, text.length);

@@ -29,22 +29,32 @@ static VOCABULARY: LazyLock<String> = LazyLock::new(|| {
 
 pub(crate) fn router() -> Router {
     let files = files! {
+        "account.js": SCRIPT,
         "api.js": SCRIPT,
         "audit.js": SCRIPT,
+        "call.js": SCRIPT,
         "charts.js": SCRIPT,
+        "checklist.js": SCRIPT,
         "console.css": "text/css; charset=utf-8",
         "dom.js": SCRIPT,
         "graph.js": SCRIPT,
         "icon.svg": "image/svg+xml",
+        "listing.js": SCRIPT,
         "main.js": SCRIPT,
         "memories.js": SCRIPT,
         "memory.js": SCRIPT,
+        "offers.js": SCRIPT,
         "path.js": SCRIPT,
+        "place.js": SCRIPT,
+        "press.js": SCRIPT,
         "question.js": SCRIPT,
         "questions.js": SCRIPT,
         "revoke.js": SCRIPT,
         "standing.js": SCRIPT,
+        "task.js": SCRIPT,
         "text.js": SCRIPT,
+        "why.js": SCRIPT,
+        "withdrawals.js": SCRIPT,
     };
     let page = ("/", "text/html; charset=utf-8", include_str!("../console/index.html"));
     let vocabulary = async || {
