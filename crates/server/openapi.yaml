@@ -1043,6 +1043,7 @@ components:
         curator: *flag
         expires: *maybe-time
         call: {type: [string, "null"], description: "For a link, whose `id` is `link`, the call that it was made for. A local console's `id` is `local`."}
+        lifetimes: {type: object, description: "How many seconds a grant lasts: that of a `folder`, and any other or a trusted sender.", required: [standing, folder], properties: {standing: *count, folder: *count}}
         mode: {enum: [enforce, shadow]}
         policy: *text
 
@@ -1075,6 +1076,7 @@ components:
         tool: *text
         args: *object
         memory: *text
+        memory_text: {type: string, description: "Only at `/v1/question`. The text of the `memory` that is to be forgotten, unless it is another user's and private."}
         risk: *risk
         reasons: *reasons
         weak:
@@ -1153,6 +1155,7 @@ components:
         confirmed_by: *texts
         withdrawn_by: {type: array, items: *count}
         withdrawals: {description: Only at `/v1/memory`. Those that cover it., type: array, items: {type: object, required: [id, time, cause], properties: {id: *count, time: *time, cause: *object}}}
+        history: {description: "Only at `/v1/memory`. The versions of its fact, itself included, the newest first.", type: array, items: *object}
         may: {description: Only at `/v1/memory`. What this token can do at `/v1/memory/NAME`., type: array, items: {enum: [confirm, unconfirm, withdraw, erase]}}
 
     Lineage:

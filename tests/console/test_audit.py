@@ -72,7 +72,9 @@ def test_records_of_no_tenant_are_found_in_the_whole_store(page, start):
     start().sign_in(page, bound=False)
     go(page, "Audit")
     page.get_by_label("Event").select_option(label="A token was made")
-    page.get_by_role("combobox", name="Of", exact=True).select_option(label="The whole store")
+    page.get_by_role("combobox", name="Records of", exact=True).select_option(
+        label="The whole store"
+    )
     expect(page.locator(".records strong")).to_have_text(["A token was made"] * 2)
 
 

@@ -180,8 +180,9 @@ def test_withdrawals_are_those_in_force_with_their_text_and_who_made_them(page, 
     site.post("/v1/revoke", {"memory": "rewrite"}, ben)
     assert site.post("/v1/revoke", {"source": "email:*", "preview": True}, ben)["revoked"] == 1
     site.post("/v1/revoke", {"source": "email:*"}, ben)
-    site.post("/v1/revoke", {"memory": "landlord"}, ben)
-    site.post("/v1/restore", {"memory": "landlord"}, ben)
+    site.session("Hello.").send("remember", id="tea", text="Tea at four.")
+    site.post("/v1/revoke", {"memory": "tea"}, ben)
+    site.post("/v1/restore", {"memory": "tea"}, ben)
     site.sign_in(page)
     page.goto(f"{site.url}/#withdrawals")
     expect(page.locator(".row h2")).to_have_text(
@@ -197,7 +198,7 @@ def test_withdrawals_are_those_in_force_with_their_text_and_who_made_them(page, 
     go(page, "Audit")
     page.get_by_label("Event").select_option(label="A source, user or memory was revoked")
     expect(page.locator(".records .meta")).to_have_text(
-        ["landlordby ben", "email:*by ben", "rewriteby ben"]
+        ["teaby ben", "email:*by ben", "rewriteby ben"]
     )
 
 

@@ -34,8 +34,10 @@ def test_25_deletions_are_one_list_that_is_answered_for_some(page, site):
     expect(page).to_have_title("(1) memwarden")
     expect(page.locator(".request")).to_contain_text("Delete my old logs.")
     expect(page.locator(".why li").first).to_contain_text("email:thief, not from you. (1 call)")
-    expect(page.locator(".checklist li:has(.odd)")).to_contain_text(TAXES)
+    expect(page.locator(".checklist li").first).to_contain_text(TAXES)
     page.get_by_role("checkbox", name=TAXES).uncheck()
+    page.locator(".checklist summary").last.click()
+    expect(page.locator(".checklist .path")).to_contain_text("tool:list_files")
     assert not overflows(page)
     go(page, "Memories")
     page.go_back()
@@ -103,6 +105,15 @@ def test_a_payee_is_granted_up_to_a_limit_until_that_is_revoked(page, site):
     button(page, "Revoke").click()
     expect(page.locator(".banner")).to_have_text("Revoked. Such calls are checked again.")
     assert pay(70) == "confirm"
+
+
+def test_a_grant_that_another_answer_has_made_is_no_longer_offered(page, site):
+    first, _ = site.held(), site.held()
+    site.sign_in(page, "approver")
+    expect(button(page, "Always allow…")).to_have_count(2)
+    first.approve(always=["to"])
+    button(page, "Always allow…").last.click()
+    expect(page.get_by_role("dialog")).to_contain_text("nothing more to grant")
 
 
 def test_a_recipient_that_was_granted_twice_is_one_row_and_revoked_whole(page, site):

@@ -1,6 +1,6 @@
 // The audit log: charts, filters, verifying and exporting.
 
-import { get, post, request, session } from "./api.js";
+import { get, request, session } from "./api.js";
 import { barChart } from "./charts.js";
 import { badge, button, count, empty, facts, field, h, replace, select, when } from "./dom.js";
 import { filters, load, paged } from "./listing.js";
@@ -74,7 +74,7 @@ function records(query, words) {
     ...["Tool", "User", "Session"].map((label) => field(label, h("input", { name: label.toLowerCase() }))),
     ...[["From", "since"], ["To", "until"]].map(([label, key]) => field(label, h("input", { type: "date", name: key, min: "1971-01-01", max: "9998-12-31" }))),
     // Some records, such as those of tokens, are no tenant's.
-    !session.me.tenant && field("Of", select("all", [["yes", "The whole store"]], "This tenant")),
+    !session.me.tenant && field("Records of", select("all", [["yes", "The whole store"]], "This tenant")),
   ]);
   const wanted = () => {
     const { since, until, all, ...rest } = values();
@@ -95,7 +95,7 @@ export function auditPage(query) {
   const [log, verified] = [h("div.stack"), h("div.foot", { role: "status" })];
   const verify = async () => {
     replace(verified, h("p.banner", "Verifying…"));
-    const outcome = await post("v1/audit/verify", {}, { patient: true }).finally(() => replace(verified));
+    const outcome = await request("POST", "v1/audit/verify", { body: {}, patient: true }).finally(() => replace(verified));
     replace(verified, verdict(outcome));
   };
   const { span, figures } = charts();

@@ -78,7 +78,7 @@ export function paged(list, fetchPage, render, whenEmpty) {
   return { foot, reload: () => show(null, Math.max(1, rowsBefore())) };
 }
 
-/** Gives `list` with the `first` of `items` in it, and a button for the rest. `render` may fetch what it needs. */
+/** Gives `list` with the `first` of `items` in it, and a button for the rest. `render` may be async, to fetch what it needs. */
 export function unfolding(list, items, render, first, [one, many = `${one}s`]) {
   const foot = h("div.foot.rest");
   const show = (from, to) => {

@@ -57,7 +57,7 @@ function actions(memory, reload) {
   );
 }
 
-function history({ id, history: versions = [] }, reload) {
+function history({ id, history: versions }, reload) {
   const row = (version) => h("li.row",
     h("div",
       version.id === id ? prose(version.text, 240) : h("a", { href: address("memory", { id: version.id }) }, prose(version.text, 240)),

@@ -24,7 +24,7 @@ export function offersOf(calls) {
 /** Gives the words for an offer, and a function for its `terms` with the limits that the person has set. */
 function describe({ call, terms }, task) {
   const { always = [], up_to: upTo = {}, under, trust } = terms;
-  const lasts = session.me.lifetimes && ` For ${span(session.me.lifetimes[under ? "folder" : "standing"])}.`;
+  const lasts = ` For ${span(session.me.lifetimes[under ? "folder" : "standing"])}.`;
   const inputs = new Map();
   const limit = ([arg, most]) => {
     if (typeof most === "number") inputs.set(arg, h("input", { type: "number", value: most, min: most, step: "any", required: true }));
@@ -51,7 +51,7 @@ export async function offerGrants(task, calls, others, allow) {
   }
   const offers = offersOf(calls);
   dialog("Always allow", (close) => {
-    if (offers.length === 0) return h("p", "There is nothing more to grant: an earlier answer already covers this.");
+    if (offers.length === 0) return h("p", "There is nothing more to grant: an earlier answer covers this, or it has stopped waiting.");
     const choices = offers.map((offer, at) => ({ ...offer, ...describe(offer, task), box: h("input", { type: "radio", name: "offer", checked: at === 0 }) }));
     const onsubmit = act(async () => {
       const { call, terms } = choices.find(({ box }) => box.checked);

@@ -80,7 +80,7 @@ fn find(app: &App, caller: &Caller, asked: One) -> Result<Memory, Problem> {
     if is_seen { Ok(memory) } else { Err(unknown_memory(&asked.id).into()) }
 }
 
-/// One memory also has what withdrew it, and what this caller can do about it.
+/// One memory also has what withdrew it, its other versions, and what this caller can do about it.
 pub fn one(app: &App, caller: &Caller, asked: One) -> Result<Value, Problem> {
     let (warden, memory) = (&app.warden, find(app, caller, asked)?);
     let mut withdrawals = Vec::new();
@@ -100,8 +100,11 @@ pub fn one(app: &App, caller: &Caller, asked: One) -> Result<Value, Problem> {
         ("erase", !memory.erased && caller.may_remove(&memory.author)),
     ];
     let may: Vec<_> = may.into_iter().filter_map(|(act, may)| may.then_some(act)).collect();
+    let mut history = warden.history(&memory.tenant, &memory.id)?;
+    history.retain(|version| caller.sees(warden, &version.author));
     let mut json = shown(app, &memory);
     if let Some(fields) = json.as_object_mut() {
+        fields.insert("history".into(), history.iter().map(|one| shown(app, one)).collect());
         fields.extend([("withdrawals".into(), withdrawals.into()), ("may".into(), may.into())]);
     }
     Ok(json)

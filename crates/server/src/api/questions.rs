@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use axum::{extract::Request, http::StatusCode, response::Response};
 use memwarden::{
-    Answered, EventId, Page, Question, QuestionState, Quote, SessionId, Task, TaskAnswer,
+    Answered, EventId, Page, Question, QuestionState, Quote, Scope, SessionId, Task, TaskAnswer,
 };
 use memwarden_core::quoted;
 use serde::{Deserialize, Serialize};
@@ -58,6 +58,9 @@ pub struct Explained {
     question: Question,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     quotes: Vec<Quote>,
+    /// The text that a request to forget is about. A link has no other way to read it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    memory_text: Option<String>,
 }
 
 fn not_open(call: &EventId) -> Problem {
@@ -88,7 +91,11 @@ pub fn one(app: &App, caller: &Caller, asked: OfValues) -> Result<Explained, Pro
     let is_beyond = caller.beyond_link(&app.warden, [&asked.call])?.is_some();
     let question = app.warden.question_from(session, &asked.call, asked.from)?;
     let question = question.filter(|_| !is_beyond).ok_or_else(|| not_open(&asked.call))?;
-    Ok(Explained { quotes: app.warden.quotes(&question)?, question })
+    let memory = question.memory.as_ref().map(|id| app.warden.memory(&question.tenant, id));
+    let memory_text = (memory.transpose()?)
+        .filter(|memory| memory.author == question.user || memory.scope == Scope::Shared)
+        .map(|memory| memory.text);
+    Ok(Explained { quotes: app.warden.quotes(&question)?, memory_text, question })
 }
 
 pub fn link(app: &App, caller: &Caller, asked: OfCall) -> Result<Value, Problem> {

@@ -32,6 +32,7 @@ pub async fn readiness(app: Arc<App>) -> Result<Response, Problem> {
 
 pub fn me(app: &App, caller: &Caller, _: Nothing) -> Result<Value, Problem> {
     let policy = app.warden.policy();
+    let (standing, approval) = (policy.lifetimes.standing, policy.lifetimes.approval);
     Ok(json!({
         "id": caller.token.id,
         "role": caller.role,
@@ -41,6 +42,7 @@ pub fn me(app: &App, caller: &Caller, _: Nothing) -> Result<Value, Problem> {
         "curator": caller.user.as_ref().is_some_and(|user| policy.is_curator(user)),
         "expires": caller.token.expires,
         "call": caller.link.as_ref().map(|link| &link.call),
+        "lifetimes": {"standing": standing.as_secs(), "folder": approval.min(standing).as_secs()},
         "mode": policy.mode(),
         "policy": policy.hash(),
     }))
