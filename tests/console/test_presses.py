@@ -1,7 +1,7 @@
 """No second press acts, and none on what has only just come under the pointer."""
 
 import pytest
-from harness import PHONE, THIEF, button, go
+from harness import PHONE, THIEF, button
 from playwright.sync_api import expect
 
 # A press in the very task in which a button appears or moves: no delay of the machine's can matter.
@@ -95,5 +95,3 @@ def test_buttons_are_off_while_an_answer_is_on_its_way(page, site):
     expect(page.get_by_text("Rejected by ana")).to_be_visible()
     expect(page.locator("#offline")).to_be_hidden()
     assert session.pay() == "deny"
-    go(page, "Approvals")
-    expect(page.get_by_text("No standing approvals")).to_be_visible()

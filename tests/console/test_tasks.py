@@ -1,6 +1,6 @@
 """One card for many calls, and what can come with an answer."""
 
-from harness import LANDLORD, PHONE, THIEF, button, everywhere, go, overflows
+from harness import LANDLORD, PHONE, THIEF, button, everywhere, go, overflows, tab_to
 from playwright.sync_api import expect
 
 LOGS = [f"/home/ana/old/{number}.log" for number in range(24)]
@@ -44,6 +44,38 @@ def test_25_deletions_are_one_list_that_is_answered_for_some(page, site):
     button(page, "Allow 24, reject 1").click()
     expect(page.locator(".verdict")).to_have_text("24 allowed, 1 rejected by ana")
     assert session.delete([*LOGS, TAXES]) == ["allow"] * 24 + ["deny"]
+
+
+def test_the_odd_call_of_a_long_list_is_at_its_top_as_soon_as_it_can_be_allowed(page, site):
+    paths = [f"/home/ana/older/{number}.log" for number in range(100)]
+    session = tidying(site)
+    session.send("observe", source="tool:list_files", text="\n".join(paths))
+    session.delete([*paths, TAXES])
+    page.goto(session.link(TAXES))
+    button(page, "Allow all 101").wait_for()
+    assert TAXES in page.locator(".checklist li").first.text_content()
+
+
+def test_a_list_that_is_partly_answered_elsewhere_says_which_and_answers_the_rest(page, site):
+    session = tidying(site)
+    session.delete(LOGS[:3])
+    site.sign_in(page)
+    button(page, "Allow all 3").wait_for()
+    session.approve(call=LOGS[0])
+    expect(page.locator(".checklist li").first).to_contain_text("allowed")
+    button(page, "Reject all").click()
+    expect(page.locator(".verdict")).to_have_text("1 allowed, 2 rejected by ana")
+    assert session.delete(LOGS[:3]) == ["allow", "deny", "deny"]
+
+
+def test_a_grant_is_made_by_keyboard(page, site):
+    site.held()
+    site.sign_in(page, "approver")
+    for label in ("Always allow…", "Allow now and from now on"):
+        tab_to(page, button(page, label))
+        page.keyboard.press("Enter")
+    expect(page.locator(".verdict:focus")).to_contain_text("Such calls are allowed until")
+    assert site.mailed("Hello.").pay() == "allow"
 
 
 def test_a_list_is_answered_for_all_or_none(page, site):

@@ -2,8 +2,7 @@
 
 import { drawCall, inBrief } from "./call.js";
 import { badge, h, replace } from "./dom.js";
-import { load } from "./listing.js";
-import { explain, FATES } from "./question.js";
+import { FATES } from "./question.js";
 import { exact } from "./text.js";
 import { reasonsOf } from "./why.js";
 
@@ -29,16 +28,17 @@ export function checklist(task, changed) {
 
   function addRow(call) {
     const box = h("input", { type: "checkbox", checked: call.isTicked, hidden: !task.may_answer, onchange: () => tick([call], box.checked) });
-    const [values, state, reasons, evidence] = [h("span"), h("span"), h("summary"), h("div.stack")];
-    const ontoggle = () => load(evidence, () => call.question ?? explain(task.session, call.call), (found) => replace(evidence, found && drawCall(found)));
+    const [values, state, reasons, evidence] = [h("span"), h("span.state"), h("summary"), h("div.stack")];
+    const ontoggle = () => replace(evidence, drawCall(call.question));
     rows.set(call, { box, values, state, reasons });
     list.append(h("li", h("label", box, values, state), h("details", { ontoggle }, reasons, evidence)));
   }
 
   function draw(calls) {
     const targets = targetsOf(calls);
-    const lines = calls.map((call) => [...reasonsOf(call.question ?? call, task.user)]);
+    const lines = calls.map((call) => [...reasonsOf(call.question, task.user)]);
     const shared = Map.groupBy(lines.flat(), ([key]) => key);
+    const isMixed = new Set(calls.map(({ fate }) => fate?.state)).size > 1;
     const withOwn = calls.map((call, at) => [call, lines[at].filter(([key]) => shared.get(key).length <= calls.length / 2)]);
     // Of the calls that come together, those with a reason of their own are listed first.
     for (const [call, own] of withOwn.sort(([, a], [, b]) => b.length - a.length)) {
@@ -46,7 +46,7 @@ export function checklist(task, changed) {
       const { box, values, state, reasons } = rows.get(call);
       box.disabled = Boolean(call.fate);
       replace(values, targets.length === 1 ? exact(call.args[targets[0]]) : inBrief(targets.map((arg) => [arg, call.args[arg]])));
-      replace(state, call.fate ? badge(...FATES[call.fate.state].slice(0, 2)) : call.isLate && badge("confirm", "new"));
+      replace(state, call.fate ? isMixed && badge(...FATES[call.fate.state].slice(0, 2)) : call.isLate && badge("confirm", "new"));
       replace(reasons, own.length > 0 ? own.map(([, line]) => h("span.odd", line(), " ")) : "Details");
     }
     head.hidden = !task.may_answer;

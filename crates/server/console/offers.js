@@ -12,7 +12,7 @@ import { whom } from "./why.js";
 export function offersOf(calls) {
   const offers = new Map();
   for (const call of calls) {
-    const { grants = [], senders = [] } = call.question ?? {};
+    const { grants = [], senders = [] } = call.question;
     const fitting = grants.filter((grant) => calls.length === 1 || grant.under);
     for (const terms of [...fitting, ...senders.map((trust) => ({ trust }))]) {
       if (!offers.has(JSON.stringify(terms))) offers.set(JSON.stringify(terms), { call, terms });
@@ -70,8 +70,8 @@ export async function offerGrants(task, calls, others, allow) {
 /** The memories behind the `rejected` calls, by id, each with a quote. One behind an `allowed` call is in use. */
 export function memoriesBehind(task, rejected, allowed) {
   if (!isOwn(task.user) && !isOperator()) return new Map();
-  const inUse = new Set(allowed.flatMap(({ question }) => question?.behind ?? []));
-  const quoted = ({ question }) => (question?.behind ?? []).map((id) => [id, question.quotes?.find(({ memory }) => memory === id)]);
+  const inUse = new Set(allowed.flatMap(({ question }) => question.behind ?? []));
+  const quoted = ({ question }) => (question.behind ?? []).map((id) => [id, question.quotes?.find(({ memory }) => memory === id)]);
   return new Map(rejected.flatMap(quoted).filter(([id]) => !inUse.has(id)));
 }
 

@@ -6,6 +6,16 @@ import { orNull, request } from "./api.js";
 const AT_ONCE = 20;
 const UNASKED = 200;
 
+/** How many requests one card has under way. The server allows a link 16. */
+const UNDER_WAY = 6;
+
+/** Maps `items` with a function that asks the server, a few at a time. */
+export async function inTurns(items, ask) {
+  const answers = [];
+  for (let at = 0; at < items.length; at += UNDER_WAY) answers.push(...(await Promise.all(items.slice(at, at + UNDER_WAY).map(ask))));
+  return answers;
+}
+
 export const fetchQuestion = (session, call, from) => request("GET", "v1/question", { query: { session, call, from } }).catch(orNull);
 
 function take(question, page, from) {

@@ -24,6 +24,8 @@ function note(key, draw) {
   footnote = key;
 }
 
+const loading = () => openCards().length === 0 && h("p.soft", "Loading…");
+
 function nothing() {
   const isUnused = session.tenants.length === 0 && cards.size === 0;
   const unused = ` No agent had used this store${session.me.role === "approver" ? " for you" : ""} when this page opened. If one should have, check that it has the same store and tenant as this console.`;
@@ -38,6 +40,7 @@ function showMore() {
 /** A new task goes at the end and an answered one keeps its place, so that the others stay where they are. */
 async function show({ items, next }) {
   const unlisted = new Set(openCards());
+  if (items.length > 0 && footnote === "nothing") note("loading", loading);
   for (const task of items) {
     const known = [...unlisted].find((card) => card.isAbout(task));
     const card = known ?? taskCard(task, () => wake());
@@ -84,7 +87,7 @@ export function questionsPage() {
     cards.delete(card);
     card.element.remove();
   }
-  note("loading", () => cards.size === 0 && h("p.soft", "Loading…"));
+  note("loading", loading);
   wake();
   return [h("h1.spoken", "Questions"), list, foot, news];
 }

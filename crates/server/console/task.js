@@ -6,12 +6,9 @@ import { checklist, targetsOf } from "./checklist.js";
 import { ahead, badge, banner, button, count, h, replace, when } from "./dom.js";
 import { memoriesBehind, offerGrants, offersOf, offerWithdrawal } from "./offers.js";
 import { busy } from "./press.js";
-import { explain, fateOf, FATES } from "./question.js";
+import { explain, fateOf, FATES, inTurns } from "./question.js";
 import { exact, name, prose } from "./text.js";
 import { why } from "./why.js";
-
-/** How many calls one update asks the server about, so that a long list does not keep other cards waiting. */
-const AT_ONCE = 40;
 
 const idsOf = (call) => [call.call, ...(call.equals ?? [])];
 
@@ -48,7 +45,7 @@ function leftBehind({ standing, withdrawn }, { trust }) {
 
 /** An empty card, which `update` fills and keeps true. `answered` is called after an answer from here. */
 export function taskCard(task, answered) {
-  /** Each has its `question` once that is fetched, and its `fate` once it has one. */
+  /** Each has its `question`, and its `fate` once it has one. */
   const calls = [];
   const open = () => calls.filter(({ fate }) => !fate);
   const [title, meta, reasons, crowd, shared] = [h("h2"), h("p.meta"), h("div.reasons"), h("div.foot"), h("div.stack.shared")];
@@ -119,7 +116,7 @@ export function taskCard(task, answered) {
       const what = question.memory ? "forget a memory" : ["call ", exact(task.tool), calls.length > 1 && ` ${calls.length} times`];
       const targets = targetsOf(calls);
       replace(title, isOwn(task.user) ? "Your" : [name(task.user, 40), "’s"], " agent wants to ", what);
-      replace(reasons, why(calls.map((call) => call.question ?? call), task.user));
+      replace(reasons, why(calls.map((call) => call.question), task.user));
       replace(shared, question.memory_text && h("blockquote", prose(question.memory_text)), drawCall(question, (arg) => !targets.includes(arg)));
     }
     if (calls.length === 1) return drawAnswers();
@@ -127,24 +124,22 @@ export function taskCard(task, answered) {
     list.draw(calls);
   }
 
-  /** Takes in the calls of `listed`, and gives whether there is anything new to draw. */
+  /** Takes in the calls of `listed`, and gives whether there is anything new to draw. None is shown before it is explained. */
   async function arrive(listed) {
     const [known, isLate] = [new Map(open().flatMap((call) => idsOf(call).map((id) => [id, call]))), calls.length > 0];
-    const [fresh, changes] = [[], []];
-    let asked = 0;
-    for (const held of listed.calls) {
+    const found = await inTurns(listed.calls, async (held) => {
       const call = idsOf(held).map((id) => known.get(id)).find(Boolean);
-      const isStale = !call?.question || JSON.stringify(call.reasons) !== JSON.stringify(held.reasons);
-      const question = isStale && asked++ < AT_ONCE ? await explain(task.session, held.call) : undefined;
-      // A listing may be older than an answer. A call that joins a card which is being read is not ticked.
-      if (!call && question !== null) fresh.push({ ...held, question, isLate, isTicked: !isLate });
-      if (call) changes.push([call, { call: held.call, equals: held.equals, ...(question && { question, reasons: held.reasons }) }]);
-    }
-    for (const [call, change] of changes) Object.assign(call, change);
+      const isCurrent = JSON.stringify(call?.question.reasons) === JSON.stringify(held.reasons);
+      return { held, call, question: !isCurrent && (await explain(task.session, held.call)) };
+    });
     // A card that has its outcome stays as it is, and later calls get another.
-    if (isLate ? open().length === 0 : !fresh[0]?.question) return false;
-    calls.push(...fresh);
-    return fresh.length > 0 || changes.some(([, { question }]) => question);
+    if (isLate && open().length === 0) return false;
+    for (const { held, call, question } of found) {
+      if (call) Object.assign(call, held, question && { question });
+      // A listing may be older than an answer. A call that joins a card which is being read is not ticked.
+      else if (question) calls.push({ ...held, question, isLate, isTicked: !isLate });
+    }
+    return found.some(({ question }) => question);
   }
 
   /** `listed` is the task as the server lists it now, if it does. */
@@ -155,8 +150,8 @@ export function taskCard(task, answered) {
       task = listed;
       drawMeta();
     }
-    const ended = [];
-    for (const call of open().filter(({ call }) => !waiting.has(call)).slice(0, AT_ONCE)) ended.push([call, await fateOf(task.session, call.call)]);
+    const gone = open().filter(({ call }) => !waiting.has(call));
+    const ended = await inTurns(gone, async (call) => [call, await fateOf(task.session, call.call)]);
     const news = ended.filter(([call, { state }]) => state !== "open" && !call.fate);
     for (const [call, fate] of news) call.fate = fate;
     if (news.length > 0) draw();

@@ -30,7 +30,7 @@ function origin({ path, isFollowed }, user) {
 export const originKey = ({ path }) => JSON.stringify(path.some((hop) => hop.kind === "composed") || path[0]) ?? "";
 
 /** A call's reasons, each once, by a key that equal reasons of other calls share. Weak values come first. */
-export function reasonsOf({ reasons, weak = [] }, user) {
+export function reasonsOf({ reasons, weak }, user) {
   const lines = new Map();
   const isWeak = ({ code }) => code === "unsupported_value";
   for (const { code, arg } of reasons.toSorted((a, b) => isWeak(b) - isWeak(a))) {
