@@ -1,6 +1,6 @@
 // What can come with an answer: a grant or a trusted sender with a yes, and withdrawing memories with a no.
 
-import { isOperator, isOwn, session } from "./api.js";
+import { isOperator, isOwn, request } from "./api.js";
 import { inBrief } from "./call.js";
 import { act, button, count, dialog, h, span } from "./dom.js";
 import { drawQuote } from "./path.js";
@@ -22,9 +22,9 @@ export function offersOf(calls) {
 }
 
 /** Gives the words for an offer, and a function for its `terms` with the limits that the person has set. */
-function describe({ call, terms }, task) {
+function describe({ call, terms }, task, lifetimes) {
   const { always = [], up_to: upTo = {}, under, trust } = terms;
-  const lasts = ` For ${span(session.me.lifetimes[under ? "folder" : "standing"])}.`;
+  const lasts = ` For ${span(lifetimes[under ? "folder" : "standing"])}.`;
   const inputs = new Map();
   const limit = ([arg, most]) => {
     if (typeof most === "number") inputs.set(arg, h("input", { type: "number", value: most, min: most, step: "any", required: true }));
@@ -50,9 +50,11 @@ export async function offerGrants(task, calls, others, allow) {
     Object.assign(call.question, { grants, senders });
   }
   const offers = offersOf(calls);
+  // The policy may have changed since the person signed in.
+  const { lifetimes } = await request("GET", "v1/me");
   dialog("Always allow", (close) => {
     if (offers.length === 0) return h("p", "There is nothing more to grant: an earlier answer covers this, or it has stopped waiting.");
-    const choices = offers.map((offer, at) => ({ ...offer, ...describe(offer, task), box: h("input", { type: "radio", name: "offer", checked: at === 0 }) }));
+    const choices = offers.map((offer, at) => ({ ...offer, ...describe(offer, task, lifetimes), box: h("input", { type: "radio", name: "offer", checked: at === 0 }) }));
     const onsubmit = act(async () => {
       const { call, terms } = choices.find(({ box }) => box.checked);
       await allow(call, terms(), close);
