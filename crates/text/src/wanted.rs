@@ -98,7 +98,10 @@ struct Texts<'n> {
     first: usize,
     needles: &'n [Needle],
     folded: bool,
+    /// It has each prefix once.
     automaton: Option<AhoCorasick>,
+    /// For each of those, the needles that have it, and the number of the first.
+    groups: Vec<(usize, &'n [Needle])>,
 }
 
 fn content(needle: &Needle) -> &str {
@@ -121,10 +124,14 @@ impl<'n> Wanted<'n> {
             .split_at(rest.partition_point(|n| matches!(n, Needle::Text { folded: false, .. })));
         let (folded, _) = rest.split_at(rest.partition_point(|n| matches!(n, Needle::Text { .. })));
         let texts = |first, needles: &'n [Needle], folded| {
-            let automaton = (needles.len() > FEW)
-                .then(|| AhoCorasick::new(needles.iter().map(prefix)).ok())
-                .flatten();
-            Texts { first, needles, folded, automaton }
+            let (mut groups, mut next) = (Vec::new(), first);
+            for group in needles.chunk_by(|a, b| prefix(a) == prefix(b)) {
+                groups.extend((needles.len() > FEW).then_some((next, group)));
+                next += group.len();
+            }
+            let prefixes = groups.iter().filter_map(|(_, group)| group.first()).map(prefix);
+            let automaton = (!groups.is_empty()).then(|| AhoCorasick::new(prefixes).ok()).flatten();
+            Texts { first, needles, folded, automaton, groups }
         };
         Self {
             keys,
@@ -184,15 +191,30 @@ impl Texts<'_> {
         let mut tries_left: HashMap<usize, usize> = HashMap::new();
         for hit in automaton.find_overlapping_iter(text) {
             let number = hit.pattern().as_usize();
-            let tries = tries_left.entry(number).or_insert(MISSES);
-            if *tries > 0
-                && self
-                    .needles
-                    .get(number)
-                    .is_some_and(|n| stands_alone_at(text, hit.start(), n, tries))
+            let Some((first, group)) = self.groups.get(number) else { continue };
+            let tries = tries_left.entry(number).or_insert(MISSES * group.len());
+            if let [needle] = group {
+                if *tries > 0 && stands_alone_at(text, hit.start(), needle, tries) {
+                    held.push(*first);
+                    *tries = 0;
+                }
+                continue;
+            }
+            // They are sorted, so the last that is not after the text is the longest that it may start with.
+            let (mut rest, mut group) =
+                (text.as_bytes().get(hit.start()..).unwrap_or_default(), *group);
+            while *tries > 0
+                && rest.len() >= hit.len()
+                && let Some(up_to) =
+                    group.get(..group.partition_point(|n| content(n).as_bytes() <= rest))
+                && let Some((last, earlier)) = up_to.split_last()
             {
-                held.push(self.first + number);
-                *tries = 0;
+                let common = content(last).bytes().zip(rest).take_while(|(a, b)| a == *b).count();
+                *tries -= 1;
+                if stands_alone_at(text, hit.start(), last, &mut 1) {
+                    held.push(first + earlier.len());
+                }
+                (rest, group) = (rest.get(..common).unwrap_or_default(), earlier);
             }
         }
     }
@@ -220,4 +242,23 @@ fn stands_alone_at(text: &str, at: usize, needle: &Needle, tries: &mut usize) ->
     starts_alone(text, at)
         && slice(text, at..at + value.len()) == value
         && ends_alone(text, at + value.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_with_one_long_prefix_share_one_pattern_and_are_told_apart() {
+        let start = "ab-".repeat(100);
+        let needle = |end: String| Needle::Text { folded: false, text: format!("{start}{end}") };
+        let all: Vec<_> = (0..500).map(|n| needle(format!("k{n}"))).collect();
+        let needles = Needle::set(all.iter());
+        let (wanted, mut held) = (Wanted::new(&needles), Vec::new());
+        assert_eq!(wanted.texts[0].automaton.as_ref().unwrap().patterns_len(), 1);
+        wanted.texts[0]
+            .find(&format!("{start}k12, x{start}k3, {start}k4000 {start}k499"), &mut held);
+        let found: Vec<_> = held.iter().map(|number| &needles[*number]).collect();
+        assert_eq!(found, [&all[12], &all[499]]);
+    }
 }
