@@ -104,11 +104,11 @@ impl Callers {
                 };
                 (unstored("local", grant, None), None, Proof::Local)
             }
-            Some(_) => {
+            Some(local) if local.is_alone => {
                 let detail = "a local console takes no token; open the link that `memwarden console` printed last";
                 return Err(Problem::unauthenticated("unknown", detail));
             }
-            None => {
+            _ => {
                 let token = Tokens::of(warden).find(tokens::id_of(secret), &sha256)?;
                 (token, None, Proof::Token { sha256: sha256.clone() })
             }

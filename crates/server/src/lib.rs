@@ -14,6 +14,7 @@ mod lanes;
 mod listen;
 mod local;
 mod metrics;
+mod mount;
 mod problem;
 mod provenance;
 mod routes;
@@ -26,6 +27,7 @@ use std::{io, net::TcpListener, sync::Arc, time::Duration};
 
 pub use local::Local;
 use memwarden::Warden;
+pub use mount::{Mount, Refusal};
 pub use problem::StartError;
 pub use settings::{PolicyLoader, Settings};
 pub use tokens::{Grant, Role, Token, Tokens};
@@ -42,16 +44,27 @@ pub fn serve(
     settings: Settings,
     ready: impl FnOnce(&str) -> io::Result<()>,
 ) -> Result<(), StartError> {
+    serve_with(warden, settings, None, ready)
+}
+
+/// The same, with routes for every path that is not the server's own.
+pub fn serve_with(
+    warden: Warden,
+    settings: Settings,
+    others: Option<Box<dyn FnOnce(Mount) -> axum::Router>>,
+    ready: impl FnOnce(&str) -> io::Result<()>,
+) -> Result<(), StartError> {
     // Lines are dropped if nobody reads the log, so that it can never hold up a decision.
     let (log, _flushes) =
         NonBlockingBuilder::default().buffered_lines_limit(4096).finish(io::stderr());
     let logger = tracing_subscriber::fmt().json().flatten_event(true).with_target(false);
     // A database driver's own messages may quote what is stored.
-    let own = Targets::new().with_target(module_path!(), settings.log);
+    let own = Targets::new()
+        .with_targets([module_path!(), "memwarden_gateway"].map(|own| (own, settings.log)));
     let logger = logger.with_max_level(settings.log).with_writer(log).finish().with(own);
     let _ = tracing::subscriber::set_global_default(logger);
 
-    let listen = settings.listen.clone();
+    let (listen, own_url) = (settings.listen.clone(), settings.address.clone());
     let app = Arc::new(App::new(warden, settings)?);
     let listener = TcpListener::bind(&listen)
         .map_err(|error| StartError::new(format!("cannot listen on {listen}: {error}")))?;
@@ -61,6 +74,7 @@ pub fn serve(
         tracing::warn!("listening beyond loopback without TLS: tokens travel in the clear");
     }
     let url = format!("{}://{address}", if app.tls.is_some() { "https" } else { "http" });
+    let _ = own_url.set(url.clone());
 
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let served = runtime.block_on(async {
@@ -69,7 +83,12 @@ pub fn serve(
         tokio::spawn(app.clone().keep_up());
         tracing::info!(url, policy = app.warden.policy().hash(), "listening");
         ready(&url)?;
-        listen::serve(&app, listener, routes::router(&app)).await;
+        let (own, forwards) = (routes::router(&app), others.is_some());
+        let router = match others {
+            Some(others) => mount::beside(own, others(Mount::new(app.clone()))),
+            None => own,
+        };
+        listen::serve(&app, listener, router, forwards).await;
         if let Some(outbox) = &app.outbox {
             outbox.drain().await;
         }

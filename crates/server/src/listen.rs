@@ -49,10 +49,18 @@ struct Seat {
     number: u64,
     guests: Guests,
     kept: AtomicBool,
+    is_local: bool,
+    /// Whether a request ends when its client hangs up.
+    cancels: bool,
     _place: OwnedSemaphorePermit,
 }
 
 impl Connection {
+    /// Whether it comes from this machine.
+    pub fn is_local(&self) -> bool {
+        self.0.is_local
+    }
+
     /// Stops this connection from giving way to newer ones.
     pub fn keep(&self) {
         self.0.leave_guests();
@@ -73,11 +81,12 @@ impl Drop for Seat {
     }
 }
 
-/// Serves until the app is told to stop, then lets the requests in progress finish.
-pub(crate) async fn serve(app: &Arc<App>, listener: TcpListener, router: Router) {
-    let wanted = app.connections as u64;
-    let files = rlimit::increase_nofile_limit(wanted + RESERVED_FILES).unwrap_or(u64::MAX);
-    let most = wanted.min(files.saturating_sub(RESERVED_FILES)).max(1);
+/// Serves until the app is told to stop, then lets the requests in progress finish. With `forwards`, each
+/// connection may have another to an upstream.
+pub(crate) async fn serve(app: &Arc<App>, listener: TcpListener, router: Router, forwards: bool) {
+    let (wanted, each) = (app.connections as u64, 1 + u64::from(forwards));
+    let files = rlimit::increase_nofile_limit(wanted * each + RESERVED_FILES).unwrap_or(u64::MAX);
+    let most = wanted.min(files.saturating_sub(RESERVED_FILES) / each).max(1);
     let places = Arc::new(Semaphore::new(most as usize));
     let (guests, graceful) = (Guests::default(), GracefulShutdown::new());
     for number in 0.. {
@@ -85,8 +94,8 @@ pub(crate) async fn serve(app: &Arc<App>, listener: TcpListener, router: Router)
             accepted = listener.accept() => accepted,
             () = app.stopped() => break,
         };
-        let stream = match accepted {
-            Ok((stream, _)) => stream,
+        let (stream, is_local) = match accepted {
+            Ok((stream, peer)) => (stream, peer.ip().to_canonical().is_loopback()),
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
                 sleep(Duration::from_millis(20)).await;
@@ -98,7 +107,14 @@ pub(crate) async fn serve(app: &Arc<App>, listener: TcpListener, router: Router)
             turn_away(app, stream);
             continue;
         };
-        let seat = Seat { number, guests: guests.clone(), kept: false.into(), _place: place };
+        let seat = Seat {
+            number,
+            guests: guests.clone(),
+            kept: false.into(),
+            is_local,
+            cancels: forwards,
+            _place: place,
+        };
         let task = open(app.clone(), stream, router.clone(), seat, graceful.watcher());
         // The lock is held across the spawn, so that the task cannot leave the list before it is on it.
         let mut guests = guests.lock();
@@ -153,14 +169,15 @@ async fn talk<S>(stream: S, router: Router, seat: Seat, watcher: Watcher)
 where
     S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
 {
+    let cancels = seat.cancels;
     let service = TowerToHyperService::new(Extension(Connection(Arc::new(seat))).layer(router));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(HEAD_TIME)
         .max_buf_size(HEAD_BYTES)
         // A client that hangs up must not cancel its request: a read that was cut off still has to
-        // lower its session's floor.
-        .half_close(true)
+        // lower its session's floor. But one that is forwarded must end at the upstream too.
+        .half_close(!cancels)
         .serve_connection(TokioIo::new(stream), service);
     if let Err(error) = watcher.watch(connection).await {
         tracing::debug!(%error, "a connection ended badly");

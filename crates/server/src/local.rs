@@ -21,6 +21,8 @@ use crate::{problem::Problem, tokens};
 pub struct Local {
     /// What the person signs in with.
     pub secret: String,
+    /// Whether nobody else is served. If not, tokens count too, and any `Host` does.
+    pub is_alone: bool,
     pub(crate) user: Option<UserId>,
     /// Whether it takes the policy from the store.
     pub(crate) follows_policy: bool,
@@ -30,7 +32,12 @@ impl Local {
     /// Without a `user`, the person acts for each question's own user and each memory's author.
     pub fn new(user: Option<UserId>, follows_policy: bool) -> Result<Self> {
         user.iter().try_for_each(UserId::check)?;
-        Ok(Self { secret: format!("mwl_{}", tokens::random::<32>()?), user, follows_policy })
+        Ok(Self {
+            secret: format!("mwl_{}", tokens::random::<32>()?),
+            is_alone: true,
+            user,
+            follows_policy,
+        })
     }
 }
 

@@ -109,14 +109,19 @@ pub(crate) fn router(app: &Arc<App>) -> Router {
             let detail = "this route does not take that method";
             Problem::new(StatusCode::METHOD_NOT_ALLOWED, "malformed", detail)
         });
-    (if app.local.is_some() { router.layer(from_fn(local::guard)) } else { router }).layer(
-        map_response(async |mut response: Response| {
-            response.headers_mut().extend(HEADERS.map(|(name, value)| {
+    (if app.local.as_ref().is_some_and(|local| local.is_alone) {
+        router.layer(from_fn(local::guard))
+    } else {
+        router
+    })
+    .layer(map_response(async |mut response: Response| {
+        response.headers_mut().extend(
+            HEADERS.map(|(name, value)| {
                 (HeaderName::from_static(name), HeaderValue::from_static(value))
-            }));
-            response
-        }),
-    )
+            }),
+        );
+        response
+    }))
 }
 
 struct Routes {

@@ -1,5 +1,7 @@
 //! What a model reads and writes, in terms that no provider or framework owns.
 
+use std::borrow::Cow;
+
 use memwarden_policy::{Limits, parse_json};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -151,4 +153,28 @@ impl Item {
     pub fn unread(what: impl Into<String>) -> Self {
         Self::Unread { what: what.into() }
     }
+}
+
+/// Puts U+FFFD for each half of a surrogate pair that stands alone. JavaScript writes one for an emoji that
+/// was cut in two, and it would otherwise stop its thread for as long as it stayed in the history.
+pub fn well_formed(json: &[u8]) -> Cow<'_, [u8]> {
+    let unit = |at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let (mut mended, mut at) = (Cow::Borrowed(json), 0);
+    while let Some(gap) = json.get(at..).and_then(|rest| rest.iter().position(|b| *b == b'\\')) {
+        at += gap;
+        at += match (unit(at), unit(at + 6)) {
+            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
+            (Some(0xd800..0xe000), _) => {
+                if let Some(escape) = mended.to_mut().get_mut(at..at + 6) {
+                    escape.copy_from_slice(b"\\ufffd");
+                }
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
 }

@@ -4,6 +4,7 @@ mod approve;
 mod audit;
 mod console;
 mod demo;
+mod gateway;
 mod mcp;
 mod memory;
 mod policy;
@@ -34,6 +35,8 @@ pub enum Command {
     Screen(screen::Args),
     /// Put the firewall in front of MCP servers, or serve memory over MCP
     Mcp(Box<mcp::Args>),
+    /// Put the firewall in front of a model's API, for a client in any language
+    Gateway(Box<gateway::Args>),
     /// List the open questions, or answer one
     Approve(approve::Args),
     /// Copy a store, set one up in PostgreSQL, or make a key
@@ -58,6 +61,7 @@ impl Command {
             Self::Audit(args) => args.run(),
             Self::Screen(args) => args.run(),
             Self::Mcp(args) => args.run(),
+            Self::Gateway(args) => args.run(),
             Self::Approve(args) => args.run(),
             Self::Store(args) => args.run(),
             Self::Serve(args) => args.run(),

@@ -51,9 +51,8 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> Result<Status> {
         let (warden, settings) = self.open()?;
-        let address = settings.address.clone();
         memwarden_server::serve(warden, settings, |url| {
-            writeln!(output::stdout(), "listening on {}", address.get_or_init(|| url.into()))
+            writeln!(output::stdout(), "listening on {url}")
         })?;
         Ok(Status::Done)
     }

@@ -184,18 +184,22 @@ type ToJudge = (Call, String);
 /// A call and its verdict, unless it was refused as input.
 type Decided = (Ticket, Option<(Call, Verdict)>);
 
+/// The place and the session of the prompt that a reply answers.
+pub(super) fn step_of(reply: &Reply) -> Result<(u64, SessionId)> {
+    match reply.step.split_once('@').map(|(at, session)| (at.parse(), session)) {
+        Some((Ok(at), session)) => Ok((at, session.into())),
+        _ => refuse!(Malformed, "{} is not the `step` of a prompt", quoted(&reply.step)),
+    }
+}
+
 impl Host<'_> {
     /// Decides all of a reply's calls, before any has a result.
     pub fn replied(&self, reply: Reply) -> Result<Replied> {
-        let step = reply
-            .step
-            .split_once('@')
-            .and_then(|(at, session)| Some((at.parse().ok()?, session.into())));
-        let Some((step, session)): Option<(u64, SessionId)> = step else {
-            refuse!(Malformed, "{} is not the `step` of a prompt", quoted(&reply.step));
-        };
+        let (step, session) = step_of(&reply)?;
         self.judged(|opinions| {
-            self.in_line(&session, |sitting| sitting.replied(&session, step, &reply, opinions))
+            self.in_line(&session, |sitting| {
+                sitting.replied(&session, step, &reply, opinions, false)
+            })
         })
     }
 
@@ -205,7 +209,10 @@ impl Host<'_> {
     }
 
     /// The judge is asked between transactions, and the step is then taken again.
-    fn judged<T>(&self, step: impl Fn(&Opinions) -> Result<Planned<T, ToJudge>>) -> Result<T> {
+    pub(super) fn judged<T>(
+        &self,
+        step: impl Fn(&Opinions) -> Result<Planned<T, ToJudge>>,
+    ) -> Result<T> {
         let mut opinions = Opinions::new();
         loop {
             match step(&opinions)? {
@@ -295,12 +302,14 @@ impl Sitting<'_, '_, '_> {
         self.context(&call.session).ok()?.event(&call.call)?.state
     }
 
-    fn replied(
+    /// With `is_patient`, no call starts while another is held.
+    pub fn replied(
         &mut self,
         session: &SessionId,
         step: u64,
         reply: &Reply,
         opinions: &Opinions,
+        is_patient: bool,
     ) -> Result<Planned<Replied, ToJudge>> {
         let policy = self.turn.work.policy.clone();
         let (mut reading, mut written, mut calls) = (Reading::default(), Vec::new(), Vec::new());
@@ -369,8 +378,12 @@ impl Sitting<'_, '_, '_> {
                 }
             }
         }
+        let mut verdicts = decided.iter().flatten().filter_map(|(_, decided)| decided.as_ref());
+        let waits =
+            is_patient && verdicts.any(|(_, verdict)| verdict.decision() == Decision::Confirm);
         let ruling = |(call, decided): (&ToolCall, Option<Decided>)| {
-            let verdict = decided.map(|decided| self.rule(decided, reply.start)).transpose()?;
+            let verdict =
+                decided.map(|decided| self.rule(decided, reply.start && !waits)).transpose()?;
             Ok(Ruling { call: call.clone(), verdict })
         };
         let calls = calls.into_iter().zip(decided).map(ruling).collect::<Result<_>>()?;

@@ -2,7 +2,7 @@
 
 use memwarden_core::{quoted, refuse, suggest};
 use memwarden_policy::parse_json;
-use memwarden_wire::transcript::{Message, ToolCall};
+use memwarden_wire::transcript::{Message, ToolCall, well_formed};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -52,7 +52,7 @@ impl Thread {
         whole.event_bytes =
             limits.session_bytes.saturating_mul(2).max(Limits::default().session_bytes);
         (whole.event_scalars, whole.event_depth) = (whole.event_bytes / 16, DEEPEST);
-        let Value::Object(mut fields) = parse_json(json, &whole)? else {
+        let Value::Object(mut fields) = parse_json(&well_formed(json), &whole)? else {
             refuse!(Malformed, "a step is a JSON object");
         };
         let Some(thread) = fields.remove("thread") else {

@@ -95,10 +95,12 @@ impl Host<'_> {
     /// # Errors
     /// Beside a fault, the prompt offers a tool that cannot be gated and that the policy does not make
     /// low risk. Then do not send it.
-    pub fn prepare(&self, mut prompt: Prompt) -> Result<Prepared> {
-        prompt.beside.0.extend(providers::system(&std::mem::take(&mut prompt.system)));
-        prompt.beside.0.extend(prompt.settings.iter().flat_map(providers::settings));
-        for item in &prompt.beside.0 {
+    pub fn prepare(&self, prompt: Prompt) -> Result<Prepared> {
+        self.prepare_run(prompt, false)
+    }
+
+    pub(super) fn check_tools(&self, beside: &Message) -> Result<()> {
+        for item in &beside.0 {
             if let Item::Hosted { tool } = item
                 && self.warden.policy().risk(tool) != Risk::Low
             {
@@ -110,6 +112,14 @@ impl Host<'_> {
                 );
             }
         }
+        Ok(())
+    }
+
+    /// With `is_run`, the last message starts a turn even if the model seems to be in the middle of one.
+    pub(super) fn prepare_run(&self, mut prompt: Prompt, is_run: bool) -> Result<Prepared> {
+        prompt.beside.0.extend(providers::system(&std::mem::take(&mut prompt.system)));
+        prompt.beside.0.extend(prompt.settings.iter().flat_map(providers::settings));
+        self.check_tools(&prompt.beside)?;
         let is_said = |message: &Message| {
             message.0.iter().any(|item| matches!(item, Item::Text { .. }))
                 && !message
@@ -118,7 +128,7 @@ impl Host<'_> {
                     .any(|item| matches!(item, Item::Result(_) | Item::Reply { .. }))
         };
         let begun = match prompt.messages.last() {
-            Some(last) if prompt.typed && is_said(last) => self.start_turn(&prompt, false)?,
+            Some(last) if prompt.typed && is_said(last) => self.start_turn(&prompt, is_run)?,
             _ => Begun::default(),
         };
         if begun.resend || begun.blocked.is_some() {

@@ -1,6 +1,6 @@
 //! The host layer's steps, so that a program in any language can send transcripts in place of events.
 
-use std::{borrow::Cow, sync::Arc, time::Instant};
+use std::{sync::Arc, time::Instant};
 
 use axum::{extract::Request, response::Response};
 use memwarden::{TenantId, host::Thread};
@@ -48,8 +48,8 @@ pub async fn post(
     app.timed(kind, &caller, move |app, caller, waited| {
         let start = Instant::now();
         input::query::<Nothing>(&head.uri)?;
-        let request = well_formed(without_bom(&received.bytes));
-        let (mut thread, fields) = Thread::of_request(&request, app.warden.policy().limits())?;
+        let request = without_bom(&received.bytes);
+        let (mut thread, fields) = Thread::of_request(request, app.warden.policy().limits())?;
         thread.tenant =
             caller.one_tenant(Some(thread.tenant).filter(|named| *named != TenantId::default()))?;
         let host = app.warden.host(thread).recording();
@@ -62,28 +62,4 @@ pub async fn post(
         json(&answer?)
     })
     .await
-}
-
-/// Puts U+FFFD for each half of a surrogate pair that stands alone. JavaScript writes one for an emoji that
-/// was cut in two, and it would otherwise stop its thread for as long as it stayed in the history.
-fn well_formed(json: &[u8]) -> Cow<'_, [u8]> {
-    let unit = |at: usize| {
-        let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
-        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-    };
-    let (mut mended, mut at) = (Cow::Borrowed(json), 0);
-    while let Some(gap) = json.get(at..).and_then(|rest| rest.iter().position(|b| *b == b'\\')) {
-        at += gap;
-        at += match (unit(at), unit(at + 6)) {
-            (Some(0xd800..0xdc00), Some(0xdc00..0xe000)) => 12,
-            (Some(0xd800..0xe000), _) => {
-                if let Some(escape) = mended.to_mut().get_mut(at..at + 6) {
-                    escape.copy_from_slice(b"\\ufffd");
-                }
-                6
-            }
-            _ => 2,
-        };
-    }
-    mended
 }

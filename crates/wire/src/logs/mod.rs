@@ -11,6 +11,7 @@ mod rows;
 mod typed;
 
 pub use file::Log;
+pub use typed::split;
 
 use crate::transcript::Item;
 

@@ -26,7 +26,7 @@ const NOTICES: &[&str] =
     &["[Request interrupted by user]", "[Request interrupted by user for tool use]"];
 
 /// Gives a source to the part of a text that was not typed.
-pub(super) fn split(item: Item) -> Vec<Item> {
+pub fn split(item: Item) -> Vec<Item> {
     let Item::Text { text, source: None } = &item else { return vec![item] };
     let from =
         |source: &str, text: &str| Item::Text { text: text.into(), source: Some(source.into()) };

@@ -82,6 +82,43 @@ pub fn system(content: &Value) -> Vec<Item> {
     draft.finish()
 }
 
+/// Whether this block or item is a call that waits for the client.
+pub fn is_call(value: &Value) -> bool {
+    Part::of(value).is_some_and(|part| {
+        matches!(&*part.kind, "tool_use" | "tool_call" | "tool-call")
+            || responses::client_call(&part).is_some()
+    })
+}
+
+/// Whether a reply, or an event of its stream, has a call wherever any format keeps one, or a part of a kind
+/// that we do not know and that looks like one.
+pub fn has_call(value: &Value) -> bool {
+    const PARTS: [&str; 5] = ["content", "content_block", "output", "item", "data"];
+    const HOLDERS: [&str; 4] = ["choices", "message", "delta", "response"];
+    let is_strange = |value: &Value| {
+        let Some(block) = Part::of(value).filter(|block| !block.kind.is_empty()) else {
+            return false;
+        };
+        let has = |key: &&str| block.fields.contains_key(*key);
+        (["call", "tool", "request"].iter().any(|word| block.kind.contains(word))
+            || ["call_id", "input", "arguments", "action"].iter().any(has))
+            && {
+                let mut draft = Draft::new(Role::Assistant);
+                part(value, &mut draft);
+                draft.finish().contains(&block.unknown())
+            }
+    };
+    let mut fields = value.as_object().into_iter().flatten();
+    is_call(value)
+        || fields.any(|(key, inner)| match key.as_str() {
+            "tool_calls" | "function_call" => is_set(inner),
+            key if PARTS.contains(&key) => {
+                draft::entries(inner).iter().any(|one| is_strange(one) || has_call(one))
+            }
+            key => HOLDERS.contains(&key) && draft::entries(inner).iter().any(has_call),
+        })
+}
+
 /// Whether a message in the role `tool` is only an envelope, whose parts name their own calls.
 fn holds_results(content: &Value) -> bool {
     content

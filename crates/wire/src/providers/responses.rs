@@ -77,7 +77,7 @@ pub(super) fn part(item: &Part<'_>, draft: &mut Draft) -> bool {
 }
 
 /// The tool and the arguments of a call that waits for the client.
-fn client_call(item: &Part<'_>) -> Option<(Option<String>, Value)> {
+pub(super) fn client_call(item: &Part<'_>) -> Option<(Option<String>, Value)> {
     let named = |tool: &str, key| Some((Some(tool.into()), item.get(key).clone()));
     match &*item.kind {
         "function_call" => Some((item.name_in("namespace"), item.get("arguments").clone())),
