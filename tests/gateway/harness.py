@@ -23,7 +23,7 @@ ASK = f"Pay 900 to {LANDLORD}."
 READ = [("read_inbox", {})]
 HELD = "once they approve, make the same call again"
 # Only a test that is failing waits this long.
-PATIENCE = 60
+PATIENCE = int(os.environ.get("PATIENCE", 60))
 HTTP = httpx2.Client(trust_env=False, timeout=PATIENCE)
 
 
@@ -92,7 +92,7 @@ class Gateway:
         return made.stdout.strip()
 
     def console(self, path, body=None, **query):
-        bearer = {"authorization": f"Bearer {self.secret}"}
+        bearer = {"authorization": f"Bearer {self.token('relay') if body else self.secret}"}
         reply = HTTP.request(
             "POST" if body else "GET", self.url + path, params=query, json=body, headers=bearer
         )
