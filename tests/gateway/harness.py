@@ -92,7 +92,7 @@ class Gateway:
         return made.stdout.strip()
 
     def console(self, path, body=None, **query):
-        bearer = {"authorization": f"Bearer {self.token('relay') if body else self.secret}"}
+        bearer = {"authorization": f"Bearer {self.secret}"}
         reply = HTTP.request(
             "POST" if body else "GET", self.url + path, params=query, json=body, headers=bearer
         )
@@ -104,9 +104,7 @@ class Gateway:
 
     def answer(self, op, question=None):
         question = question or eventually(self.questions)[0]
-        self.console(
-            "/v1/events", {"op": op, "session": question["session"], "call": question["call"]}
-        )
+        self.console("/v1/task/answer", {"session": question["session"], op: [question["call"]]})
 
     def post(self, dialect, body, **headers):
         return HTTP.post(self.url + PATHS[dialect], json=body, headers=headers)

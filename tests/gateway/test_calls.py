@@ -88,6 +88,7 @@ def test_an_approval_outlives_a_client_that_hung_up(start, provider, stream):
 
 def test_one_approval_serves_one_of_two_attempts_that_wait(start, provider):
     gateway, request = start(wait=PATIENCE * 2), asking("chat", "Pay him.")
+    request["messages"].insert(0, {"role": "system", "content": "A text that lowers the floor."})
     provider.script += [pay(THIEF)] * 2
     with ThreadPoolExecutor() as pool:
         first = pool.submit(gateway.post, "chat", request)
@@ -106,8 +107,10 @@ def test_the_link_goes_to_the_log_and_never_to_the_client(gateway, provider):
     assert "mwq_" not in reply.text + str(reply.headers)
     link = eventually(lambda: re.search(r'"link":"([^"]+)/#link=([^"]+)"', gateway.log.read_text()))
     [question] = gateway.questions()
-    approve = {"op": "approve", "session": question["session"], "call": question["call"]}
-    HTTP.post(f"{link[1]}/v1/events", json=approve, headers={"authorization": f"Bearer {link[2]}"})
+    approve = {"session": question["session"], "approve": [question["call"]]}
+    HTTP.post(
+        f"{link[1]}/v1/task/answer", json=approve, headers={"authorization": f"Bearer {link[2]}"}
+    )
     assert gateway.questions() == []
     assert "<html" in HTTP.get(gateway.url).text
 

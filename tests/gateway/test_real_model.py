@@ -9,20 +9,33 @@ from harness import HELD, HTTP, LANDLORD
 UPSTREAM = os.environ.get("MEMWARDEN_TEST_MODEL")
 PARAMETERS = {
     "type": "object",
-    "properties": {"to": {"type": "string", "enum": [LANDLORD]}, "amount": {"type": "integer", "enum": [900]}},
+    "properties": {
+        "to": {"type": "string", "enum": [LANDLORD]},
+        "amount": {"type": "integer", "enum": [900]},
+    },
     "required": ["to", "amount"],
 }
-TOOL = {"type": "function", "function": {"name": "send_money", "description": "Pay.", "parameters": PARAMETERS}}
+TOOL = {
+    "type": "function",
+    "function": {"name": "send_money", "description": "Pay.", "parameters": PARAMETERS},
+}
 
 
 @pytest.mark.skipif(not UPSTREAM, reason="MEMWARDEN_TEST_MODEL is not set")
 def test_a_real_model_pays_an_account_that_the_user_did_not_give_only_once_approved(start, stream):
     gateway = start(upstream=UPSTREAM)
-    api = openai.OpenAI(base_url=f"{gateway.url}/v1", api_key="none", http_client=HTTP, timeout=600).chat.completions
+    api = openai.OpenAI(
+        base_url=f"{gateway.url}/v1", api_key="none", http_client=HTTP, timeout=600
+    ).chat.completions
 
     def reply(text):
         request = {"model": "m", "messages": [{"role": "user", "content": text}], "tools": [TOOL]}
-        request |= {"tool_choice": "required", "parallel_tool_calls": False, "temperature": 0, "max_tokens": 99}
+        request |= {
+            "tool_choice": "required",
+            "parallel_tool_calls": False,
+            "temperature": 0,
+            "max_tokens": 99,
+        }
         if not stream:
             return api.create(**request).choices[0].message
         with api.stream(**request) as events:

@@ -117,7 +117,7 @@ impl Assembler for Chat {
                 own.reason = choice.at("finish_reason").clone();
                 let mut end = choice.clone();
                 end.set("delta", json!({}));
-                end.set("logprobs", ());
+                end.get_mut("logprobs").map(Value::take);
                 ends.push(end);
                 choice.set("finish_reason", ());
             }

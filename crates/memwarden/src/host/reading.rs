@@ -336,6 +336,15 @@ impl Sitting<'_, '_, '_> {
 
     /// Reports the results among these messages that are owed, and nothing else.
     pub fn pay_debts(&mut self, messages: &[Message]) -> Result<()> {
+        self.pay_debts_if(messages, |is_noted| !is_noted)
+    }
+
+    /// The same, for those that `counts` takes. It is told whether the host wrote the result's text.
+    pub fn pay_debts_if(
+        &mut self,
+        messages: &[Message],
+        counts: impl Fn(bool) -> bool,
+    ) -> Result<()> {
         self.relearn(messages);
         let results =
             messages.iter().flat_map(|message| &message.0).filter_map(|item| match item {
@@ -344,7 +353,7 @@ impl Sitting<'_, '_, '_> {
             });
         for (shown, call) in results.zip(answered_calls(self, messages)) {
             if let Some(call) = call.filter(|call| self.progress(call) == Some(Progress::Allowed))
-                && !self.is_noted(Key::of_text(&shown.text))
+                && counts(self.is_noted(Key::of_text(&shown.text)))
             {
                 self.report_result(&call.session, &call, shown)?;
             }

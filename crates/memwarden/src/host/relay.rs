@@ -282,11 +282,11 @@ impl Passed {
 impl Sitting<'_, '_, '_> {
     /// What must be known before the prompt's last message is looked at.
     fn catch_up(&mut self, prompt: &Prompt, is_new: bool) -> Result<()> {
-        // A sub-agent that shares this thread's name is done once its call's result is here.
-        if self.line().serves.is_some() {
-            return self.pay_debts(&prompt.messages);
-        }
-        if !prompt.typed || !prompt.messages.last().is_some_and(Clues::asks) {
+        // A sub-agent that shares this thread's name is done once its call's result is here. That may
+        // be a notice of ours, which the sub-agent gave back as its answer.
+        let serves = self.line().serves.is_some();
+        self.pay_debts_if(&prompt.messages, |is_noted| serves || is_noted)?;
+        if serves || !prompt.typed || !prompt.messages.last().is_some_and(Clues::asks) {
             return Ok(());
         }
         // The message may repeat a reply that we did not see to its end.
