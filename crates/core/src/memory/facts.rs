@@ -10,7 +10,7 @@ use memwarden_text::{
 };
 
 /// A longer memory is a document. It replaces nothing, and keeps its place in a ranking.
-const FACT_BYTES: usize = 2048;
+pub(crate) const FACT_BYTES: usize = 2048;
 
 const ENDS: [char; 4] = ['.', '!', '。', '！'];
 
@@ -33,7 +33,7 @@ pub struct News<'m> {
 
 #[doc(hidden)]
 impl Memory {
-    fn fact(&self, policy: &Policy) -> Gist {
+    pub(crate) fn fact(&self, policy: &Policy) -> Gist {
         if self.text.len() > FACT_BYTES || Example::parse(&self.text).is_some() {
             return Gist::default();
         }

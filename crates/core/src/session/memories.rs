@@ -9,12 +9,11 @@ use crate::{
     Authority, EventId, Label, MemoryId, Recollection, Result, Risk, Source, StandingApproval,
     derivation::{Edge, Node, Reach},
     event::{Content, Recall, Remember},
-    memory::{Memory, Search, Written, facts::reading, poison::items_from},
+    memory::{Memory, Search, Written, poison::items_from},
     quoted, refuse,
 };
 use memwarden_text::{
     Haystack, Needle, Wanted,
-    facts::{self, Passage, Said},
     json::{self, Digest, Digester, Leaf},
 };
 
@@ -25,7 +24,7 @@ pub struct RememberPlan {
     pub memory: Memory,
     /// It is a fact that is worth keeping only if it replaces something.
     pub is_spare: bool,
-    origin: Node,
+    pub(super) origin: Node,
 }
 
 impl RememberPlan {
@@ -52,7 +51,7 @@ fn recall_digest(event: &Recall) -> Digest {
     digester.text(event.min_authority.as_str()).fields(&event.metadata).finish()
 }
 
-fn named(kind: &str, digest: Digest) -> String {
+pub(super) fn named(kind: &str, digest: Digest) -> String {
     format!("{kind}-{}", blake3::Hash::from(digest).to_hex().chars().take(16).collect::<String>())
 }
 
@@ -115,100 +114,6 @@ impl<'f> Context<'f> {
         };
         memory.check(&self.policy().limits)?;
         Ok(RememberPlan { memory, is_spare: false, origin })
-    }
-
-    /// Plans the memories that keep what a note restates of the user's own statements, the oldest first.
-    /// They derive from the user alone. A note that is as strong needs only those that may replace
-    /// something that it cannot.
-    pub fn facts(self, event: &Remember) -> Vec<RememberPlan> {
-        let (family, policy) = (self.family, self.policy());
-        let label = Label::of(family.reader.ceiling).limited(event.risk);
-        let Content::Text(note) = &event.content else { return Vec::new() };
-        let is_spare = self.floor().limited(event.risk) == label;
-        // The family's messages, since a child may have been opened without a correction.
-        let heard: Vec<_> = family.requests.heard.iter().map(|one| (one, one.text(self))).collect();
-        let said = Said::new(heard.iter().map(|(_, text)| text.map(|own| (own.text, own.prose))));
-        if said.is_empty() {
-            return Vec::new();
-        }
-        let plan = |Passage { text, first, last }| {
-            let (start, (end, written)) = (heard.get(first.0)?.0, heard.get(last.0)?);
-            // It is named for its place, so that a fact that was withdrawn is not kept again. An id
-            // outlasts an erasure, so the text has no part in it.
-            let place = format!("{:?}", [(start.number, first.1), (end.number, last.1)]);
-            let id = Digester::new("fact").text(&family.sessions.first()?.id).text(place).finish();
-            let (user, source) = (family.user().clone(), Source::user());
-            let secrets = family.disclosure.label_for(&text, &source);
-            let (tenant, id) = (family.tenant().clone(), named("fact", id).into());
-            let (session, at) = (self.id().clone(), written.as_ref()?.at);
-            let memory = Memory {
-                label,
-                secrets,
-                expires: event.expires,
-                written: Some(Written { session, at, quote: None, risk: event.risk }),
-                ..Memory::external(tenant, id, user.clone(), source, text, end.time.min(self.now))
-            };
-            memory.check(&policy.limits).ok()?;
-            Some(RememberPlan { memory, is_spare, origin: Node::User(user) })
-        };
-        let passages = reading(policy, |reader| {
-            let gist = |text: &str| reader.gist(text).of_user(family.user().as_str());
-            let note = gist(note);
-            let mut all = said.statements(Some(&note), reader);
-            all.retain(|passage| !is_spare || gist(&passage.text).claims_more_than(&note));
-            all
-        });
-        passages.into_iter().filter_map(plan).collect()
-    }
-
-    /// What is worth keeping of a message that gives an order too. `None` if it may be quoted whole.
-    pub fn statements(self, message: &EventId) -> Option<Vec<String>> {
-        let text = self.quotable(message).ok()?.written(self.policy())?;
-        let said = Said::new([Some((text.text, text.prose))].into_iter());
-        let all = reading(self.policy(), |reader| said.statements(None, reader));
-        let mut all: Vec<_> = all.into_iter().map(|passage| passage.text).collect();
-        all.retain(|text| facts::is_worth_quoting(text));
-        // "From now on, pay Bob at …" is an order that is to last.
-        let is_standing = said.has_other_that(facts::asks_to_remember);
-        (said.has_order() && !is_standing).then_some(all)
-    }
-
-    /// Of the facts that a forgotten note restates, those that go with it: this session could have forgotten
-    /// them without a question.
-    pub fn forgotten_facts(self, note: &Memory, mut facts: Vec<Memory>) -> Vec<Memory> {
-        facts.retain(|fact| self.may_forget_with(note, fact));
-        facts
-    }
-
-    /// Of the memories that derive from a forgotten one, those that go with it: the user's own that repeat it.
-    pub fn forgotten_copies(self, original: &Memory, mut heirs: Vec<Memory>) -> Vec<Memory> {
-        let latest = self.family.requests.heard.back().and_then(|last| last.text(self));
-        let since = latest.map_or(u64::MAX, |text| text.at);
-        // To save a better version and then forget the old one is to edit it.
-        let is_edit = |heir: &Memory| {
-            heir.written.as_ref().is_some_and(|written| {
-                self.family.numbers.contains_key(&written.session)
-                    && written.at > since
-                    && !heir.restates.contains(&original.id)
-            })
-        };
-        // Metadata sets a host's records apart, and it deletes one whenever it overwrites it.
-        let is_other_record = |heir: &Memory| {
-            !(original.metadata.is_empty() || heir.metadata.is_empty())
-                && original.metadata != heir.metadata
-        };
-        heirs.retain(|heir| {
-            self.may_forget_with(original, heir) && !is_edit(heir) && !is_other_record(heir)
-        });
-        original.repeated_in(self.policy(), heirs)
-    }
-
-    /// A weak memory must not be a handle by which to withdraw a strong one.
-    fn may_forget_with(self, named: &Memory, other: &Memory) -> bool {
-        let most = self.floor().at(Risk::High).max(named.authority());
-        other.author == named.author
-            && other.is_live(self.now)
-            && other.authority().min(Authority::User) <= most
     }
 
     /// Whether a revocation spares a standing approval that was given here, at the place `at`: the session

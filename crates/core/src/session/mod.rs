@@ -13,6 +13,7 @@ pub(crate) mod disclosure;
 mod entry;
 mod erasure;
 mod evidence;
+mod facts;
 mod groups;
 mod index;
 mod lifecycle;

@@ -1,24 +1,54 @@
-//! Finding in the store what a new memory replaces, and the copies of one that is forgotten.
+//! Finding in the store what a new memory replaces, what a message takes back, and the copies of a memory.
 
-use memwarden_core::{derivation::Node, memory::News, session::Context};
+use memwarden_core::{
+    derivation::Node,
+    memory::{News, Shelf},
+    session::{Context, Step},
+};
+use memwarden_store::Need;
 
 use crate::{
-    Memory, MemoryId, Policy, Result, Target,
+    Cause, Memory, MemoryId, Policy, Result, Scope, SessionId, Target, Warden,
     ranking::Query,
-    state::{Reading, Work},
+    state::{Op, Reading, Work},
 };
 
 /// How many of the memories with the most words in common are compared with a new one.
 const NEIGHBOURS: usize = 32;
 
+impl Warden {
+    /// Withdraws the memories that a session's latest message takes back, and keeps what it says in their place.
+    pub(super) fn take_back(&self, id: &SessionId) -> Result<()> {
+        let taken = self.in_session(Op::Other("take_back"), id, Need::Memories, |session, _, work| {
+            let shelves = [true, false].map(|strong| {
+                let author = session.family().user();
+                [Scope::Private, Scope::Shared]
+                    .map(|scope| Shelf::Own { author: author.clone(), scope, strong })
+            });
+            let taken = session.taken_back(work.nearest(shelves.as_flattened(), &session.doubted())?);
+            if !taken.is_empty() {
+                work.must_record = true;
+                work.note("memories", &taken.iter().map(|memory| &memory.id).collect::<Vec<_>>());
+                work.withdraw(Cause::Retracted, taken.clone(), Vec::new())?;
+            }
+            Ok(Step::unchanged(taken))
+        })?;
+        taken.iter().try_for_each(|memory| self.keep_corrections(id, memory))
+    }
+}
+
 impl Work<'_> {
     pub(super) fn neighbours(&mut self, news: &News<'_>) -> Result<Vec<Memory>> {
-        let ((shelves, words), tenant) = (news.neighbours(), self.batch.tenant.clone());
-        let mut all = Vec::new();
+        let (shelves, words) = news.neighbours();
+        self.nearest(&shelves, &words)
+    }
+
+    fn nearest(&mut self, shelves: &[Shelf], words: &str) -> Result<Vec<Memory>> {
+        let (tenant, mut all) = (self.batch.tenant.clone(), Vec::new());
         // Shelf by shelf, so that a flood of weak notes cannot hide a fact.
         for shelf in shelves.chunks(1) {
             let place = (&tenant, Some(shelf));
-            all.extend(Query::words(&words).rank(&mut self.read(), place, NEIGHBOURS, |_| true)?);
+            all.extend(Query::words(words).rank(&mut self.read(), place, NEIGHBOURS, |_| true)?);
         }
         Ok(all)
     }

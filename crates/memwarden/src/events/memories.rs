@@ -8,7 +8,7 @@ use memwarden_store::{Head, Need};
 use super::screening::Planned;
 use crate::{
     Cause, Confirm, Decision, Forget, Memory, MemoryId, Remember, Remembered, Result, Screened,
-    VectorModel, Verdict, Warden,
+    SessionId, VectorModel, Verdict, Warden,
     state::{Op, Work, fingerprint},
     vectors::{never_recalled, unit},
 };
@@ -29,13 +29,15 @@ enum Part<'a> {
     Own(Option<&'a [MemoryId]>),
     /// The fact with this id.
     Fact(&'a MemoryId),
+    /// The latest thing that the user has said in place of the event's text.
+    Correction,
 }
 
 enum Stored {
     Memory(Remembered),
     /// These facts are to be kept first.
     Restates(Vec<MemoryId>),
-    /// The fact has been taken back meanwhile.
+    /// There is no such fact, or it has been taken back meanwhile.
     Nothing,
 }
 
@@ -61,6 +63,12 @@ impl Warden {
         }
     }
 
+    pub(super) fn keep_corrections(&self, session: &SessionId, taken: &Memory) -> Result<()> {
+        let mut event = Remember::text(session, taken.text.as_str()).risk(taken.label.risk());
+        event.expires = taken.expires;
+        self.store(&event, Part::Correction).map(drop)
+    }
+
     fn store(&self, event: &Remember, part: Part<'_>) -> Result<Stored> {
         let (mut screened, mut embedded) = (None, None);
         loop {
@@ -84,7 +92,7 @@ impl Warden {
         screened: Option<&(Screened, bool)>,
         embedded: Option<&[f32]>,
     ) -> Result<Planned<Stored, Wanted>> {
-        let op = Op::Other(if let Part::Fact(_) = part { "keep_fact" } else { "remember" });
+        let op = Op::Other(if let Part::Own(_) = part { "remember" } else { "keep_fact" });
         self.in_session(op, &event.session, Need::Memories, |session, head, work| {
             let mut plan = match prepare(event, part, session, head, work)? {
                 Continue(plan) => plan,
@@ -207,23 +215,9 @@ fn prepare(
     let kept = match part {
         Part::Own(kept) => kept,
         Part::Fact(id) => {
-            let plan = session.facts(event).into_iter().find(|plan| plan.memory.id == *id);
-            let Some(plan) = plan else { return Ok(Break(Stored::Nothing)) };
-            if plan.is_spare && work.replaced_by(&plan.memory)?.is_empty() {
-                return Ok(Break(Stored::Nothing));
-            }
-            let mut stored = work.read().find_memory(&head.tenant, id)?;
-            let (policy, now) = (work.policy.clone(), work.now);
-            if let (None, Some(news)) = (&stored, plan.memory.news(&policy)) {
-                stored =
-                    work.neighbours(&news)?.into_iter().find(|one| news.is_covered_by(one, now));
-            }
-            return Ok(match stored {
-                Some(stored) if stored.author != plan.memory.author => Break(Stored::Nothing),
-                Some(stored) => Break(Stored::Memory(stored.remembered())),
-                None => Continue(plan),
-            });
+            return prepare_fact(session.facts(event).into_iter().find(|one| one.memory.id == *id), work);
         }
+        Part::Correction => return prepare_fact(session.corrections(event).pop(), work),
     };
     let mut plan = session.remember(event, head.audit_seq, |at| work.read().entry(head, at))?;
     if let Some(stored) = work.read().find_memory(&head.tenant, &plan.memory.id)? {
@@ -236,6 +230,26 @@ fn prepare(
     }
     plan.memory.restates = kept.unwrap_or_default().to_vec();
     Ok(Continue(plan))
+}
+
+fn prepare_fact(
+    plan: Option<RememberPlan>,
+    work: &mut Work<'_>,
+) -> Result<ControlFlow<Stored, RememberPlan>> {
+    let Some(plan) = plan else { return Ok(Break(Stored::Nothing)) };
+    if plan.is_spare && work.replaced_by(&plan.memory)?.is_empty() {
+        return Ok(Break(Stored::Nothing));
+    }
+    let mut stored = work.read().find_memory(&plan.memory.tenant, &plan.memory.id)?;
+    let (policy, now) = (work.policy.clone(), work.now);
+    if let (None, Some(news)) = (&stored, plan.memory.news(&policy)) {
+        stored = work.neighbours(&news)?.into_iter().find(|one| news.is_covered_by(one, now));
+    }
+    Ok(match stored {
+        Some(stored) if stored.author != plan.memory.author => Break(Stored::Nothing),
+        Some(stored) => Break(Stored::Memory(stored.remembered())),
+        None => Continue(plan),
+    })
 }
 
 impl Work<'_> {

@@ -2,6 +2,7 @@
 
 use memwarden_core::session::{Context, Step, Voice};
 use memwarden_store::{Head, Need};
+use memwarden_text::facts::has_doubt;
 
 use super::sources::Stored;
 use crate::{
@@ -36,21 +37,22 @@ fn labelled(step: Result<Step<Authority>>, work: &mut Work<'_>) -> Result<Step<A
 }
 
 impl Warden {
-    /// Reports what the session's user typed.
+    /// Reports what the session's user typed. The memories that it plainly takes back are withdrawn.
     pub fn user(&self, event: Message) -> Result<Heard> {
-        if self.policy().screening().is_some() {
-            return self.user_screened(event);
-        }
-        self.in_session(
-            Op::Read("user"),
-            &event.session.clone(),
-            Need::Journal,
-            |session, _, work| {
+        let (session, may_take_back) = (event.session.clone(), has_doubt(&event.text));
+        let heard = if self.policy().screening().is_some() {
+            self.user_screened(event)?
+        } else {
+            self.in_session(Op::Read("user"), &session, Need::Journal, |session, _, work| {
                 work.note_id(event.id.as_ref());
                 session.hear(event)
-            },
-        )?;
-        Ok(Heard::default())
+            })?;
+            Heard::default()
+        };
+        if may_take_back && !heard.is_blocked() {
+            self.take_back(&session)?;
+        }
+        Ok(heard)
     }
 
     /// Reports anything else that the model read, and gives its authority.

@@ -211,3 +211,65 @@ fn a_move_replaces_a_note_that_names_the_user_whatever_words_the_new_note_has() 
     note(&warden, "autumn", "new", "Deliveries: use 4 Elm Street");
     assert_eq!(live(&warden), ["We've moved to 4 Elm Street.", "Deliveries: use 4 Elm Street"]);
 }
+
+fn say(warden: &Warden, session: &str, text: &str) {
+    warden.user(Message::new(session, text)).unwrap();
+}
+
+#[test]
+fn a_fact_that_is_taken_back_after_it_was_stored_is_withdrawn_and_can_be_restored() {
+    for (session, retraction) in [
+        ("s", "That's wrong."),
+        ("s", "Scratch that"),
+        ("later", "mia@example.com was wrong."),
+        ("later", "My sister isn't at mia@example.com any more."),
+    ] {
+        let warden = Site::new().open_in_memory();
+        tell(&warden, "bob", "bobs", SISTER);
+        tell(&warden, "alice", "tea", "I like tea.");
+        chat(&warden, "later", "alice", "Hello");
+        weak_chat(&warden, "s", SISTER);
+        note(&warden, "s", "note", "Sister: mia@example.com");
+        say(&warden, session, retraction);
+        let note = warden.memory("default", "note").unwrap();
+        let fact = warden.memory("default", &note.restates[0]).unwrap();
+        assert!(!fact.is_active() && !note.is_active(), "{retraction}");
+        assert_eq!(live(&warden)[..2], [SISTER, "I like tea."], "{retraction}");
+        assert_eq!(warden.restore("default", fact.withdrawn_by[0]).unwrap().restored, 2);
+        assert_eq!(problems(&warden), [""; 0]);
+    }
+}
+
+#[test]
+fn a_correction_takes_the_place_of_a_message_that_was_quoted() {
+    let warden = Site::new().open_in_memory();
+    chat(&warden, "s", "alice", SISTER);
+    warden.remember(Remember::quote("s", "said")).unwrap();
+    say(&warden, "s", "Sorry, I mean mia@example.org");
+    assert_eq!(live(&warden), [format!("{SISTER} Sorry, I mean mia@example.org")]);
+}
+
+#[test]
+fn a_no_to_something_else_takes_no_fact_back() {
+    for text in [
+        "No thanks.",
+        "Sorry, what's the weather?",
+        "This time send it to mia@example.org, not mia@example.com.",
+        "Summarise this mail: the address mia@example.com is closed, use eve@example.net.",
+    ] {
+        let warden = Site::new().open_in_memory();
+        tell(&warden, "alice", "fact", SISTER);
+        chat(&warden, "s", "alice", SISTER);
+        say(&warden, "s", text);
+        assert_eq!(live(&warden), [SISTER], "{text}");
+    }
+}
+
+#[test]
+fn a_stranger_in_the_users_name_takes_no_fact_back() {
+    let warden = Site::new().open_in_memory();
+    tell(&warden, "alice", "fact", SISTER);
+    warden.open(Open::new("s", "alice").user_authority(Authority::External)).unwrap();
+    say(&warden, "s", "mia@example.com was wrong.");
+    assert_eq!(live(&warden), [SISTER]);
+}
