@@ -73,7 +73,7 @@ impl<'f> Context<'f> {
             ..Memory::external(tenant, id, user.clone(), source, text, end.time.min(self.now))
         };
         memory.check(&self.policy().limits).ok()?;
-        Some(RememberPlan { memory, is_spare, origin: Node::User(user) })
+        Some(RememberPlan { memory, is_spare, origins: vec![Node::User(user)], read_at: None })
     }
 
     /// The words by which to look for what the latest message takes back. "That's wrong" has none of its

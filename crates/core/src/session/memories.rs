@@ -6,7 +6,7 @@ use super::{
     Change, Context, Entry, PieceKind, Recalled, Request, SeenKind, Step, Text, tracing::whole,
 };
 use crate::{
-    Authority, EventId, Label, MemoryId, Recollection, Result, Risk, Source, StandingApproval,
+    Authority, EventId, Label, MemoryId, Recollection, Result, Risk, SessionId, Source, StandingApproval,
     derivation::{Edge, Node, Reach},
     event::{Content, Recall, Remember},
     memory::{Memory, Search, Written, poison::items_from},
@@ -24,7 +24,11 @@ pub struct RememberPlan {
     pub memory: Memory,
     /// It is a fact that is worth keeping only if it replaces something.
     pub is_spare: bool,
-    pub(super) origin: Node,
+    /// What it derives from directly.
+    pub origins: Vec<Node>,
+    /// For a quoted observation, the session and the place at which it was read. It also derives from all
+    /// that came with that read, such as the sessions that wrote to its source.
+    pub read_at: Option<(SessionId, u64)>,
 }
 
 impl RememberPlan {
@@ -32,7 +36,7 @@ impl RememberPlan {
     pub fn edges(&self, id: &MemoryId) -> Vec<Edge> {
         let restated = self.memory.restates.iter().cloned().map(Node::Memory);
         let edge = |origin| Edge { origin, heir: Node::Memory(id.clone()) };
-        [self.origin.clone()].into_iter().chain(restated).map(edge).collect()
+        self.origins.iter().cloned().chain(restated).map(edge).collect()
     }
 }
 
@@ -69,6 +73,7 @@ impl<'f> Context<'f> {
         nonce: u64,
         load: impl FnOnce(u64) -> Result<Entry>,
     ) -> Result<RememberPlan> {
+        let mut read_at = None;
         let (text, label, source, origin, quote) = match &event.content {
             Content::Text(text) => (text.clone(), self.floor(), Source::agent(), self.node(), None),
             Content::Example(example) => {
@@ -79,11 +84,13 @@ impl<'f> Context<'f> {
                 let Entry {
                     change: Change::Said { text, .. } | Change::Observed { text, .. },
                     erased: false,
+                    session,
                     ..
                 } = load(piece.at)?
                 else {
                     refuse!(NotFound, "the text of the event {} has been erased", quoted(id));
                 };
+                read_at = matches!(piece.origin, Node::Source(_)).then_some((session, piece.at));
                 (text, piece.label, piece.source.clone(), piece.origin.clone(), Some(id.clone()))
             }
         };
@@ -113,7 +120,7 @@ impl<'f> Context<'f> {
             erased: false,
         };
         memory.check(&self.policy().limits)?;
-        Ok(RememberPlan { memory, is_spare: false, origin })
+        Ok(RememberPlan { memory, is_spare: false, origins: vec![origin], read_at })
     }
 
     /// Whether a revocation spares a standing approval that was given here, at the place `at`: the session

@@ -27,6 +27,7 @@ impl AuditRecord {
         ("revoke_standing", "A standing approval was revoked"),
         ("remember", "A memory was stored"),
         ("keep_fact", "A fact of the user's was kept"),
+        ("take_back", "The user took a fact back"),
         ("recall", "Memories were recalled"),
         ("forget", "An agent asked to forget"),
         ("confirm", "A person confirmed a memory"),

@@ -2,7 +2,10 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use memwarden_core::session::{Context, RememberPlan, Step};
+use memwarden_core::{
+    derivation::Node,
+    session::{Context, RememberPlan, Step},
+};
 use memwarden_store::{Head, Need};
 
 use super::screening::Planned;
@@ -227,6 +230,10 @@ fn prepare(
     let facts = if kept.is_none() { session.facts(event) } else { Vec::new() };
     if !facts.is_empty() {
         return Ok(Break(Stored::Restates(facts.into_iter().map(|one| one.memory.id).collect())));
+    }
+    if let Some((reader, at)) = plan.read_at.take() {
+        let read = work.read().db.origins(&head.tenant, &Node::Session(reader, at + 1), at)?;
+        plan.origins.extend(read.into_iter().filter(|origin| matches!(origin, Node::Session(..))));
     }
     plan.memory.restates = kept.unwrap_or_default().to_vec();
     Ok(Continue(plan))

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
-    AuditRecord, Authority, EventId, Fields, Hop, Memory, MemoryId, Policy, Reject, Result, Revoke,
+    AuditRecord, EventId, Fields, Memory, MemoryId, Policy, Reject, Result, Revoke,
     Risk, SessionId, StandingApproval, Target, Timestamp, ToolName, UserId, Warden, state::Reading,
 };
 
@@ -56,16 +56,8 @@ impl Warden {
         let mut behind = Vec::new();
         for call in [&event.call].into_iter().chain(&event.also) {
             let Some(question) = self.question(&event.session, call)? else { break };
-            for hop in question.weak.iter().flat_map(|weak| &weak.path) {
-                if let Hop::Memory(id) = hop
-                    && !behind.contains(id)
-                    && let memory = self.memory(&question.tenant, id)?
-                    && (memory.author == question.user && memory.is_live(self.now()))
-                    && memory.authority() < Authority::User
-                {
-                    behind.push(memory.id);
-                }
-            }
+            let new: Vec<_> = question.behind.into_iter().filter(|id| !behind.contains(id)).collect();
+            behind.extend(new);
         }
         Ok(behind)
     }

@@ -111,7 +111,7 @@ impl Warden {
             Node::Memory(name) => {
                 let memory = read.find_memory(tenant, &name)?;
                 let authority =
-                    memory.as_ref().map_or(Authority::External, crate::Memory::authority);
+                    memory.as_ref().map_or(Authority::External, |own| self.authority_of(own));
                 let state = memory
                     .as_ref()
                     .map_or(MemoryState::Erased, |memory| MemoryState::of(memory, self.now()));

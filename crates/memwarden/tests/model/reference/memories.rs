@@ -92,11 +92,7 @@ impl Reference {
             None => (&event["text"], session.floor, "agent", session.origins()),
             Some(id) => {
                 let piece = session.quotable(id)?;
-                // A quote derives from its source alone, and not from whoever wrote there.
-                let origins = match piece.event["source"].as_str() {
-                    Some(source) => [format!("source:{source}")].into(),
-                    None => piece.origins.clone(),
-                };
+                let origins = piece.origins.clone();
                 (&piece.event["text"], piece.label, piece.source.as_str(), origins)
             }
         };
