@@ -7,16 +7,24 @@ use memwarden_text::{
 
 use super::{Context, RememberPlan, memories::named, requests::Heard};
 use crate::{
-    Authority, EventId, Label, Risk, Source,
+    Authority, EventId, Label, Policy, Risk, Source,
     derivation::Node,
-    event::{Content, Remember},
+    event::{Content, Message, Remember},
     memory::{
         Memory, Written,
         facts::{FACT_BYTES, reading},
     },
 };
 
-impl<'f> Context<'f> {
+impl Message {
+    /// Whether it is worth looking for [what it takes back](Context::taken_back).
+    #[doc(hidden)]
+    pub fn may_take_back(&self, policy: &Policy) -> bool {
+        reading(policy, |reader| reader.has_doubt(&self.text))
+    }
+}
+
+impl Context<'_> {
     /// The family's messages, since a child may have been opened without a correction.
     fn said(self) -> Said {
         let texts = self.family.requests.heard.iter().map(|one| one.text(self));
@@ -57,7 +65,8 @@ impl<'f> Context<'f> {
 
     fn fact(self, passage: Passage, event: &Remember, is_spare: bool) -> Option<RememberPlan> {
         let (family, Passage { text, first, last }) = (self.family, passage);
-        let (start, end) = (family.requests.heard.get(first.0)?, family.requests.heard.get(last.0)?);
+        let (start, end) =
+            (family.requests.heard.get(first.0)?, family.requests.heard.get(last.0)?);
         // It is named for its place, so that a fact that was withdrawn is not kept again. An id
         // outlasts an erasure, so the text has no part in it.
         let place = format!("{:?}", [(start.number, first.1), (end.number, last.1)]);
@@ -79,7 +88,8 @@ impl<'f> Context<'f> {
     /// The words by which to look for what the latest message takes back. "That's wrong" has none of its
     /// own, so those of the message before it count too.
     pub fn doubted(self) -> String {
-        let texts = self.family.requests.heard.iter().rev().take(2).filter_map(|one| one.text(self));
+        let texts =
+            self.family.requests.heard.iter().rev().take(2).filter_map(|one| one.text(self));
         let texts = texts.map(|own| own.text.text(false));
         let starts = texts.filter_map(|text| text.get(..text.floor_char_boundary(FACT_BYTES)));
         starts.collect::<Vec<_>>().join("\n")

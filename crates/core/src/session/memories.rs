@@ -6,7 +6,8 @@ use super::{
     Change, Context, Entry, PieceKind, Recalled, Request, SeenKind, Step, Text, tracing::whole,
 };
 use crate::{
-    Authority, EventId, Label, MemoryId, Recollection, Result, Risk, SessionId, Source, StandingApproval,
+    Authority, EventId, Label, MemoryId, Recollection, Result, Risk, SessionId, Source,
+    StandingApproval,
     derivation::{Edge, Node, Reach},
     event::{Content, Recall, Remember},
     memory::{Memory, Search, Written, poison::items_from},

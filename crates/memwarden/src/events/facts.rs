@@ -19,20 +19,28 @@ const NEIGHBOURS: usize = 32;
 impl Warden {
     /// Withdraws the memories that a session's latest message takes back, and keeps what it says in their place.
     pub(super) fn take_back(&self, id: &SessionId) -> Result<()> {
-        let taken = self.in_session(Op::Other("take_back"), id, Need::Memories, |session, _, work| {
-            let shelves = [true, false].map(|strong| {
-                let author = session.family().user();
-                [Scope::Private, Scope::Shared]
-                    .map(|scope| Shelf::Own { author: author.clone(), scope, strong })
-            });
-            let taken = session.taken_back(work.nearest(shelves.as_flattened(), &session.doubted())?);
-            if !taken.is_empty() {
-                work.must_record = true;
-                work.note("memories", &taken.iter().map(|memory| &memory.id).collect::<Vec<_>>());
-                work.withdraw(Cause::Retracted, taken.clone(), Vec::new())?;
-            }
-            Ok(Step::unchanged(taken))
-        })?;
+        let taken =
+            self.in_session(Op::Other("take_back"), id, Need::Memories, |session, _, work| {
+                let shelves = [true, false].map(|strong| {
+                    let author = session.family().user();
+                    [Scope::Private, Scope::Shared].map(|scope| Shelf::Own {
+                        author: author.clone(),
+                        scope,
+                        strong,
+                    })
+                });
+                let taken =
+                    session.taken_back(work.nearest(shelves.as_flattened(), &session.doubted())?);
+                if !taken.is_empty() {
+                    work.must_record = true;
+                    work.note(
+                        "memories",
+                        &taken.iter().map(|memory| &memory.id).collect::<Vec<_>>(),
+                    );
+                    work.withdraw(Cause::Retracted, taken.clone(), Vec::new())?;
+                }
+                Ok(Step::unchanged(taken))
+            })?;
         taken.iter().try_for_each(|memory| self.keep_corrections(id, memory))
     }
 }

@@ -218,7 +218,10 @@ fn prepare(
     let kept = match part {
         Part::Own(kept) => kept,
         Part::Fact(id) => {
-            return prepare_fact(session.facts(event).into_iter().find(|one| one.memory.id == *id), work);
+            return prepare_fact(
+                session.facts(event).into_iter().find(|one| one.memory.id == *id),
+                work,
+            );
         }
         Part::Correction => return prepare_fact(session.corrections(event).pop(), work),
     };

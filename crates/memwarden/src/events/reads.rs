@@ -2,7 +2,6 @@
 
 use memwarden_core::session::{Context, Step, Voice};
 use memwarden_store::{Head, Need};
-use memwarden_text::facts::has_doubt;
 
 use super::sources::Stored;
 use crate::{
@@ -39,7 +38,7 @@ fn labelled(step: Result<Step<Authority>>, work: &mut Work<'_>) -> Result<Step<A
 impl Warden {
     /// Reports what the session's user typed. The memories that it plainly takes back are withdrawn.
     pub fn user(&self, event: Message) -> Result<Heard> {
-        let (session, may_take_back) = (event.session.clone(), has_doubt(&event.text));
+        let (session, may_take_back) = (event.session.clone(), event.may_take_back(&self.policy()));
         let heard = if self.policy().screening().is_some() {
             self.user_screened(event)?
         } else {

@@ -13,8 +13,8 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
-    AuditRecord, EventId, Fields, Memory, MemoryId, Policy, Reject, Result, Revoke,
-    Risk, SessionId, StandingApproval, Target, Timestamp, ToolName, UserId, Warden, state::Reading,
+    AuditRecord, EventId, Fields, Memory, MemoryId, Policy, Reject, Result, Revoke, Risk,
+    SessionId, StandingApproval, Target, Timestamp, ToolName, UserId, Warden, state::Reading,
 };
 
 /// A call that was allowed.
@@ -56,7 +56,8 @@ impl Warden {
         let mut behind = Vec::new();
         for call in [&event.call].into_iter().chain(&event.also) {
             let Some(question) = self.question(&event.session, call)? else { break };
-            let new: Vec<_> = question.behind.into_iter().filter(|id| !behind.contains(id)).collect();
+            let new: Vec<_> =
+                question.behind.into_iter().filter(|id| !behind.contains(id)).collect();
             behind.extend(new);
         }
         Ok(behind)

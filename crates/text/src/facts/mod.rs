@@ -31,6 +31,15 @@ pub struct Reader<'p> {
 }
 
 impl Reader<'_> {
+    /// Whether a user's message has a sentence that could take something back.
+    pub fn has_doubt(self, text: &str) -> bool {
+        text.len() <= restated::MESSAGE_BYTES && {
+            let text = Haystack::of_text(text);
+            let prose = Prose::read(&text, self.grammar, Author::User, self.requesting);
+            Said::new([Some((&text, &prose))].into_iter()).has_doubt()
+        }
+    }
+
     /// What a text says.
     pub fn gist(self, text: &str) -> Gist {
         let text = Haystack::of_text(text);

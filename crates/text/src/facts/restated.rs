@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A longer message is a document. It gives no facts, and may take back any before it.
-const MESSAGE_BYTES: usize = 16 * 1024;
+pub(super) const MESSAGE_BYTES: usize = 16 * 1024;
 /// How many of the latest sentences are looked at.
 const SENTENCES: usize = 256;
 /// How many statements one note keeps.
