@@ -10,7 +10,7 @@ use memwarden_text::{
 };
 
 /// A longer memory is a document. It replaces nothing, and keeps its place in a ranking.
-pub(crate) const FACT_BYTES: usize = 2048;
+const FACT_BYTES: usize = 2048;
 
 const ENDS: [char; 4] = ['.', '!', '。', '！'];
 

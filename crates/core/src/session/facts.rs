@@ -10,10 +10,7 @@ use crate::{
     Authority, EventId, Label, Policy, Risk, Source,
     derivation::Node,
     event::{Content, Message, Remember},
-    memory::{
-        Memory, Written,
-        facts::{FACT_BYTES, reading},
-    },
+    memory::{Memory, Written, facts::reading},
 };
 
 impl Message {
@@ -85,14 +82,9 @@ impl Context<'_> {
         Some(RememberPlan { memory, is_spare, origins: vec![Node::User(user)], read_at: None })
     }
 
-    /// The words by which to look for what the latest message takes back. "That's wrong" has none of its
-    /// own, so those of the message before it count too.
+    /// The words by which to look for what the latest message takes back.
     pub fn doubted(self) -> String {
-        let texts =
-            self.family.requests.heard.iter().rev().take(2).filter_map(|one| one.text(self));
-        let texts = texts.map(|own| own.text.text(false));
-        let starts = texts.filter_map(|text| text.get(..text.floor_char_boundary(FACT_BYTES)));
-        starts.collect::<Vec<_>>().join("\n")
+        self.said().doubted()
     }
 
     /// Of the user's memories, those that their latest message takes back. A message that is reported late

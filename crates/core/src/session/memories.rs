@@ -6,8 +6,7 @@ use super::{
     Change, Context, Entry, PieceKind, Recalled, Request, SeenKind, Step, Text, tracing::whole,
 };
 use crate::{
-    Authority, EventId, Label, MemoryId, Recollection, Result, Risk, SessionId, Source,
-    StandingApproval,
+    Authority, Label, MemoryId, Recollection, Result, Risk, SessionId, Source, StandingApproval,
     derivation::{Edge, Node, Reach},
     event::{Content, Recall, Remember},
     memory::{Memory, Search, Written, poison::items_from},

@@ -111,7 +111,7 @@ impl Plan {
     fn new(read: &mut Reading<'_>, policy: &Policy, erase: &Erase) -> Result<Self> {
         let (tenant, mut erasing, mut erased) =
             (&erase.tenant, Erasing::default(), Erased::default());
-        let memories = match &erase.target {
+        let mut memories = match &erase.target {
             Target::Memory(id) if erase.is_own => {
                 let memory = read.memory(tenant, id)?;
                 erasing.only = Some(memory.author.clone());
@@ -119,7 +119,10 @@ impl Plan {
             }
             _ => read.doomed(erase)?,
         };
-        let memories = read.with_history(tenant, memories)?;
+        if let Target::Memory(id) = &erase.target {
+            read.add_history(tenant, &mut memories, |one| erase.is_own || one.id == *id)?;
+        }
+        memories.retain(|memory| !memory.erased);
         erased.memories = memories.iter().map(|memory| memory.id.clone()).collect();
         let user = if let Target::User(user) = &erase.target { Some(user) } else { None };
         if user.is_some() {
@@ -245,12 +248,17 @@ impl Reading<'_> {
         self.memories(tenant, &ids)
     }
 
-    /// Adds what the store kept unasked because of these memories: the user's sentences that they restate,
-    /// and the older versions that they replaced. Leaves out what is erased already.
-    fn with_history(&mut self, tenant: &TenantId, mut all: Vec<Memory>) -> Result<Vec<Memory>> {
+    /// Adds what the store kept unasked because of the memories that are named: the user's sentences that they
+    /// restate, and the older versions that they replaced. What only derives from the target brings none.
+    fn add_history(
+        &mut self,
+        tenant: &TenantId,
+        all: &mut Vec<Memory>,
+        is_named: impl Fn(&Memory) -> bool,
+    ) -> Result<()> {
         let mut seen: BTreeSet<_> = all.iter().map(|memory| memory.id.clone()).collect();
-        let mut next = 0;
-        while let Some(memory) = all.get(next) {
+        let mut waiting: Vec<_> = all.iter().filter(|one| is_named(one)).cloned().collect();
+        while let Some(memory) = waiting.pop() {
             let ids = memory.restates.iter().chain(&memory.replaces);
             let ids: Vec<_> = ids.filter(|id| !seen.contains(*id)).cloned().collect();
             let mut more = if ids.is_empty() { Vec::new() } else { self.memories(tenant, &ids)? };
@@ -264,10 +272,9 @@ impl Reading<'_> {
                 };
                 goes && other.author == memory.author && seen.insert(other.id.clone())
             });
+            waiting.extend(more.iter().cloned());
             all.append(&mut more);
-            next += 1;
         }
-        all.retain(|memory| !memory.erased);
-        Ok(all)
+        Ok(())
     }
 }

@@ -14,8 +14,17 @@ use crate::{chars::is_quote, prose::Shape};
 
 impl Said {
     /// Whether the last message has a sentence that could take something back.
-    pub fn has_doubt(&self) -> bool {
+    pub(super) fn has_doubt(&self) -> bool {
         self.doubts().next().is_some()
+    }
+
+    /// The text of those sentences. "That's wrong" has no words of its own, so that of the statement before
+    /// the first counts too.
+    pub fn doubted(&self) -> String {
+        let earlier = self.doubts().next().and_then(|(at, _)| self.0.get(..at)).unwrap_or_default();
+        let before = earlier.iter().rfind(|(_, own)| own.kind == Kind::Statement);
+        let all = before.map(|(_, own)| own).into_iter().chain(self.doubts().map(|(_, own)| own));
+        all.map(|own| own.text.as_str()).collect::<Vec<_>>().join("\n")
     }
 
     /// Whether the last message plainly takes back what a memory says.
