@@ -1,4 +1,3 @@
-# UNTESTED: this image has never been built.
 # From the repository's root: docker build --file deploy/Dockerfile --tag memwarden .
 FROM rust:1.95-bookworm AS build
 WORKDIR /source

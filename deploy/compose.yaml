@@ -1,4 +1,3 @@
-# UNTESTED: these containers have never been run.
 # Three replicas on one PostgreSQL. docs/postgres.md says how to start them.
 name: memwarden
 

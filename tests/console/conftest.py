@@ -14,7 +14,7 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="session")
 def browser() -> Iterator[Browser]:
     chromium = shutil.which("chromium")
-    assert chromium, "run scripts/setup.d/console"
+    assert chromium, "run scripts/setup.d/0-system"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
