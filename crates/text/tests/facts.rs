@@ -169,7 +169,7 @@ fn takes_back(messages: &str, memory: &str) -> bool {
     let read = |text| Prose::read(text, &grammar, Author::User, requesting);
     let proses: Vec<_> = texts.iter().map(read).collect();
     let said = Said::new(texts.iter().zip(&proses).map(Some));
-    said.has_doubt() && said.takes_back(&gist(memory))
+    !said.doubted().is_empty() && said.takes_back(&gist(memory))
 }
 
 #[test]

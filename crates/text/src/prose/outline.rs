@@ -45,7 +45,7 @@ pub(crate) fn outline(text: &Haystack, values: &[Range<usize>], verbs: &[Hit]) -
         let order =
             if let Mood::Order(order) = clause.mood { orders.get(order as usize) } else { None };
         let denies = if order.is_some() { NOT | EXCEPT } else { NOT | EXCEPT | PAUSE | CANCEL };
-        let is_withdrawn = order.is_some_and(|order| order.is_withdrawn);
+        let is_withdrawn = order.is_some_and(|order| order.is_withdrawn || order.is_deferred);
         let denial = tokens
             .iter()
             .find(|token| is_withdrawn || token.is(denies))
