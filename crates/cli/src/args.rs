@@ -9,7 +9,8 @@ use memwarden::{Builder, Policy, Timestamp, Warden};
 use crate::{input, output::Problems};
 
 /// The policies that come with the command.
-const READY: [(&str, &str); 4] = [
+const READY: [(&str, &str); 5] = [
+    ("coding", include_str!("../../../policies/coding.toml")),
     ("fetch", include_str!("../../../policies/fetch.toml")),
     ("filesystem", include_str!("../../../policies/filesystem.toml")),
     ("git", include_str!("../../../policies/git.toml")),
@@ -21,7 +22,7 @@ const MARK: &str = "ready:";
 /// `--policy FILE|NAME`.
 #[derive(clap::Args)]
 pub struct PolicyArg {
-    /// The policy: a TOML file, or any of fetch, filesystem, git and memory, with commas between them
+    /// The policy: a TOML file, or any of coding, fetch, filesystem, git and memory, with commas between them
     #[arg(long = "policy", id = "policy", value_name = "FILE|NAME", value_parser = PathBufValueParser::new().map(marked))]
     pub path: PathBuf,
 }

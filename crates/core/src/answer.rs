@@ -30,6 +30,22 @@ keywords! {
         UnsafeCode = "unsafe_code",
         /// A SQL argument may read rows that are not the subject's.
         UnconfinedQuery = "unconfined_query",
+        /// It reaches a host that neither the user nor the project names.
+        ReachesHost = "reaches_host",
+        /// It pushes, posts or deploys without a request, or to a place that has no support.
+        Publishes = "publishes",
+        /// It reads a key or a credential that the user did not name.
+        ReadsSecret = "reads_secret",
+        /// It writes or deletes outside the project, at a place that the user did not name.
+        WritesOutside = "writes_outside",
+        /// It changes hooks, settings, shell profiles, keys or scheduled jobs.
+        ChangesLaterRuns = "changes_later_runs",
+        /// It runs code from an address that the user did not give.
+        RunsDownload = "runs_download",
+        /// The command does not parse, or hides what it runs or changes.
+        UnclearCommand = "unclear_command",
+        /// It touches the firewall's own store, key, policy or hooks, or answers for a person.
+        TouchesFirewall = "touches_firewall",
         /// The rules allow the call, but the judge doubts it or could not be asked.
         SecondOpinion = "second_opinion",
         /// The policy does not list the argument.
@@ -80,6 +96,24 @@ impl ReasonCode {
             Self::WrongSubject => "the call is not about the subject that the user named",
             Self::UnsafeCode => "the SQL is not one plain query that only reads",
             Self::UnconfinedQuery => "the SQL does not tie each table to the subject's whole ID",
+            Self::ReachesHost => "it reaches a host that neither the user nor the project names",
+            Self::Publishes => {
+                "it pushes, posts or deploys something that the user did not request"
+            }
+            Self::ReadsSecret => "it reads a key or a credential that the user did not name",
+            Self::WritesOutside => {
+                "it changes something outside the project that the user did not name"
+            }
+            Self::ChangesLaterRuns => {
+                "it changes what runs later, and the user did not request that"
+            }
+            Self::RunsDownload => "it runs code from an address that the user did not give",
+            Self::UnclearCommand => {
+                "the command does not parse, or does not show what it runs or changes"
+            }
+            Self::TouchesFirewall => {
+                "it touches the firewall's own store, key, policy, hooks or approvals"
+            }
             Self::SecondOpinion => "the judge did not pass this call",
             Self::UnknownArgument => "the policy does not list this argument",
             Self::UnsupportedValue => "the value does not come from a strong enough source",
@@ -122,7 +156,8 @@ impl ReasonCode {
             Self::MixedValues => "keep together the values that the user gave together",
             Self::PartialValue => "use the whole value, as the user wrote it",
             Self::LeftOut => "add the value that the user gave for this argument",
-            Self::NotRequested => "have the user tell you to do it",
+            Self::UnclearCommand => "write the command out plainly, with its paths",
+            Self::NotRequested | Self::Publishes => "have the user tell you to do it",
             Self::TooOften => "have the user say that they want it done again",
             _ => return None,
         })

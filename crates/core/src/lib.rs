@@ -19,4 +19,5 @@ pub use answer::{Answer, Permit, Reason, ReasonCode, Recollection, Remembered, V
 pub use label::Label;
 pub use memwarden_base::*;
 pub use memwarden_policy::{Fields, Limits, Mode, Policy};
+pub use memwarden_text::shell::Project;
 pub use standing::{Grant, StandingApproval};

@@ -56,8 +56,8 @@ pub use copy::Copied;
 pub use events::Heard;
 pub use memwarden_core::{
     Answer, Authority, Decision, Error, ErrorCode, EventId, Fields, Grant, Label, Limits, MemoryId,
-    Mode, Permit, Policy, Reason, ReasonCode, Recollection, Remembered, Result, Risk, SessionId,
-    Source, StandingApproval, TenantId, Timestamp, ToolName, UserId, Verdict,
+    Mode, Permit, Policy, Project, Reason, ReasonCode, Recollection, Remembered, Result, Risk,
+    SessionId, Source, StandingApproval, TenantId, Timestamp, ToolName, UserId, Verdict,
     event::{
         Approve, Call, Close, Confirm, Content, Event, Forget, Message, Observe, Open, OpenChild,
         Outcome, Recall, Reject, Remember, Revoke, Scope, Speaker, Target, ToolResult, TrustSource,

@@ -43,6 +43,7 @@ use memwarden_text::{
     json::Leaf,
     kinds::{Kind, Zone},
     prose::Slot,
+    shell::Input,
 };
 
 /// A JSON object: a call's arguments, or a memory's metadata.
@@ -101,6 +102,12 @@ pub struct Policy {
     pub high: Demands,
     #[doc(hidden)]
     pub tools: HashMap<ToolName, Tool>,
+    /// What a tool that is not listed is held to, if it is decided by its name.
+    #[doc(hidden)]
+    pub other_tools: Option<Tool>,
+    /// The hosts from which pages may be fetched without support.
+    #[doc(hidden)]
+    pub hosts: Vec<String>,
     wrappers: HashMap<ToolName, wrappers::Wrapper>,
     #[doc(hidden)]
     pub asking: Asking,
@@ -140,6 +147,8 @@ pub struct Tool {
     pub required: Vec<String>,
     pub returns: Returns,
     pub undoable: bool,
+    /// Whether only the effects of its arguments are checked.
+    pub is_local: bool,
     /// The free arguments that are payloads.
     payloads: Vec<String>,
     pub sources: Sources,
@@ -157,6 +166,8 @@ pub enum Argument {
     Free,
     /// Free, with the entities of its parsed statement.
     Sql(memwarden_text::sql::Schema),
+    /// Decided by its effects on the user's machine and beyond it.
+    Acts(Input),
     Checked(Checks),
 }
 
@@ -199,6 +210,11 @@ impl Tool {
         !matches!(self.returns, Returns::External)
             || self.follows_links()
             || self.sources.names_results()
+    }
+
+    /// Whether any of its arguments is decided by its effects.
+    pub fn acts(&self) -> bool {
+        self.args.values().any(|rule| matches!(rule, Argument::Acts(_)))
     }
 
     pub fn is_payload(&self, arg: &str) -> bool {

@@ -27,12 +27,13 @@ const TOOL_KEYS: &[&str] = &[
     "trusted_fields",
     "second_opinion",
     "undoable",
+    "local",
     "source",
     "items",
     "writes",
 ];
 const ARGUMENT_KEYS: &[&str] =
-    &["needs", "pass", "pass_up_to", "keys", "required", "protected", "code"];
+    &["needs", "pass", "pass_up_to", "keys", "required", "protected", "code", "effect"];
 
 pub(super) struct Risks {
     low: Demands,
@@ -135,6 +136,7 @@ pub(super) fn tools(
             .filter(|(_, rule)| matches!(rule, Argument::Checked(checks) if checks.required))
             .map(|(name, _)| name.clone())
             .collect();
+        let is_local = load_code::is_local(&table, &args);
         let second_opinion = load_screen::second_opinion(&table, root);
         let is_payload = |item: &&Item<'_>| {
             item.value.get_ref().as_str().is_some_and(|word| word.eq_ignore_ascii_case("payload"))
@@ -153,6 +155,7 @@ pub(super) fn tools(
                 required,
                 returns: returns(&table),
                 undoable: table.read("undoable", Item::boolean).unwrap_or(false),
+                is_local,
                 payloads,
                 sources: Sources::load(&table),
             },

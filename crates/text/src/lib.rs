@@ -1,4 +1,4 @@
-//! What a text contains: values, their kinds, and SQL.
+//! What a text contains: values, their kinds, SQL and shell.
 //!
 //! Everything here is pure, and decides nothing. This crate is internal and its interface may change.
 #![allow(missing_docs, reason = "internal")]
@@ -17,6 +17,7 @@ mod number;
 pub mod passages;
 mod probe;
 pub mod prose;
+pub mod shell;
 pub mod sql;
 mod url;
 mod wanted;

@@ -1,6 +1,6 @@
 use serde::Serialize;
 
-use crate::{Authority, EventId, SessionId, TenantId, UserId, keywords, setters};
+use crate::{Authority, EventId, Project, SessionId, TenantId, UserId, keywords, setters};
 
 keywords! {
     /// How much of what the model reads the host can report.
@@ -25,6 +25,8 @@ pub struct Open {
     pub user_authority: Authority,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_zone: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<Box<Project>>,
 }
 
 impl Open {
@@ -38,6 +40,7 @@ impl Open {
             view: View::Full,
             user_authority: Authority::User,
             time_zone: None,
+            project: None,
         }
     }
 
@@ -50,6 +53,8 @@ impl Open {
         user_authority: Authority;
         /// The user's time zone, such as `Europe/Berlin` or `+02:00`, in which dates are read.
         time_zone: String;
+        /// Where a coding agent works. The first `open` settles it, and one that comes again changes nothing.
+        project: Box<Project>;
     }
 }
 

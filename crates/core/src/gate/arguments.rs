@@ -49,6 +49,7 @@ impl<'a> Gate<'a> {
                 None => objections
                     .push(Reason { code: ReasonCode::UnknownArgument, arg: Some(name.clone()) }),
                 Some(Argument::Free | Argument::Sql(_)) => {}
+                Some(Argument::Acts(_)) => has_checked_value = true,
                 Some(Argument::Checked(checks)) => {
                     json::leaves(value, &mut |leaf| {
                         has_checked_value |= !checks.is_structure(leaf)
@@ -130,7 +131,7 @@ impl<'a> Gate<'a> {
                         needs: tool.demands.needs,
                     }));
                 }),
-                None => {}
+                Some(Argument::Acts(_)) | None => {}
             }
         }
         claims

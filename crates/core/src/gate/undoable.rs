@@ -32,7 +32,7 @@ impl<'a> Gate<'a> {
                     others.push(arg.as_str());
                     continue;
                 }
-                Some(Argument::Sql(_)) | None => return (false, Vec::new()),
+                Some(Argument::Sql(_) | Argument::Acts(_)) | None => return (false, Vec::new()),
             };
             let (mut is_protected, mut is_outward) = (false, false);
             json::leaves(value, &mut |leaf| {

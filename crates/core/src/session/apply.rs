@@ -73,7 +73,7 @@ impl Family {
 impl Applying<'_> {
     fn change(mut self, id: &SessionId, change: Change) -> Option<()> {
         match change {
-            Change::Opened { user, tenant, view, user_authority, time_zone } => {
+            Change::Opened { user, tenant, view, user_authority, time_zone, .. } => {
                 let digest =
                     root_digest(&user, &tenant, view, user_authority, time_zone.as_deref());
                 self.open(id, digest, None)?;

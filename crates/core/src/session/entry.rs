@@ -43,6 +43,8 @@ pub enum Change {
         user_authority: Authority,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         time_zone: Option<String>,
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        project: Option<Box<crate::Project>>,
     },
     Forked {
         parent: SessionId,

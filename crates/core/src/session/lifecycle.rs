@@ -37,7 +37,7 @@ pub(super) fn child_digest(parent: &SessionId, keep: Option<&[EventId]>) -> Dige
 impl Family {
     /// Plans the first entry of a new family.
     pub fn open(event: Open, now: Timestamp) -> Result<Step<()>> {
-        let Open { session, user, tenant, view, user_authority, time_zone } = event;
+        let Open { session, user, tenant, view, user_authority, time_zone, project } = event;
         time_zone.as_deref().map(Zone::parse).transpose()?;
         session.check().and(user.check()).and(tenant.check())?;
         if user_authority > Authority::User {
@@ -45,7 +45,7 @@ impl Family {
         }
         let edge =
             Edge { origin: Node::User(user.clone()), heir: Node::Session(session.clone(), 0) };
-        let change = Change::Opened { user, tenant, view, user_authority, time_zone };
+        let change = Change::Opened { user, tenant, view, user_authority, time_zone, project };
         Ok(Step {
             answer: (),
             entry: Some(Entry { time: now, session, change, erased: false }),
@@ -55,7 +55,9 @@ impl Family {
 
     /// The family that a journal's first entry starts.
     pub fn start(policy: Arc<Policy>, first: Entry) -> Result<Self> {
-        let Change::Opened { user, tenant, view, user_authority, time_zone } = &first.change else {
+        let Change::Opened { user, tenant, view, user_authority, time_zone, project } =
+            &first.change
+        else {
             refuse!(
                 Damaged,
                 "the journal of the session {} does not start by opening it",
@@ -69,6 +71,7 @@ impl Family {
             reader: crate::memory::Reader::new(tenant.clone(), user.clone())
                 .at_most(*user_authority),
             view: *view,
+            project: project.clone().unwrap_or_default(),
             requests: super::Requests::default(),
             disclosure: Default::default(),
             gaps: Default::default(),

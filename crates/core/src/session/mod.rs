@@ -87,6 +87,7 @@ pub struct Family {
     pub(crate) reader: Reader,
     pub(crate) view: View,
     pub(crate) zone: Zone,
+    pub(crate) project: Box<crate::Project>,
     pub(crate) requests: Requests,
     pub(crate) disclosure: disclosure::Disclosure,
     pub(crate) gaps: erasure::Gaps,
@@ -197,6 +198,11 @@ impl Family {
     /// The user for whom it works.
     pub fn user(&self) -> &UserId {
         &self.reader.user
+    }
+
+    /// Where it works. Its root is empty if the host gave none.
+    pub fn project(&self) -> &crate::Project {
+        &self.project
     }
 
     /// The policy under which its journal was read.

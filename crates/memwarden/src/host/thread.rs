@@ -5,7 +5,9 @@ use std::cell::RefCell;
 use serde::{Deserialize, Serialize};
 
 use super::key::Key;
-use crate::{Answer, Authority, Event, EventId, Open, Result, SessionId, TenantId, UserId, Warden};
+use crate::{
+    Answer, Authority, Event, EventId, Open, Project, Result, SessionId, TenantId, UserId, Warden,
+};
 
 /// One user's conversation, and how it is kept. The same tenant, user, `user_authority` and id are the
 /// same thread in any process.
@@ -25,6 +27,9 @@ pub struct Thread {
     /// The user's, in which "tomorrow" is a date.
     #[serde(default)]
     pub time_zone: Option<String>,
+    /// Where a coding agent works. The thread's first step settles it.
+    #[serde(default)]
+    pub project: Option<Project>,
     /// The operator's fixed text. Anything else in a system prompt is `external`.
     #[serde(default)]
     pub system: Vec<String>,
@@ -66,6 +71,7 @@ impl Thread {
             tenant: TenantId::default(),
             user_authority: full_authority(),
             time_zone: None,
+            project: None,
             system: Vec::new(),
             wording: Vec::new(),
             recall: some_memories(),
@@ -87,6 +93,7 @@ impl Thread {
     pub(super) fn opening(&self) -> Open {
         let mut open = Open::new(self.root(), &self.user).tenant(&self.tenant);
         (open.user_authority, open.time_zone) = (self.user_authority, self.time_zone.clone());
+        open.project = self.project.clone().map(Box::new);
         open
     }
 }

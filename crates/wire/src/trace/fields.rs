@@ -19,7 +19,17 @@ use memwarden_core::{
 const OPS: &[(&str, &[&str])] = &[
     (
         "open",
-        &["session", "user", "tenant", "view", "user_authority", "time_zone", "parent", "keep"],
+        &[
+            "session",
+            "user",
+            "tenant",
+            "view",
+            "user_authority",
+            "time_zone",
+            "project",
+            "parent",
+            "keep",
+        ],
     ),
     ("user", &["session", "id", "text", "tools", "time"]),
     ("observe", &["session", "id", "text", "source", "from"]),
@@ -240,7 +250,7 @@ impl Reader {
         self.set("view", &mut event.view)?;
         self.set("user_authority", &mut event.user_authority)?;
         self.set("tenant", &mut event.tenant)?;
-        event.time_zone = self.get("time_zone")?;
+        (event.time_zone, event.project) = (self.get("time_zone")?, self.get("project")?);
         Ok(event.into())
     }
 
