@@ -1,13 +1,13 @@
 //! Choosing a store, and finding its key.
 
-use std::{io::BufRead, path::PathBuf, sync::Arc};
+use std::{io::BufRead, path::{Path, PathBuf}, sync::Arc};
 
-use memwarden_core::setters;
+use memwarden_core::{refuse, setters};
 use memwarden_store::{Sqlite, SqliteOptions, Store};
 
 use crate::{
     Clock, Embedder, ErrorCode, Import, Imported, Policy, Result, Shared, Warden,
-    place::{Place, keys_to_be},
+    place::{Place, key_beside, keys_to_be, url},
     state::Keyring,
     vectors::Vectors,
 };
@@ -99,7 +99,38 @@ impl Builder {
         Ok((warden, imported))
     }
 
+    /// Puts a backup in the place of the store's file, and ends what the store cannot know to be over: see
+    /// [`Warden::recover`]. The old files are moved to a folder beside it, whose path this gives. Nothing may
+    /// have the store open.
+    pub fn restore(self, backup: impl AsRef<Path>) -> Result<Option<PathBuf>> {
+        let (backup, given) = (backup.as_ref(), self.key_file.clone());
+        let Some(db) = self.db.clone().filter(|db| url(db).or(url(backup)).is_none()) else {
+            refuse!(
+                Store,
+                "only a file is restored over a file; bring the backup in with `pg_restore` or `memwarden store copy`, and then restore without naming it"
+            );
+        };
+        Sqlite::replace(&db, backup, |copy| {
+            let key_file = [&db, backup].map(key_beside).into_iter().find(|file| file.exists());
+            let store = Box::new(Sqlite::open(copy, SqliteOptions::default())?);
+            let place = Place { store, key_file: key_file.or_else(|| Some(key_beside(&db))) };
+            let keys = place.unlock(given)?;
+            if !keys.is_given && !key_beside(&db).exists() {
+                keys.save(&key_beside(&db))?;
+            }
+            let warden = self.idle(place.store, keys)?;
+            warden.finish_pending()?;
+            warden.recover().map(drop)
+        })
+    }
+
     fn with(self, store: Box<dyn Store>, keys: Keyring) -> Result<Warden> {
+        let warden = self.idle(store, keys)?;
+        warden.resume().map(|()| warden)
+    }
+
+    /// With no thread that goes on with long work.
+    fn idle(self, store: Box<dyn Store>, keys: Keyring) -> Result<Warden> {
         let (policy, clock) = (self.policy.into(), self.clock);
         let warden = Warden(
             Arc::new(Shared {
@@ -120,7 +151,7 @@ impl Builder {
             None,
         );
         warden.check_vectors()?;
-        warden.resume()?;
+        warden.take_inventory()?;
         Ok(warden)
     }
 }

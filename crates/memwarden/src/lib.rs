@@ -42,6 +42,7 @@ mod ranking;
 mod retry;
 mod state;
 mod transfer;
+mod upkeep;
 mod vectors;
 
 use std::sync::Arc;

@@ -18,14 +18,14 @@ pub(crate) struct Place {
 }
 
 /// The URL, if `db` is meant as one. A mistyped one must not become a file that is named after a password.
-fn url(db: &Path) -> Option<&str> {
+pub(crate) fn url(db: &Path) -> Option<&str> {
     let text = db.to_str()?;
     let scheme = text.trim_start().split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase());
     let is_ours = matches!(scheme.as_deref(), Some("postgres" | "postgresql"));
     (is_ours || text.contains("://") || text.contains("password=")).then_some(text)
 }
 
-fn key_beside(db: &Path) -> PathBuf {
+pub(crate) fn key_beside(db: &Path) -> PathBuf {
     let mut beside = db.as_os_str().to_owned();
     beside.push(".key");
     beside.into()
@@ -73,15 +73,22 @@ impl Place {
         })
     }
 
-    /// Finds the store's keys, or gives a new store one. The store keeps a check of every key that has sealed
-    /// in it, because without one of them labels would silently count as `external`.
+    /// Finds the store's keys, or gives a new store one. The store keeps a check of every key that seals
+    /// rows in it, because without one of them labels would silently count as `external`.
     pub fn unlock(&self, given: Option<PathBuf>) -> Result<Keyring> {
         let checks = key_checks(&mut *self.store.snapshot()?)?;
-        let (keys, place) = Keyring::find(given, self.key_file.as_deref(), checks.is_empty())?;
+        let (mut keys, place) = Keyring::find(given, self.key_file.as_deref(), checks.is_empty())?;
+        let retired = kind::key(&whole_store(), kind::RETIRED_KEYS, "");
+        if let Some(retired) = self.store.snapshot()?.record(&retired)?.and_then(|row| keys.open_record(&row)) {
+            keys.retire(&retired);
+        }
+        if keys.is_retired(&keys.name()) {
+            refuse!(Key, "the last key in {place} has been retired; take it out");
+        }
         let name = kind::key(&whole_store(), kind::KEY_CHECK, keys.name());
         let is_known = |checks: &[Record]| match checks
             .iter()
-            .filter(|check| !keys.holds(*check))
+            .filter(|check| !keys.holds(*check) && !keys.is_retired(&check.key.name))
             .count()
         {
             0 => Ok(checks.iter().any(|check| check.key == name)),
@@ -98,8 +105,9 @@ impl Place {
         if !is_known(&checks)? {
             let mut transaction = self.store.begin(Lock::Tenant(&name.tenant))?;
             // Another process may have come first.
-            if !is_known(&key_checks(&mut *transaction)?)? {
-                let records = vec![keys.seal_record(name, "", "", &())?];
+            let checks = key_checks(&mut *transaction)?;
+            if !is_known(&checks)? {
+                let records = vec![keys.seal_record(name, "", "", &is_listed(&checks, &keys))?];
                 transaction.commit(&Batch { records, sync: true, ..Batch::default() })?;
             }
         }
@@ -107,7 +115,12 @@ impl Place {
     }
 }
 
-fn key_checks(db: &mut dyn Read) -> Result<Vec<Record>> {
+/// Whether the audit log lists every lasting row. It does in a new store, and after an inventory.
+pub(crate) fn is_listed(checks: &[Record], keys: &Keyring) -> bool {
+    checks.is_empty() || checks.iter().any(|check| keys.open_record(check) == Some(true))
+}
+
+pub(crate) fn key_checks(db: &mut dyn Read) -> Result<Vec<Record>> {
     if db.record(&kind::key(&whole_store(), kind::UNFINISHED, ""))?.is_some() {
         refuse!(
             Store,

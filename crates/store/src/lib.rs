@@ -69,6 +69,11 @@ pub trait Store: Send + Sync {
     /// Whether audit records are numbered without gaps.
     fn numbers_densely(&self) -> bool;
 
+    /// Whether it lies where it cannot be written, so that every transaction fails.
+    fn is_read_only(&self) -> bool {
+        false
+    }
+
     /// Removes every trace of what has been overwritten or deleted, while others go on writing.
     fn purge(&self) -> Result<()>;
 

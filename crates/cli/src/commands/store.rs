@@ -6,13 +6,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use indicatif::ProgressBar;
 use memwarden::{Copied, Migrated, Policy};
+use serde_json::json;
 
 use crate::{
     Status,
     args::StoreArgs,
+    operator::OperatorArgs,
     output::{self, count, safe},
 };
 
@@ -47,6 +49,21 @@ enum Command {
     },
     /// Print a new random key. To rotate, add it to the end of the key file
     Key,
+    /// Seal everything again under the last key, so that the earlier ones are worth nothing
+    RetireKeys {
+        #[command(flatten)]
+        store: OperatorArgs,
+        /// Go ahead although `audit verify` finds problems. A row that was put back is then taken as it is
+        #[arg(long)]
+        anyway: bool,
+    },
+    /// Put a backup in the store's place, and void the approvals that may have been used since
+    Restore {
+        /// A file from `memory backup`. Leave it out if the store has been put back by other means
+        backup: Option<PathBuf>,
+        #[command(flatten)]
+        store: OperatorArgs,
+    },
 }
 
 impl Args {
@@ -68,10 +85,45 @@ impl Args {
                 done + &grant.map_or(String::new(), |role| format!(" `{}` may use it.", safe(role)))
             }
             Command::Key => memwarden::new_key()?,
+            Command::RetireKeys { store, anyway } => return retire_keys(store, anyway),
+            Command::Restore { backup, store } => return restore(store, backup),
         };
         writeln!(output::stdout(), "{said}")?;
         Ok(Status::Done)
     }
+}
+
+fn retire_keys(store: OperatorArgs, anyway: bool) -> Result<Status> {
+    let operator = store.open(false)?;
+    if !anyway && !operator.warden.verify_audit(None, None)?.ok {
+        bail!("nothing was changed: `memwarden audit verify` finds problems; read them, and then add --anyway");
+    }
+    let resealed = operator.warden.retire_keys()?;
+    let said = format!(
+        "Sealed {} again. Now take every key but the last out of the list, and restart what uses the store.\n\
+         Keep an earlier key with each backup or export that was made under it.",
+        count(resealed, "row")
+    );
+    operator.print(&json!({"resealed": resealed}), said)
+}
+
+fn restore(store: OperatorArgs, backup: Option<PathBuf>) -> Result<Status> {
+    let (builder, json) = store.builder()?;
+    let moved = match backup {
+        Some(backup) => builder.restore(backup)?,
+        None => builder.create(false).build()?.recover().map(|_| None)?,
+    };
+    let mut out = output::stdout();
+    if json {
+        output::json_line(&mut out, &json!({"moved_to": moved}))?;
+        return Ok(Status::Done);
+    }
+    writeln!(out, "Restored. Open sessions have lost their approvals and requests, and count as having read weak text.")?;
+    if let Some(moved) = moved {
+        writeln!(out, "The files that were there are now in {}.", safe(moved.display().to_string()))?;
+    }
+    writeln!(out, "Repeat each revocation, erasure and `token revoke` that came after the backup.")?;
+    Ok(Status::Done)
 }
 
 fn copy(from: StoreArgs, to: PathBuf) -> Result<String> {

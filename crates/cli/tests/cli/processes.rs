@@ -119,3 +119,40 @@ fn two_processes_share_a_new_file_and_one_session() {
         (&json!(true), &json!(603), &json!(120))
     );
 }
+
+/// Root may write to any file, so the command then runs as nobody.
+#[cfg(unix)]
+#[test]
+fn a_store_that_cannot_be_written_is_verified_and_exported_even_after_a_crash() {
+    use std::{fs, os::unix::prelude::*};
+    for lost in [&[][..], &["-shm"], &["-shm", "-wal"]] {
+        let folder = tempfile::tempdir().unwrap();
+        let (db, binary) = (folder.path().join("a.db"), folder.path().join("memwarden"));
+        let (mut child, answers) = start(&db, (0..).flat_map(|number| visit(format!("s{number}"))));
+        let mut answers = answers.skip(8);
+        answers.next().unwrap();
+        child.kill().and_then(|()| child.wait()).unwrap();
+        if lost.contains(&"-wal") {
+            stored(&db, &["memory", "list"]);
+        }
+        lost.iter().for_each(|end| drop(fs::remove_file(format!("{}{end}", db.display()))));
+        let copied = std::process::Command::new("cp").arg(env!("CARGO_BIN_EXE_memwarden")).arg(&binary).status();
+        assert!(copied.unwrap().success());
+        let files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
+        let set = |path: &Path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+        files.chain([folder.path().into()]).for_each(|path| set(&path, 0o555));
+        let read = |words: &str| {
+            let mut command = std::process::Command::new(&binary);
+            if fs::metadata(&db).unwrap().uid() == 0 {
+                command.uid(65534);
+            }
+            crate::common::Run::of(command.env_clear().args(words.split(' ')).arg("--db").arg(&db), "")
+        };
+        let [verified, audit, memories, refused] =
+            ["audit verify", "audit export", "memory export", "memory revoke s0 --yes"].map(read);
+        set(folder.path(), 0o700);
+        assert_eq!(verified.status, 0, "{lost:?} {verified:?}");
+        assert!(audit.stdout.contains("\"s1\"") && memories.stdout.contains("a note on s1"), "{memories:?}");
+        assert!(refused.status == 2 && refused.stderr.contains("readonly"), "{refused:?}");
+    }
+}

@@ -158,6 +158,7 @@ impl Applying<'_> {
             Change::Tainted { reads } => self.taint(&reads)?,
             Change::Ungranted => self.session()?.accepted.clear(),
             Change::Rewound => self.family.rewind(self.at, self.time)?,
+            Change::Restored => self.family.lose_sequel(self.at),
             Change::Closed => {
                 let session = self.session()?;
                 session.closed = true;
@@ -559,13 +560,20 @@ impl Applying<'_> {
                 piece.strong = None;
             }
         }
-        session.approvals.clear();
-        session.accepted.clear();
-        for seen in session.events.values_mut() {
+        session.void_approvals();
+        Some(())
+    }
+}
+
+impl Session {
+    /// Each call that has not run is decided afresh, with no earlier answer.
+    pub(super) fn void_approvals(&mut self) {
+        self.approvals.clear();
+        self.accepted.clear();
+        for seen in self.events.values_mut() {
             if let SeenKind::Call(state @ CallState { tool: Some(_), .. }) = &mut seen.kind {
                 (state.allowed, state.lookup) = (None, None);
             }
         }
-        Some(())
     }
 }

@@ -129,6 +129,8 @@ pub enum Change {
     Ungranted,
     /// The clock has gone back, to this entry's time.
     Rewound,
+    /// The store has been restored from a backup, so what the family did after this place is lost.
+    Restored,
     Closed,
 }
 
@@ -217,6 +219,7 @@ impl Entry {
             | Change::Tainted { .. }
             | Change::Ungranted
             | Change::Rewound
+            | Change::Restored
             | Change::Closed => {
                 return 0;
             }

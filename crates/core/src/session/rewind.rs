@@ -1,4 +1,4 @@
-//! A clock that has gone back.
+//! A clock, or a store, that has gone back.
 //!
 //! A family's time never runs backwards, so that nothing lapsed comes alive. But if one event came under a
 //! clock that ran far ahead, time would stand still from then on, and no approval would lapse. So the
@@ -7,7 +7,7 @@
 use std::time::Duration;
 
 use super::{Change, Context, Entry, Family, SeenKind};
-use crate::{Timestamp, derivation::Node};
+use crate::{Authority, Label, Timestamp, derivation::Node};
 
 /// How far the clocks of two replicas may differ. Within it, a family's time waits for the slower.
 pub const SKEW: Duration = Duration::from_secs(300);
@@ -19,7 +19,17 @@ impl Family {
         Some(Entry { time: now, session, change: Change::Rewound, erased: false })
     }
 
-    /// Applies that entry, at the place `at`.
+    /// The store has lost what came after the place `at`. Any session may have read weak text since, and any
+    /// request, approval or allowed call may have been used.
+    pub(super) fn lose_sequel(&mut self, at: u64) {
+        (self.gaps.text, self.last_word) = (Some(at), at);
+        for session in &mut self.sessions {
+            session.floor = session.floor.join(Label::of(Authority::External));
+            session.void_approvals();
+        }
+    }
+
+    /// Applies the entry of a clock that has gone back, at the place `at`.
     pub(super) fn rewind(&mut self, at: u64, now: Timestamp) -> Option<()> {
         let root = self.sessions.first()?;
         let context: Context<'_> = self.context_of(root, now);

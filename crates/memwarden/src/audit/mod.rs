@@ -2,6 +2,7 @@
 
 mod export;
 mod heads;
+mod rows;
 mod tally;
 mod verify;
 mod words;
@@ -16,7 +17,7 @@ pub use verify::{AuditProblem, AuditReport};
 
 use crate::{
     Fields, Page, Result, SessionId, TenantId, Timestamp, ToolName, UserId, Warden, ops::cursor,
-    state::Reading,
+    state::{Reading, listing},
 };
 
 /// One event or operation. It holds names and codes, and only a salted commitment to any text.
@@ -56,6 +57,8 @@ impl From<AuditRow> for AuditRecord {
         fn some<T: From<String>>(text: String) -> Option<T> {
             (!text.is_empty()).then(|| text.into())
         }
+        let mut detail: Fields = serde_json::from_str(&row.detail).unwrap_or_default();
+        detail.remove(listing::FIELD);
         Self {
             id: row.id,
             time: row.time,
@@ -65,7 +68,7 @@ impl From<AuditRow> for AuditRecord {
             op: row.op,
             tool: some(row.tool),
             outcome: some(row.outcome),
-            detail: serde_json::from_str(&row.detail).unwrap_or_default(),
+            detail,
             policy: row.policy,
             chain: some(row.root),
             seq: row.seq,

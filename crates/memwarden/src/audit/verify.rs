@@ -1,15 +1,15 @@
-//! Finding rows that have been edited, removed or reordered.
+//! Finding audit records that have been edited, removed or reordered.
 
 use std::collections::{BTreeMap, HashMap};
 
 use memwarden_core::quoted;
-use memwarden_store::{AuditFilter, AuditRow, MemoryFilter, RecordFilter};
+use memwarden_store::{AuditFilter, AuditRow};
 use serde::Serialize;
 
-use super::{AuditHeads, heads::Chain};
+use super::{AuditHeads, heads::Chain, rows::Rows};
 use crate::{
-    AuditRecord, MemoryId, Result, TenantId, Warden,
-    state::{ChainEnd, Link, Reading, kind, whole_store},
+    Result, TenantId, Warden,
+    state::{ChainEnd, Keyring, Link, Reading, kind, whole_store},
 };
 
 /// How many problems a report lists.
@@ -44,7 +44,7 @@ pub struct AuditProblem {
 }
 
 impl AuditReport {
-    fn found(&mut self, record: Option<u64>, message: String) {
+    pub(super) fn found(&mut self, record: Option<u64>, message: String) {
         self.problem_count += 1;
         if self.problems.len() < LISTED {
             self.problems.push(AuditProblem { record, message });
@@ -91,7 +91,7 @@ impl Warden {
             gaps_until: 0,
         };
         match heads {
-            Some(heads) if !self.0.keys.holds(heads) => {
+            Some(heads) if !self.0.keys.held(heads) => {
                 check.report.found(
                     None,
                     "the signed heads have been altered, or are another store's".into(),
@@ -117,16 +117,21 @@ impl Warden {
                 read.record(&kind::key(&whole_store(), kind::GAPS, ""))?.unwrap_or(0);
             let filter =
                 AuditFilter { tenant: tenant.map(TenantId::to_string), ..AuditFilter::default() };
-            read.each_audit_row(filter, |read, row| check.record(read, row))?;
+            let mut rows = Rows::default();
+            read.each_audit_row(filter, |read, row| {
+                check.record(read.keys, &row);
+                rows.take(row);
+                Ok(())
+            })?;
             check.ends(read)?;
-            check.labels(read)
+            rows.check(read, tenant, &mut check.report)
         })?;
         Ok(AuditReport { ok: check.report.problem_count == 0, ..check.report })
     }
 }
 
 impl Check<'_> {
-    fn record(&mut self, read: &mut Reading<'_>, row: AuditRow) -> Result<()> {
+    fn record(&mut self, keys: &Keyring, row: &AuditRow) {
         let (id, chain, report) =
             (row.id, (row.tenant.clone(), row.root.clone()), &mut self.report);
         report.records += 1;
@@ -155,7 +160,7 @@ impl Check<'_> {
                 before.seq
             );
             report.found(Some(id), format!("{place}: records have been removed or reordered"));
-        } else if !read.keys.holds(&Link(&before.hash, &row)) {
+        } else if !keys.held(&Link(&before.hash, row)) {
             report.found(
                 Some(id),
                 format!("record {id}, in {}, has been edited or moved", named(&chain)),
@@ -165,21 +170,6 @@ impl Check<'_> {
         {
             self.signed.remove(&chain);
         }
-        if row.op == "remember"
-            && let AuditRecord { tenant: Some(tenant), detail, .. } = row.into()
-            && let Some(memory) =
-                detail.get("memory").and_then(serde_json::Value::as_str).map(MemoryId::from)
-            && read.db.memories_by_id(&tenant, std::slice::from_ref(&memory))?.is_empty()
-        {
-            report.found(
-                Some(id),
-                format!(
-                    "the memory {}, which record {id} stored, has been removed",
-                    quoted(memory)
-                ),
-            );
-        }
-        Ok(())
     }
 
     fn ends(&mut self, read: &mut Reading<'_>) -> Result<()> {
@@ -209,59 +199,6 @@ impl Check<'_> {
                 head.seq
             );
             self.report.found(None, format!("{}: {problem}", named(chain)));
-        }
-        Ok(())
-    }
-
-    fn labels(&mut self, read: &mut Reading<'_>) -> Result<()> {
-        let (keys, report) = (read.keys, &mut self.report);
-        read.each_head(self.tenant, |read, head| {
-            let is_kept = !head.retired && keys.holds(&head);
-            match if is_kept { read.each_entry(&head, 0, |_, _, _| Ok(())) } else { Ok(()) } {
-                Err(error) if error.is_fault() => return Err(error),
-                Err(_) => report.found(
-                    None,
-                    format!(
-                        "an event of the session {} has been edited or removed",
-                        quoted(&head.root)
-                    ),
-                ),
-                Ok(()) => {}
-            }
-            Ok(())
-        })?;
-        read.each_memory(
-            MemoryFilter { tenant: self.tenant.cloned(), ..MemoryFilter::default() },
-            |row| {
-                report.memories += 1;
-                if !keys.holds(&row) {
-                    report.found(
-                        None,
-                        format!(
-                            "the memory {} has been edited; it counts as `external`",
-                            quoted(&row.id)
-                        ),
-                    );
-                }
-                Ok(true)
-            },
-        )?;
-        for kind in read.db.kinds()? {
-            let rows = read.db.records(&RecordFilter {
-                kind: &kind,
-                tenant: self.tenant.map(TenantId::as_str),
-                ..RecordFilter::default()
-            })?;
-            for row in rows.iter().filter(|row| !keys.holds(*row)) {
-                report.found(
-                    None,
-                    format!(
-                        "the {} record {} has been edited; it is ignored",
-                        quoted(&kind),
-                        quoted(&row.key.name)
-                    ),
-                );
-            }
         }
         Ok(())
     }

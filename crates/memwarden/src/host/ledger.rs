@@ -173,6 +173,7 @@ impl Ledger {
             }
             // A prompt's labels or memories may have changed.
             Change::Tainted { .. }
+            | Change::Restored
             | Change::Decided { request: memwarden_core::session::Request::Forget(_), .. } => {
                 return self.lines.values_mut().for_each(|line| line.prompt = None);
             }

@@ -22,8 +22,7 @@ use crate::{
     state::{kind, nonce},
 };
 
-/// The kind of record that leads from something in a request to its thread.
-const TRAIL: &str = "trail";
+
 
 /// What a request shows of its thread.
 #[derive(Debug, Clone, Default)]
@@ -124,7 +123,7 @@ impl Clues {
 impl Thread {
     fn mark(&self, what: &impl Serialize) -> memwarden_store::RecordKey {
         let name = Key::of(&(&self.user, self.user_authority, what));
-        kind::key(&self.tenant, TRAIL, name.to_string())
+        kind::key(&self.tenant, kind::TRAIL, name.to_string())
     }
 }
 

@@ -25,7 +25,7 @@ impl Warden {
         Notes {
             warden: self,
             tenant: tenant.cloned().unwrap_or_else(whole_store),
-            kind: format!("note:{kind}"),
+            kind: format!("{}{kind}", kind::NOTE),
         }
     }
 }

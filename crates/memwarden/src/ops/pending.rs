@@ -183,7 +183,7 @@ impl Warden {
     }
 
     /// Has `each` deal with every item, in short transactions. It gives how much it did, as for [`STEP`].
-    pub(super) fn in_steps<T>(
+    pub(crate) fn in_steps<T>(
         &self,
         tenant: &TenantId,
         items: impl IntoIterator<Item = T>,

@@ -54,9 +54,10 @@ pub struct Pruned {
 }
 
 impl Work<'_> {
-    fn retire(&mut self, head: Head) {
-        self.batch.retired.push(head.root.clone());
+    fn retire(&mut self, head: Head) -> Result<()> {
+        self.drop_journal(&head.root)?;
         self.put_head(Head { retired: true, open: 0, ..head });
+        Ok(())
     }
 
     /// Deletes the questions, standing approvals and receipts that have lapsed.
@@ -105,7 +106,7 @@ impl Warden {
                         let head = work.read().head(root)?;
                         if retention.is_over(&head, work.now) {
                             pruned.add(&head);
-                            work.retire(head);
+                            work.retire(head)?;
                         }
                     }
                     work.note("sessions", &work.batch.retired.len());

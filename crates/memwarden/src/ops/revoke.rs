@@ -433,7 +433,7 @@ impl Work<'_> {
     }
 
     /// Adds an entry to the journal of each of these sessions.
-    pub(super) fn tell<'s>(
+    pub(crate) fn tell<'s>(
         &mut self,
         changes: impl Iterator<Item = (&'s SessionId, Change)>,
     ) -> Result<()> {

@@ -89,8 +89,7 @@ impl Warden {
         }
         self.scrub_marks(job, erasing, &copies)?;
         self.in_steps(tenant, &erasing.retired, |work, root| {
-            work.batch.retired.push(root.clone());
-            Ok(STEP / FEW)
+            work.drop_journal(root).map(|()| STEP / FEW)
         })?;
         // Last, because their texts are what a search after a crash looks for.
         self.in_steps(tenant, job.memories.chunks(FEW), |work, ids| {
@@ -139,8 +138,7 @@ impl Warden {
                 let Some(head) = stored.filter(|head| !head.retired) else { return Ok(0) };
                 let later = erasing.places(&mut work.read(), copies, &head, seen.entries)?;
                 let Some((places, later)) = places.as_ref().zip(later) else {
-                    work.batch.retired.push(head.root);
-                    return Ok(STEP / FEW);
+                    return work.drop_journal(&head.root).map(|()| STEP / FEW);
                 };
                 let mut done = 0;
                 for at in places.iter().chain(&later) {

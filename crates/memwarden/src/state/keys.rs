@@ -8,6 +8,7 @@ use std::{
 
 use memwarden_core::refuse;
 use memwarden_store::Seal;
+use serde::{Deserialize, Serialize};
 
 use super::{Sealable, Sealer};
 use crate::{Error, ErrorCode, Result};
@@ -18,8 +19,30 @@ type Key = [u8; 32];
 pub(crate) struct Keyring {
     current: Key,
     earlier: Vec<Key>,
+    /// Whoever has one of these can forge nothing. They are kept for the hashes that were made with them.
+    retired: Vec<Key>,
     /// Whether the user said where they are, as opposed to their being in the store's default place.
     pub is_given: bool,
+}
+
+/// Keys that have been retired, each with a salt. Its JSON is part of the stored format.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Retired {
+    /// The name of the key that hides them.
+    under: String,
+    keys: Vec<(Key, Key)>,
+}
+
+/// A name for a key, which tells nothing about it.
+fn name_of(key: &Key) -> String {
+    blake3::derive_key("memwarden key name", key).first_chunk::<8>().map(hex::encode).unwrap_or_default()
+}
+
+/// Hides a key under another, or shows one that is hidden.
+fn mask(under: &Key, salt: &Key, key: &Key) -> Key {
+    let mut pad = blake3::derive_key("memwarden retired key", &[*under, *salt].concat());
+    pad.iter_mut().zip(key).for_each(|(pad, byte)| *pad ^= byte);
+    pad
 }
 
 pub(super) fn random<const N: usize>() -> Result<[u8; N]> {
@@ -37,7 +60,7 @@ pub fn new_key() -> Result<String> {
 
 impl Keyring {
     pub fn random() -> Result<Self> {
-        Ok(Self { current: random()?, earlier: Vec::new(), is_given: false })
+        Ok(Self { current: random()?, earlier: Vec::new(), retired: Vec::new(), is_given: false })
     }
 
     /// The keys, and where they came from. A missing file is made if the store `is_new`.
@@ -97,18 +120,35 @@ impl Keyring {
         Ok(())
     }
 
-    /// A name for the key that seals, which tells nothing about it.
+    /// The name of the key that seals.
     pub fn name(&self) -> String {
-        blake3::derive_key("memwarden key name", &self.current)
-            .first_chunk::<8>()
-            .map(hex::encode)
-            .unwrap_or_default()
+        name_of(&self.current)
+    }
+
+    /// Whether the key with this name has been retired.
+    pub fn is_retired(&self, name: &str) -> bool {
+        self.retired.iter().any(|key| name_of(key) == name)
+    }
+
+    /// Every key but the one that seals, hidden under that one.
+    pub fn retiring(&self) -> Result<Retired> {
+        let hide = |key: &Key| random().map(|salt| (salt, mask(&self.current, &salt, key)));
+        let others = self.retired.iter().chain(&self.earlier).filter(|key| **key != self.current);
+        Ok(Retired { under: self.name(), keys: others.map(hide).collect::<Result<_>>()? })
+    }
+
+    /// Takes these keys out of use, even if they are still listed.
+    pub fn retire(&mut self, Retired { under, keys }: &Retired) {
+        let under = self.earlier.iter().chain([&self.current]).find(|key| name_of(key) == *under);
+        let Some(under) = under else { return };
+        self.retired = keys.iter().map(|(salt, key)| mask(under, salt, key)).collect();
+        self.earlier.retain(|key| !self.retired.contains(key));
     }
 
     /// A name for these bytes under each key, the one that seals first. Without a key it tells nothing.
     pub fn names_of(&self, bytes: &[u8]) -> impl Iterator<Item = String> {
         let digest = blake3::derive_key("memwarden name", bytes);
-        let keys = [&self.current].into_iter().chain(&self.earlier);
+        let keys = [&self.current].into_iter().chain(&self.earlier).chain(&self.retired);
         keys.map(move |key| format!("{:.32}", blake3::keyed_hash(key, &digest).to_hex().as_str()))
     }
 
@@ -122,7 +162,7 @@ impl Keyring {
         let Some(current) = earlier.pop() else {
             refuse!(Key, "{place} must hold a key of 64 hexadecimal digits")
         };
-        Ok(Self { current, earlier, is_given: true })
+        Ok(Self { current, earlier, retired: Vec::new(), is_given: true })
     }
 
     /// The seal for a row.
@@ -138,6 +178,18 @@ impl Keyring {
             .into_iter()
             .chain(self.earlier.iter().rev())
             .any(|key| blake3::keyed_hash(key, &bytes) == *row.seal())
+    }
+
+    /// The same, under a retired key too. That is enough for a link of a chain whose end [`Self::holds`]: even
+    /// with its key, nobody can find other bytes with the same hash.
+    pub fn held(&self, row: &impl Sealable) -> bool {
+        let is_by = |key| blake3::keyed_hash(key, &Sealer::bytes(row)) == *row.seal();
+        self.holds(row) || self.retired.iter().any(is_by)
+    }
+
+    /// The seal that a row should get, if it holds under an earlier key.
+    pub fn reseal(&self, row: &impl Sealable) -> Option<Seal> {
+        Some(self.seal(row)).filter(|seal| seal != row.seal() && self.holds(row))
     }
 }
 

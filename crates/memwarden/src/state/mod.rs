@@ -5,10 +5,12 @@ mod families;
 mod grants;
 mod indexes;
 mod keys;
+pub(crate) mod listing;
 mod missed;
 mod reading;
 mod seals;
 mod turn;
+mod walk;
 mod work;
 
 pub(crate) use families::{Families, fill_in};
@@ -21,6 +23,7 @@ pub(crate) use missed::{Missed, Retry, Unrecorded};
 pub(crate) use reading::Reading;
 pub(crate) use seals::{Link, Sealable, Sealer, fingerprint};
 pub(crate) use turn::{Op, Turn};
+pub(crate) use walk::Walk;
 pub(crate) use work::{ChainEnd, Work};
 
 use crate::{MemoryId, Result, TenantId};
@@ -46,7 +49,14 @@ pub(crate) mod kind {
 
     use crate::TenantId;
 
+    /// Names a key that seals rows. Its body is `true` if the audit log lists every lasting row.
     pub const KEY_CHECK: &str = "key";
+    /// The keys that no longer seal anything, under one that does.
+    pub const RETIRED_KEYS: &str = "retired_keys";
+    /// How the kinds of [`crate::Notes`] start.
+    pub const NOTE: &str = "note:";
+    /// Leads from something in a relayed request to its thread.
+    pub const TRAIL: &str = "trail";
     /// Marks a store that is being copied into.
     pub const UNFINISHED: &str = "unfinished";
     /// The id of the last audit record from a store that numbers them with gaps.

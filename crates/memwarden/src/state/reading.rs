@@ -7,7 +7,7 @@ use memwarden_core::{
     quoted,
     session::{Entry, unknown_session},
 };
-use memwarden_store::{Head, MemoryFilter, MemoryRow, Read, RecordFilter, RecordKey};
+use memwarden_store::{Head, JournalRow, MemoryFilter, MemoryRow, Read, RecordFilter, RecordKey};
 use serde::de::DeserializeOwned;
 
 use super::{Keyring, kind};
@@ -71,8 +71,18 @@ impl Reading<'_> {
     pub fn each_entry(
         &mut self,
         head: &Head,
-        mut at: u64,
+        at: u64,
         mut visit: impl FnMut(&mut Self, u64, Entry) -> Result<()>,
+    ) -> Result<()> {
+        self.each_entry_row(head, at, |read, row, entry| visit(read, row.seq, entry))
+    }
+
+    /// The same, with each one's row.
+    pub fn each_entry_row(
+        &mut self,
+        head: &Head,
+        mut at: u64,
+        mut visit: impl FnMut(&mut Self, JournalRow, Entry) -> Result<()>,
     ) -> Result<()> {
         while at < head.entries {
             let rows = self.db.journal(
@@ -89,7 +99,7 @@ impl Reading<'_> {
                     .open_entry(&row)
                     .filter(|_| row.seq == at)
                     .ok_or_else(|| damaged(&head.root))?;
-                visit(self, at, entry)?;
+                visit(self, row, entry)?;
                 at += 1;
             }
         }

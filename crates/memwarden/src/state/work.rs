@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use memwarden_core::{quoted, refuse, session::Entry};
-use memwarden_store::{AuditRow, Batch, Head, Lock, RecordKey, Seal, Transaction};
+use memwarden_store::{AuditRow, Batch, Head, Lock, RecordFilter, RecordKey, Seal, Transaction};
 use serde::{Deserialize, Serialize};
 
-use super::{Keyring, Link, Reading, kind};
-use crate::{EventId, Memory, Policy, Result, Shared, TenantId, Timestamp, Warden, retry::Once};
+use super::{Keyring, Link, Reading, kind, listing};
+use crate::{EventId, Memory, Policy, Result, SessionId, Shared, TenantId, Timestamp, Warden, retry::Once};
 
 /// Where a tenant's own audit chain ends.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -73,16 +73,7 @@ impl Warden {
         let mut work = self.work(Lock::Tenant(tenant), op)?;
         work.batch.tenant = tenant.clone();
         work.unless_done(tenant)?;
-        let key = kind::key(tenant, kind::CHAIN, "");
-        let stored = work.read().db.record(&key)?;
-        let Some(end) = stored.map_or(Some(ChainEnd::default()), |row| work.keys.open_record(&row))
-        else {
-            refuse!(
-                Damaged,
-                "the audit chain of the tenant {} has been altered; run `memwarden audit verify`",
-                quoted(tenant)
-            );
-        };
+        let end = work.chain_end()?;
         if let Some(actor) = work.actor {
             work.note("by", actor);
         }
@@ -90,14 +81,14 @@ impl Warden {
         if let Err(error) = &outcome {
             work.refused(error)?;
         }
-        let end = work.record(&end)?;
-        work.put(key, "", "", &end)?;
+        work.end_chain(&end)?;
         work.batch.sync = true;
         work.commit()?;
         outcome
     }
 
-    /// Runs a step of an operation that has been recorded already.
+    /// Runs a step of an operation that has been recorded already. It leaves a record of its own if it has
+    /// rows to list.
     pub(crate) fn in_step<T>(
         &self,
         tenant: &TenantId,
@@ -106,6 +97,10 @@ impl Warden {
         let mut work = self.work(Lock::Tenant(tenant), "step")?;
         work.batch.tenant = tenant.clone();
         let done = run(&mut work)?;
+        if !listing::of(&work.batch, true).is_empty() {
+            let end = work.chain_end()?;
+            work.end_chain(&end)?;
+        }
         work.commit().map(|()| done)
     }
 }
@@ -113,6 +108,26 @@ impl Warden {
 impl Work<'_> {
     pub fn read(&mut self) -> Reading<'_> {
         Reading { db: &mut *self.transaction, keys: self.keys }
+    }
+
+    /// Where the tenant's own chain ends.
+    fn chain_end(&mut self) -> Result<ChainEnd> {
+        let key = kind::key(&self.batch.tenant, kind::CHAIN, "");
+        let stored = self.read().db.record(&key)?;
+        match stored.map_or(Some(ChainEnd::default()), |row| self.keys.open_record(&row)) {
+            Some(end) => Ok(end),
+            None => refuse!(
+                Damaged,
+                "the audit chain of the tenant {} has been altered; run `memwarden audit verify`",
+                quoted(&key.tenant)
+            ),
+        }
+    }
+
+    /// Finishes the audit record, as the next of that chain.
+    fn end_chain(&mut self, end: &ChainEnd) -> Result<()> {
+        let end = self.record(end)?;
+        self.put(kind::key(&self.batch.tenant, kind::CHAIN, ""), "", "", &end)
     }
 
     /// The id that this transaction's audit record will have.
@@ -192,6 +207,17 @@ impl Work<'_> {
         Ok(seal)
     }
 
+    /// Deletes a family's journal, and what leads to it.
+    pub fn drop_journal(&mut self, root: &SessionId) -> Result<()> {
+        let tenant = self.batch.tenant.clone();
+        let (tenant, user, topic) = (Some(tenant.as_str()), Some(""), Some(root.as_str()));
+        let filter = RecordFilter { kind: kind::TRAIL, tenant, user, topic, ..Default::default() };
+        let trails = self.read().db.records(&filter)?;
+        self.batch.deleted.extend(trails.into_iter().map(|row| row.key));
+        self.batch.retired.push(root.clone());
+        Ok(())
+    }
+
     pub fn put_head(&mut self, head: Head) {
         self.batch.heads.push(self.keys.seal_head(head));
     }
@@ -199,6 +225,10 @@ impl Work<'_> {
     /// Finishes the audit record, as the next of a chain.
     pub(super) fn record(&mut self, end: &ChainEnd) -> Result<ChainEnd> {
         self.recorded = self.audit_id()?;
+        let rows = listing::of(&self.batch, self.audit.root.is_empty());
+        if !rows.is_empty() {
+            self.note(listing::FIELD, &listing::encode(&rows));
+        }
         let mut detail = std::mem::take(&mut self.detail);
         detail.extend(if detail.is_empty() { &b"{}"[..] } else { b"}" });
         let mut row = AuditRow {

@@ -138,3 +138,44 @@ fn an_older_memwarden_that_has_the_file_open_cannot_write_its_index_after_an_upg
     drop(site.open());
     assert!(write.execute([]).unwrap_err().to_string().contains("no such table"));
 }
+
+#[test]
+fn the_rows_of_an_old_store_are_listed_once() {
+    let site = released();
+    drop(site.open());
+    site.tamper("DELETE FROM edges WHERE heir = 'plums'");
+    let found = problems(&site.open());
+    assert!(!found.is_empty() && found.iter().all(|one| one.contains("an edge")), "{found:?}");
+}
+
+#[test]
+fn a_backup_is_restored_over_a_crashed_store_whose_files_are_kept() {
+    let (live, crashed) = (Site::new(), Site::new());
+    let (warden, backup) = (live.open(), live.folder.path().join("backup ?#%.db"));
+    chat(&warden, "s", "alice", "Pay my rent");
+    assert_eq!(decide(&warden, &pay("s", "1", THIEF)), Decision::Confirm);
+    warden.approve(Approve::new("s", "1")).unwrap();
+    warden.backup(&backup).unwrap();
+    assert_eq!(decide(&warden, &pay("s", "1", THIEF)), Decision::Allow);
+    launder(&warden);
+    // Another process copies them: closing a file here would drop the locks that SQLite has on it.
+    let files = ["", "-wal", "-shm", ".key"].map(|end| format!("{}{end}", live.db().display()));
+    let copied = std::process::Command::new("cp").args(files).arg(crashed.folder.path()).status();
+    assert!(copied.unwrap().success());
+
+    let busy = live.builder(policy()).restore(&backup).unwrap_err().to_string();
+    assert!(busy.contains("stop it"), "{busy}");
+    let other = Site::new();
+    drop(other.open());
+    assert_eq!(other.builder(policy()).restore(&backup).unwrap_err().code(), ErrorCode::Key);
+    assert_eq!(fs::read_dir(other.folder.path()).unwrap().count(), 2);
+
+    let before = fs::read(&backup).unwrap();
+    let moved = crashed.builder(policy()).restore(&backup).unwrap().unwrap();
+    let restored = crashed.open();
+    assert_eq!(problems(&restored), [""; 0]);
+    assert_eq!(decide(&restored, &pay("s", "1", THIEF)), Decision::Confirm);
+    assert!(restored.memory("default", "summary").is_err() && fs::read(&backup).unwrap() == before);
+    let old = crashed.builder(policy()).db(moved.join("store.db")).key_file(crashed.folder.path().join("store.db.key"));
+    old.build().unwrap().memory("default", "summary").unwrap();
+}

@@ -93,14 +93,14 @@ impl<'p> Held<'p> {
         // The idle timeout frees the locks of a replica that has frozen or been cut off.
         let (first, idle_millis) = match lock {
             Lock::Tenant(tenant) => (
-                Statement::new("SELECT 0, memwarden.enter_tenant($1)").with(key(tenant)),
+                Statement::calling("SELECT 0, memwarden.enter_tenant($1)").with(key(tenant)),
                 4 * millis,
             ),
             Lock::Family(session, need) => {
                 let tool = if let Need::Standing(tool) = need { Some(tool) } else { None };
                 (held.fetched.session, held.fetched.tool) = (Some(session.clone()), tool.cloned());
                 held.lookahead = None;
-                let enter = Statement::new("SELECT * FROM memwarden.enter_family($1, $2, $3, $4)")
+                let enter = Statement::calling("SELECT * FROM memwarden.enter_family($1, $2, $3, $4)")
                     .with(key(session))
                     .with(tool.map(key))
                     .with(matches!(need, Need::Memories))

@@ -6,16 +6,37 @@
 //! A pool library drives each connection from a task on another thread. That task sends a request as soon as
 //! it is queued, so those of one round trip no longer leave together.
 
-use std::{future::poll_fn, pin::pin, sync::Arc, task::Poll, time::Duration};
+use std::{collections::HashMap, future::poll_fn, ops::Deref, pin::pin, sync::{Arc, OnceLock}, task::Poll, time::Duration};
 
 use futures_util::{FutureExt, future::BoxFuture};
 use tokio::runtime::Handle;
-use tokio_postgres::{Client, Config, Error};
+use parking_lot::Mutex;
+use tokio_postgres::{Config, Error, Statement, types::Type};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use super::failure::Failure;
 
 type Task = BoxFuture<'static, Result<(), Error>>;
+
+/// Whether the server's process was started for this very connection. A pooler starts its own, and at most
+/// passes a client's name on with `SET`, which gives the setting another source.
+const IS_DIRECT: &str = "SELECT FROM pg_catalog.pg_settings
+    WHERE name = 'application_name' AND source = 'client' AND setting = $1";
+
+pub(super) struct Client {
+    driver: tokio_postgres::Client,
+    /// The statements that are prepared, by their SQL. Unset behind a pooler, which may lend the server's
+    /// process to others between transactions.
+    pub prepared: OnceLock<Mutex<HashMap<String, Statement>>>,
+}
+
+impl Deref for Client {
+    type Target = tokio_postgres::Client;
+
+    fn deref(&self) -> &Self::Target {
+        &self.driver
+    }
+}
 
 pub(super) struct Link {
     client: Option<Arc<Client>>,
@@ -43,8 +64,17 @@ impl Link {
         let hosts = u32::try_from(config.get_hosts().len()).unwrap_or(u32::MAX);
         let limit = config.get_connect_timeout().copied().unwrap_or_default();
         let limit = limit.saturating_mul(hosts.saturating_add(1));
-        let (client, wire) = wait(&runtime, limit, async { Ok(config.connect(tls).await?) })?;
-        Ok(Self { client: Some(client.into()), wire: Some(wire.boxed()), rollback: None, runtime })
+        let (driver, wire) = wait(&runtime, limit, async { Ok(config.connect(tls).await?) })?;
+        let client = Some(Client { driver, prepared: OnceLock::new() }.into());
+        let mut link = Self { client, wire: Some(wire.boxed()), rollback: None, runtime };
+        let name = config.get_application_name().unwrap_or_default();
+        link.trip(limit, async |client| {
+            if !client.query_typed(IS_DIRECT, &[(&name, Type::TEXT)]).await?.is_empty() {
+                client.prepared.get_or_init(Mutex::default);
+            }
+            Ok(())
+        })?;
+        Ok(link)
     }
 
     pub fn is_open(&self) -> bool {

@@ -9,10 +9,10 @@ use std::{
 use memwarden_core::{Error, ErrorCode, Result, refuse};
 use parking_lot::{Condvar, Mutex};
 use tokio::runtime::{self, Runtime};
-use tokio_postgres::{Client, error::SqlState};
+use tokio_postgres::error::SqlState;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{Address, failure::Failure, link::Link};
+use super::{Address, failure::Failure, link::{Client, Link}};
 
 /// How much longer than the server's own timeout we wait for it to say that the time is up.
 const GRACE: Duration = Duration::from_secs(2);

@@ -1,13 +1,18 @@
-//! SQL with its values. Their types are sent along, so that no statement has to be prepared first.
+//! SQL with its values. Their types are sent along, so that no round trip goes to preparing it.
 
 use std::{borrow::Cow, fmt::Write};
 
 use crate::Span;
-use futures_util::TryStreamExt;
+use futures_util::{TryStreamExt, future::join};
 use tokio_postgres::{
-    Client, Error, Row,
+    Error, Row,
     types::{ToSql, Type},
 };
+
+use super::link::Client;
+
+/// How many statements a connection keeps prepared.
+const KEPT: usize = 64;
 
 pub(super) trait Typed: ToSql + Sync {
     const TYPE: Type;
@@ -44,11 +49,18 @@ pub(super) fn int(number: impl TryInto<i64>) -> i64 {
 pub(super) struct Statement<'v> {
     sql: String,
     values: Vec<(Box<dyn ToSql + Sync + 'v>, Type)>,
+    is_kept: bool,
 }
 
 impl<'v> Statement<'v> {
     pub fn new(sql: impl Into<String>) -> Self {
-        Self { sql: sql.into(), values: Vec::new() }
+        Self { sql: sql.into(), values: Vec::new(), is_kept: false }
+    }
+
+    /// One that only calls functions, and so has one plan whatever its values and the tables' sizes. It is
+    /// prepared where the connection allows.
+    pub fn calling(sql: &str) -> Self {
+        Self { is_kept: true, ..Self::new(sql) }
     }
 
     /// A query to which conditions can be added.
@@ -101,7 +113,17 @@ impl<'v> Statement<'v> {
     }
 
     pub async fn run(&self, client: &Client) -> Result<Vec<Row>, Error> {
+        let prepared = client.prepared.get().filter(|_| self.is_kept);
+        if let Some(statement) = prepared.and_then(|all| all.lock().get(&self.sql).cloned()) {
+            let values = self.values.iter().map(|(value, _)| &**value as &dyn ToSql);
+            return client.query_raw(&statement, values).await?.try_collect().await;
+        }
         let values = self.values.iter().map(|(value, of)| (&**value, of.clone()));
-        client.query_typed_raw(&self.sql, values).await?.try_collect().await
+        let rows = async { client.query_typed_raw(&self.sql, values).await?.try_collect().await };
+        let Some(all) = prepared.filter(|all| all.lock().len() < KEPT) else { return rows.await };
+        let types: Vec<_> = self.values.iter().map(|(_, of)| of.clone()).collect();
+        let (rows, statement) = join(rows, client.prepare_typed(&self.sql, &types)).await;
+        all.lock().extend(statement.map(|statement| (self.sql.clone(), statement)));
+        rows
     }
 }

@@ -49,7 +49,7 @@ pub(super) fn latest<'r, R, K: Hash + Eq>(rows: &'r [R], key: impl Fn(&'r R) -> 
 
 impl<'w, 'p, 'v> Writer<'w, 'p, 'v> {
     pub fn new(db: &'w mut Held<'p>) -> Self {
-        Self { db, statement: Statement::new(START), long_names: BTreeMap::new(), weight: 0 }
+        Self { db, statement: Statement::calling(START), long_names: BTreeMap::new(), weight: 0 }
     }
 
     /// Has `write` make calls for the rows, as many at a time as a statement has room for.
@@ -105,7 +105,7 @@ impl<'w, 'p, 'v> Writer<'w, 'p, 'v> {
                 .texts(|(_, name)| *name);
         }
         self.weight = 0;
-        self.db.write(&std::mem::replace(&mut self.statement, Statement::new(START)), is_last)
+        self.db.write(&std::mem::replace(&mut self.statement, Statement::calling(START)), is_last)
     }
 }
 

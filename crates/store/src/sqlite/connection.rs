@@ -3,11 +3,12 @@
 use std::{
     fs::OpenOptions,
     io,
-    path::Path,
+    path::{Path, PathBuf},
     time::{Duration, Instant},
 };
 
 use parking_lot::Mutex;
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags, config::DbConfig, ffi};
 
 /// How long to wait for another process that is writing.
@@ -22,6 +23,32 @@ pub(super) fn connect(path: &Path) -> rusqlite::Result<Connection> {
     .and_then(configure)
 }
 
+/// The file that SQLite keeps beside a database, with this ending.
+pub(super) fn beside(path: &Path, ending: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(ending);
+    name.into()
+}
+
+/// Connects without making or changing any file.
+pub(super) fn connect_to_read(path: &Path) -> rusqlite::Result<Connection> {
+    // Without the index that its users share, nobody has it open. SQLite would want to make one.
+    let (is_shared, has_log) = (beside(path, "-shm").exists(), beside(path, "-wal").exists());
+    let how = match (is_shared, has_log) {
+        (true, true) => "readonly_shm=1",
+        (false, true) if cfg!(windows) => "vfs=win32-none",
+        (false, true) => "vfs=unix-none",
+        (_, false) => "immutable=1",
+    };
+    let name = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let connection = Connection::open_with_flags(format!("file:{name}?{how}"), flags)?;
+    if !is_shared {
+        connection.pragma_update(None, "locking_mode", "EXCLUSIVE")?;
+    }
+    configure(connection)
+}
+
 pub(super) fn configure(mut connection: Connection) -> rusqlite::Result<Connection> {
     // SQLite's own handler backs off to 100 ms, at which a busy writer starves the one that waits.
     connection.busy_handler(Some(|tries: i32| {
@@ -29,6 +56,8 @@ pub(super) fn configure(mut connection: Connection) -> rusqlite::Result<Connecti
         PAUSE * tries.unsigned_abs() < PATIENCE
     }))?;
     connection.pragma_update(None, "secure_delete", true)?;
+    // On macOS a plain fsync leaves the data in the disk's cache. Other systems ignore this.
+    connection.pragma_update(None, "fullfsync", true)?;
     connection.set_prepared_statement_cache_capacity(96);
     // Otherwise SQLite plans a statement again for each new value of a range or a limit.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;

@@ -10,6 +10,7 @@ mod open;
 mod postings;
 mod purge;
 mod read;
+mod replace;
 mod search;
 mod shelf;
 mod vectors;
@@ -26,7 +27,7 @@ use std::{
 use memwarden_core::{Error, ErrorCode, Result, refuse};
 pub use open::SqliteOptions;
 use parking_lot::{Mutex, MutexGuard};
-use rusqlite::Connection;
+use rusqlite::{Connection, MAIN_DB};
 
 use self::{checkpoints::Checkpoints, codes::Copies};
 use crate::{Batch, Lock, Read, Store, Transaction};
@@ -105,6 +106,10 @@ impl Store for Sqlite {
 
     fn numbers_densely(&self) -> bool {
         true
+    }
+
+    fn is_read_only(&self) -> bool {
+        self.writer.lock().is_readonly(MAIN_DB).unwrap_or(false)
     }
 
     fn purge(&self) -> Result<()> {

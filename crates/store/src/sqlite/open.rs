@@ -1,19 +1,20 @@
 //! Opening a database, and refusing one that is not ours to write.
 
 use std::{
+    fmt::Display,
     io,
-    path::{Path, PathBuf},
+    path::Path,
     sync::Arc,
 };
 
 use memwarden_core::{Error, ErrorCode, Result, refuse};
 use parking_lot::Mutex;
-use rusqlite::Connection;
+use rusqlite::{Connection, MAIN_DB};
 
 use super::{
     Checkpoints, Copies, File, Sqlite,
     checkpoints::BACKSTOP,
-    connection::{configure, connect, create_private, patiently},
+    connection::{beside, configure, connect, connect_to_read, create_private, patiently},
     fault,
     migrate::{APPLICATION, FORMAT, format_of, migrate},
 };
@@ -37,14 +38,17 @@ impl Sqlite {
         Ok(Self { file: None, writer: Mutex::new(writer).into(), copies: Copies::default() })
     }
 
+    /// A file that is only read. An old format is not migrated: it differs only in its index of words.
+    pub(super) fn read_only(path: &Path) -> Result<Self> {
+        let real = path.canonicalize().map_err(|error| cannot_open(path, &error))?;
+        let reader = connect_to_read(&real).map_err(|error| cannot_open(path, &error))?;
+        check_format(path, format_of(&reader).map_err(|error| cannot_open(path, &error))?, false)?;
+        Ok(Self { file: None, writer: Mutex::new(reader).into(), copies: Copies::default() })
+    }
+
     /// The store in a file, which other processes may use at the same time.
     pub fn open(path: &Path, options: SqliteOptions) -> Result<Self> {
-        let failed = |cause: &dyn std::fmt::Display| {
-            Error::new(
-                ErrorCode::Store,
-                format!("cannot open the store {}: {cause}", path.display()),
-            )
-        };
+        let failed = |cause: &dyn Display| cannot_open(path, cause);
         if options.create {
             let made = create_private(path);
             made.or_else(|error| {
@@ -55,6 +59,9 @@ impl Sqlite {
         // SQLite keeps its log beside the real file, and would read some relative names as URIs.
         let real = path.canonicalize().map_err(|error| failed(&error))?;
         let writer = connect(&real).map_err(|error| failed(&error))?;
+        if writer.is_readonly(MAIN_DB).map_err(|error| failed(&error))? {
+            return Self::read_only(path);
+        }
         let format = patiently(|| format_of(&writer)).map_err(|error| failed(&error))?;
         check_format(path, format, options.create)?;
         patiently(|| writer.pragma_update(None, "journal_mode", "WAL"))
@@ -74,17 +81,19 @@ impl Sqlite {
         writer.execute_batch(&settings).map_err(|error| failed(&error))?;
         let readers =
             (0..READERS).map(|_| connect(&real).map(Mutex::new).map_err(|error| failed(&error)));
-        let mut log = real.clone().into_os_string();
-        log.push("-wal");
         let writer = Arc::new(Mutex::new(writer));
         let file = File {
-            unsynced_log: (!options.sync_all).then(|| PathBuf::from(log)),
+            unsynced_log: (!options.sync_all).then(|| beside(&real, "-wal")),
             readers: readers.collect::<Result<_>>()?,
             checkpoints: Checkpoints::new(real.clone(), writer.clone()),
             path: real,
         };
         Ok(Self { file: Some(file), writer, copies: Copies::default() })
     }
+}
+
+fn cannot_open(path: &Path, cause: &dyn Display) -> Error {
+    Error::new(ErrorCode::Store, format!("cannot open the store {}: {cause}", path.display()))
 }
 
 fn check_format(path: &Path, format: Option<(i64, i64)>, create: bool) -> Result<()> {
