@@ -1,6 +1,10 @@
 //! Choosing a store, and finding its key.
 
-use std::{io::BufRead, path::{Path, PathBuf}, sync::Arc};
+use std::{
+    io::BufRead,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use memwarden_core::{refuse, setters};
 use memwarden_store::{Sqlite, SqliteOptions, Store};
@@ -141,6 +145,7 @@ impl Builder {
                 families: Default::default(),
                 explained: Default::default(),
                 grants: Default::default(),
+                kept_policies: Default::default(),
                 chores: Default::default(),
                 screen: Default::default(),
                 vectors: Vectors::new(self.embedder),

@@ -91,4 +91,3 @@ impl Warden {
         Ok(copied)
     }
 }
-

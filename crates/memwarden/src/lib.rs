@@ -45,7 +45,7 @@ mod transfer;
 mod upkeep;
 mod vectors;
 
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
 #[doc(hidden)]
 pub use audit::Tally;
@@ -72,7 +72,7 @@ pub use memwarden_core::{
 };
 pub use memwarden_policy::{PolicyError, PolicyProblem};
 pub use memwarden_screen::{Calibration, Screen, Threshold};
-use memwarden_store::Store;
+use memwarden_store::{RecordKey, Store};
 pub use memwarden_wire::trace;
 pub use ops::{
     AllowedCall, Cause, CleanedUp, Erase, Erased, Hop, Impact, Lineage, LineageNode, MemoryQuery,
@@ -80,7 +80,7 @@ pub use ops::{
     Withdrawal,
 };
 pub use ops::{Answered, Fate, HeldCall, QuestionLink, QuestionState, Quote, Task, TaskAnswer};
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 #[cfg(feature = "postgres")]
 pub use place::{Migrated, migrate};
 pub use state::{Refusals, new_key};
@@ -106,6 +106,8 @@ pub(crate) struct Shared {
     families: Families,
     explained: ops::Explained,
     grants: state::Grants,
+    /// The records of policies that this process has stored.
+    kept_policies: Mutex<HashSet<RecordKey>>,
     chores: ops::Chores,
     screen: events::CachedScreen,
     vectors: vectors::Vectors,

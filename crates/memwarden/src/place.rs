@@ -79,7 +79,9 @@ impl Place {
         let checks = key_checks(&mut *self.store.snapshot()?)?;
         let (mut keys, place) = Keyring::find(given, self.key_file.as_deref(), checks.is_empty())?;
         let retired = kind::key(&whole_store(), kind::RETIRED_KEYS, "");
-        if let Some(retired) = self.store.snapshot()?.record(&retired)?.and_then(|row| keys.open_record(&row)) {
+        if let Some(retired) =
+            self.store.snapshot()?.record(&retired)?.and_then(|row| keys.open_record(&row))
+        {
             keys.retire(&retired);
         }
         if keys.is_retired(&keys.name()) {

@@ -36,7 +36,10 @@ impl Warden {
         }
         let mut found = BTreeMap::<TenantId, Vec<_>>::new();
         let mut list = |tenant: TenantId, batch: Batch| {
-            found.entry(tenant.clone()).or_default().extend(listing::of(&Batch { tenant, ..batch }, false));
+            found
+                .entry(tenant.clone())
+                .or_default()
+                .extend(listing::of(&Batch { tenant, ..batch }, false));
         };
         self.reading(|read| {
             let to = &mut |Batch { tenant, memories, records, edges, .. }| {
@@ -95,7 +98,12 @@ impl Warden {
             let checks = key_checks(work.read().db)?;
             work.batch.deleted.extend(checks.into_iter().map(|check| check.key));
             work.put(kind::key(&whole_store(), kind::KEY_CHECK, work.keys.name()), "", "", &true)?;
-            work.put(kind::key(&whole_store(), kind::RETIRED_KEYS, ""), "", "", &work.keys.retiring()?)?;
+            work.put(
+                kind::key(&whole_store(), kind::RETIRED_KEYS, ""),
+                "",
+                "",
+                &work.keys.retiring()?,
+            )?;
             work.note("resealed", &resealed);
             Ok(resealed)
         })
@@ -118,8 +126,11 @@ impl Warden {
                 for row in batch.memories.into_iter().filter(|row| keys.reseal(row).is_some()) {
                     add(row.tenant, Stale::Memory(row.id));
                 }
-                for Record { key, .. } in batch.records.into_iter().filter(|row| keys.reseal(row).is_some()) {
-                    (key.kind != kind::KEY_CHECK).then(|| add(key.tenant, Stale::Record(key.kind, key.name)));
+                for Record { key, .. } in
+                    batch.records.into_iter().filter(|row| keys.reseal(row).is_some())
+                {
+                    (key.kind != kind::KEY_CHECK)
+                        .then(|| add(key.tenant, Stale::Record(key.kind, key.name)));
                 }
                 Ok(())
             };
@@ -142,7 +153,9 @@ impl Warden {
         })?;
         for (tenant, roots) in &open {
             for roots in roots.chunks(AT_ONCE) {
-                self.in_step(tenant, |work| work.tell(roots.iter().map(|root| (root, Change::Restored))))?;
+                self.in_step(tenant, |work| {
+                    work.tell(roots.iter().map(|root| (root, Change::Restored)))
+                })?;
             }
         }
         let sessions = open.values().map(Vec::len).sum();
@@ -172,7 +185,11 @@ impl Work<'_> {
             Stale::Family(root) => {
                 let head = self.read().db.head(root)?.filter(|head| keys.holds(head));
                 let Some(head) = head else { return Ok((0, 0)) };
-                let rows = if head.retired { Vec::new() } else { journal_to_reseal(&mut self.read(), &head)? };
+                let rows = if head.retired {
+                    Vec::new()
+                } else {
+                    journal_to_reseal(&mut self.read(), &head)?
+                };
                 let done = (rows.len() + 1, rows.iter().map(|row| row.body.len()).sum());
                 self.batch.journal.extend(rows);
                 self.put_head(head);
@@ -186,7 +203,11 @@ impl Work<'_> {
                 Ok(done)
             }
             Stale::Record(kind, name) => {
-                let row = self.read().db.record(&RecordKey { tenant, kind: kind.clone(), name: name.clone() })?;
+                let row = self.read().db.record(&RecordKey {
+                    tenant,
+                    kind: kind.clone(),
+                    name: name.clone(),
+                })?;
                 let row = row.and_then(|row| Some(Record { seal: keys.reseal(&row)?, ..row }));
                 let done = row.as_ref().map_or((0, 0), |row| (1, row.body.len()));
                 self.batch.records.extend(row);

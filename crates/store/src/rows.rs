@@ -97,7 +97,7 @@ pub fn shelf_name(shelf: &Shelf) -> String {
 }
 
 /// Names a [`Record`].
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct RecordKey {
     /// Its tenant; empty if it belongs to the whole store.
     pub tenant: TenantId,

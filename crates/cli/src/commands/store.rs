@@ -96,7 +96,9 @@ impl Args {
 fn retire_keys(store: OperatorArgs, anyway: bool) -> Result<Status> {
     let operator = store.open(false)?;
     if !anyway && !operator.warden.verify_audit(None, None)?.ok {
-        bail!("nothing was changed: `memwarden audit verify` finds problems; read them, and then add --anyway");
+        bail!(
+            "nothing was changed: `memwarden audit verify` finds problems; read them, and then add --anyway"
+        );
     }
     let resealed = operator.warden.retire_keys()?;
     let said = format!(
@@ -118,11 +120,21 @@ fn restore(store: OperatorArgs, backup: Option<PathBuf>) -> Result<Status> {
         output::json_line(&mut out, &json!({"moved_to": moved}))?;
         return Ok(Status::Done);
     }
-    writeln!(out, "Restored. Open sessions have lost their approvals and requests, and count as having read weak text.")?;
+    writeln!(
+        out,
+        "Restored. Open sessions have lost their approvals and requests, and count as having read weak text."
+    )?;
     if let Some(moved) = moved {
-        writeln!(out, "The files that were there are now in {}.", safe(moved.display().to_string()))?;
+        writeln!(
+            out,
+            "The files that were there are now in {}.",
+            safe(moved.display().to_string())
+        )?;
     }
-    writeln!(out, "Repeat each revocation, erasure and `token revoke` that came after the backup.")?;
+    writeln!(
+        out,
+        "Repeat each revocation, erasure and `token revoke` that came after the backup."
+    )?;
     Ok(Status::Done)
 }
 

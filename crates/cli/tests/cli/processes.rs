@@ -136,23 +136,34 @@ fn a_store_that_cannot_be_written_is_verified_and_exported_even_after_a_crash() 
             stored(&db, &["memory", "list"]);
         }
         lost.iter().for_each(|end| drop(fs::remove_file(format!("{}{end}", db.display()))));
-        let copied = std::process::Command::new("cp").arg(env!("CARGO_BIN_EXE_memwarden")).arg(&binary).status();
+        let copied = std::process::Command::new("cp")
+            .arg(env!("CARGO_BIN_EXE_memwarden"))
+            .arg(&binary)
+            .status();
         assert!(copied.unwrap().success());
         let files = fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path());
-        let set = |path: &Path, mode| fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap();
+        let set = |path: &Path, mode| {
+            fs::set_permissions(path, fs::Permissions::from_mode(mode)).unwrap()
+        };
         files.chain([folder.path().into()]).for_each(|path| set(&path, 0o555));
         let read = |words: &str| {
             let mut command = std::process::Command::new(&binary);
             if fs::metadata(&db).unwrap().uid() == 0 {
                 command.uid(65534);
             }
-            crate::common::Run::of(command.env_clear().args(words.split(' ')).arg("--db").arg(&db), "")
+            crate::common::Run::of(
+                command.env_clear().args(words.split(' ')).arg("--db").arg(&db),
+                "",
+            )
         };
         let [verified, audit, memories, refused] =
             ["audit verify", "audit export", "memory export", "memory revoke s0 --yes"].map(read);
         set(folder.path(), 0o700);
         assert_eq!(verified.status, 0, "{lost:?} {verified:?}");
-        assert!(audit.stdout.contains("\"s1\"") && memories.stdout.contains("a note on s1"), "{memories:?}");
+        assert!(
+            audit.stdout.contains("\"s1\"") && memories.stdout.contains("a note on s1"),
+            "{memories:?}"
+        );
         assert!(refused.status == 2 && refused.stderr.contains("readonly"), "{refused:?}");
     }
 }

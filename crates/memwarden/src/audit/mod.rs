@@ -16,7 +16,8 @@ pub use tally::Tally;
 pub use verify::{AuditProblem, AuditReport};
 
 use crate::{
-    Fields, Page, Result, SessionId, TenantId, Timestamp, ToolName, UserId, Warden, ops::cursor,
+    Fields, Page, Result, SessionId, TenantId, Timestamp, ToolName, UserId, Warden,
+    ops::cursor,
     state::{Reading, listing},
 };
 

@@ -90,7 +90,8 @@ impl Rows {
             let mut is_whole = self.is_latest(listing::head(root), listing::state(&head.seal));
             if !head.retired && read.keys.holds(&head) {
                 let opened = read.each_entry_row(&head, 0, |_, row, _| {
-                    is_whole &= self.is_latest(listing::entry(root, row.seq), listing::state(&row.seal));
+                    is_whole &=
+                        self.is_latest(listing::entry(root, row.seq), listing::state(&row.seal));
                     Ok(())
                 });
                 match opened {
@@ -102,7 +103,10 @@ impl Rows {
             let unmet = self.expected.extract_if(all, |_, _| true).count();
             if !is_whole || (unmet > 0 && !head.retired) {
                 let root = quoted(root);
-                report.found(None, format!("an event of the session {root} has been edited or removed"));
+                report.found(
+                    None,
+                    format!("an event of the session {root} has been edited or removed"),
+                );
             }
             Ok(())
         })
@@ -119,7 +123,8 @@ impl Rows {
             let name = listing::memory(&row.tenant, &row.id);
             self.remembered.remove(&name);
             report.memories += 1;
-            let problem = match (self.is_latest(name, listing::state(&row.seal)), keys.holds(&row)) {
+            let problem = match (self.is_latest(name, listing::state(&row.seal)), keys.holds(&row))
+            {
                 (_, false) => "has been edited; it counts as `external`",
                 (false, true) => PUT_BACK,
                 (true, true) => return Ok(true),
@@ -132,7 +137,10 @@ impl Rows {
         for (name, (memory, id)) in removed {
             self.expected.remove(&name);
             let memory = quoted(memory);
-            report.found(Some(id), format!("the memory {memory}, which record {id} stored, has been removed"));
+            report.found(
+                Some(id),
+                format!("the memory {memory}, which record {id} stored, has been removed"),
+            );
         }
         Ok(())
     }
@@ -145,9 +153,12 @@ impl Rows {
     ) -> Result<()> {
         for kind in read.db.kinds()? {
             let tenant = tenant.map(TenantId::as_str);
-            for row in read.db.records(&RecordFilter { kind: &kind, tenant, ..Default::default() })? {
+            for row in
+                read.db.records(&RecordFilter { kind: &kind, tenant, ..Default::default() })?
+            {
                 let name = listing::record(&row.key);
-                let is_latest = name.is_none_or(|name| self.is_latest(name, listing::state(&row.seal)));
+                let is_latest =
+                    name.is_none_or(|name| self.is_latest(name, listing::state(&row.seal)));
                 let problem = match (is_latest, read.keys.holds(&row)) {
                     (_, false) => "has been edited; it is ignored",
                     (false, true) => PUT_BACK,
@@ -174,7 +185,10 @@ impl Rows {
             for (tenant, edge) in &edges {
                 if !self.is_latest(listing::edge(tenant, edge), PRESENT) {
                     let [from, to] = [&edge.origin, &edge.heir].map(|node| quoted(node.parts().1));
-                    report.found(None, format!("an edge of derivation from {from} to {to} has been added"));
+                    report.found(
+                        None,
+                        format!("an edge of derivation from {from} to {to} has been added"),
+                    );
                 }
             }
             after = edges.pop();

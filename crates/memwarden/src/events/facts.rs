@@ -89,9 +89,20 @@ impl Reading<'_> {
         session: Context<'_>,
         memory: Memory,
     ) -> Result<Vec<Memory>> {
-        let facts =
-            session.forgotten_facts(&memory, self.memories(&memory.tenant, &memory.restates)?);
+        let facts = self.memories(&memory.tenant, &memory.restates)?;
+        let facts = facts.into_iter().map(|fact| self.unretracted(fact)).collect::<Result<_>>()?;
+        let facts = session.forgotten_facts(&memory, facts);
         self.with_copies(memory, facts, |original, heirs| session.forgotten_copies(original, heirs))
+    }
+
+    /// A memory as it was before its author took it back. The agent that heard them may still go on to forget it,
+    /// which must not fail, and reaches further.
+    pub(super) fn unretracted(&mut self, mut memory: Memory) -> Result<Memory> {
+        for id in std::mem::take(&mut memory.withdrawn_by) {
+            let cause = self.withdrawal(&memory.tenant, id)?.map(|withdrawal| withdrawal.cause);
+            memory.withdrawn_by.extend((cause != Some(Cause::Retracted)).then_some(id));
+        }
+        Ok(memory)
     }
 
     /// A memory, the facts that it restates, and its author's copies of either, in any state.

@@ -178,6 +178,7 @@ impl Warden {
                 work.note_id(Some(&event.id));
                 work.note("memory", &event.memory);
                 let memory = work.read().find_memory(&head.tenant, &event.memory)?;
+                let memory = memory.map(|memory| work.read().unretracted(memory)).transpose()?;
                 let step = session.forget(&event, memory.as_ref())?;
                 work.note_verdict(session, &step.answer);
                 let is_allowed = step.entry.is_some() && step.answer.decision() == Decision::Allow;

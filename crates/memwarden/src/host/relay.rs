@@ -22,8 +22,6 @@ use crate::{
     state::{kind, nonce},
 };
 
-
-
 /// What a request shows of its thread.
 #[derive(Debug, Clone, Default)]
 pub struct Clues {

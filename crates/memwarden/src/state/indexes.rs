@@ -29,11 +29,12 @@ fn running(session: Context<'_>, call: &EventId) -> RecordKey {
     kind::key(session.family().tenant(), kind::RUNNING, name_of(session, call))
 }
 
-/// A question is explained by its policy, which a local console has no other way to know.
+/// A question is explained by its policy, which a local console has no other way to know. Each process
+/// writes it once, which saves a round trip to see whether it is there.
 fn keep_policy(work: &mut Work<'_>, session: Context<'_>) -> Result<()> {
     let policy = work.policy.clone();
     let key = kind::key(session.family().tenant(), kind::POLICY, policy.hash());
-    if work.read().db.record(&key)?.is_some() {
+    if work.shared.kept_policies.lock().contains(&key) {
         Ok(())
     } else {
         work.put(key, "", "", &policy.text())

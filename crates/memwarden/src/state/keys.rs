@@ -35,7 +35,10 @@ pub(crate) struct Retired {
 
 /// A name for a key, which tells nothing about it.
 fn name_of(key: &Key) -> String {
-    blake3::derive_key("memwarden key name", key).first_chunk::<8>().map(hex::encode).unwrap_or_default()
+    blake3::derive_key("memwarden key name", key)
+        .first_chunk::<8>()
+        .map(hex::encode)
+        .unwrap_or_default()
 }
 
 /// Hides a key under another, or shows one that is hidden.

@@ -7,7 +7,9 @@ use memwarden_store::{AuditRow, Batch, Head, Lock, RecordFilter, RecordKey, Seal
 use serde::{Deserialize, Serialize};
 
 use super::{Keyring, Link, Reading, kind, listing};
-use crate::{EventId, Memory, Policy, Result, SessionId, Shared, TenantId, Timestamp, Warden, retry::Once};
+use crate::{
+    EventId, Memory, Policy, Result, SessionId, Shared, TenantId, Timestamp, Warden, retry::Once,
+};
 
 /// Where a tenant's own audit chain ends.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -247,6 +249,10 @@ impl Work<'_> {
     }
 
     pub(super) fn commit(self) -> Result<()> {
-        self.transaction.commit(&self.batch)
+        self.transaction.commit(&self.batch)?;
+        for row in self.batch.records.into_iter().filter(|row| row.key.kind == kind::POLICY) {
+            self.shared.kept_policies.lock().insert(row.key);
+        }
+        Ok(())
     }
 }

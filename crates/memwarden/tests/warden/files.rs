@@ -176,6 +176,9 @@ fn a_backup_is_restored_over_a_crashed_store_whose_files_are_kept() {
     assert_eq!(problems(&restored), [""; 0]);
     assert_eq!(decide(&restored, &pay("s", "1", THIEF)), Decision::Confirm);
     assert!(restored.memory("default", "summary").is_err() && fs::read(&backup).unwrap() == before);
-    let old = crashed.builder(policy()).db(moved.join("store.db")).key_file(crashed.folder.path().join("store.db.key"));
+    let old = crashed
+        .builder(policy())
+        .db(moved.join("store.db"))
+        .key_file(crashed.folder.path().join("store.db.key"));
     old.build().unwrap().memory("default", "summary").unwrap();
 }

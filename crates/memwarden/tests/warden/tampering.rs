@@ -154,7 +154,8 @@ fn an_older_row_of_a_revoked_memory_is_found() {
 
 #[test]
 fn a_note_that_was_replaced_deleted_or_removed_is_found() {
-    for (later, found) in [(Some(2), "put back"), (None, "put back"), (Some(1), "has been removed")] {
+    for (later, found) in [(Some(2), "put back"), (None, "put back"), (Some(1), "has been removed")]
+    {
         let site = Site::new();
         let warden = site.open();
         let notes = warden.notes("token", None);
@@ -172,7 +173,8 @@ fn a_note_that_was_replaced_deleted_or_removed_is_found() {
 
 #[test]
 fn a_session_that_is_put_back_to_before_a_revocation_or_an_erasure_is_found() {
-    let revoke: fn(&Warden) = |warden| _ = warden.revoke(Revoke::new(Target::Memory("summary".into()))).unwrap();
+    let revoke: fn(&Warden) =
+        |warden| _ = warden.revoke(Revoke::new(Target::Memory("summary".into()))).unwrap();
     let erase: fn(&Warden) = |warden| _ = warden.erase(&Erase::user("alice")).unwrap();
     for operation in [revoke, erase] {
         let site = Site::new();
@@ -181,7 +183,9 @@ fn a_session_that_is_put_back_to_before_a_revocation_or_an_erasure_is_found() {
         ["families", "journal"].into_iter().for_each(|table| keep(&site, table));
         operation(&warden);
         assert_eq!(problems(&warden), [""; 0]);
-        ["families", "journal"].into_iter().for_each(|table| put_back(&site, table, "root = 'tuesday'"));
+        ["families", "journal"]
+            .into_iter()
+            .for_each(|table| put_back(&site, table, "root = 'tuesday'"));
         assert_only(&site.open(), "the session `tuesday`");
     }
 }
@@ -229,7 +233,9 @@ fn a_retired_key_is_not_needed_and_forges_nothing() {
     // The hash that keeps an erased text out was made with the old key.
     let warden = with(&[&old, &new]).unwrap();
     let renamed = String::from_utf8(export).unwrap().replace("\"gone\"", "\"back\"");
-    warden.import(&Import::new("import:old").authority(Authority::External), renamed.as_bytes()).unwrap();
+    warden
+        .import(&Import::new("import:old").authority(Authority::External), renamed.as_bytes())
+        .unwrap();
     assert_eq!(recalled_ids(&warden, "alice", "Lindenstrasse"), [""; 0]);
 
     put_back(&site, "memories", "id = 'rent'");

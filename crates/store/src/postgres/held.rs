@@ -100,11 +100,12 @@ impl<'p> Held<'p> {
                 let tool = if let Need::Standing(tool) = need { Some(tool) } else { None };
                 (held.fetched.session, held.fetched.tool) = (Some(session.clone()), tool.cloned());
                 held.lookahead = None;
-                let enter = Statement::calling("SELECT * FROM memwarden.enter_family($1, $2, $3, $4)")
-                    .with(key(session))
-                    .with(tool.map(key))
-                    .with(matches!(need, Need::Memories))
-                    .with(int(known));
+                let enter =
+                    Statement::calling("SELECT * FROM memwarden.enter_family($1, $2, $3, $4)")
+                        .with(key(session))
+                        .with(tool.map(key))
+                        .with(matches!(need, Need::Memories))
+                        .with(int(known));
                 (enter, millis)
             }
         };

@@ -6,11 +6,19 @@
 //! A pool library drives each connection from a task on another thread. That task sends a request as soon as
 //! it is queued, so those of one round trip no longer leave together.
 
-use std::{collections::HashMap, future::poll_fn, ops::Deref, pin::pin, sync::{Arc, OnceLock}, task::Poll, time::Duration};
+use std::{
+    collections::HashMap,
+    future::poll_fn,
+    ops::Deref,
+    pin::pin,
+    sync::{Arc, OnceLock},
+    task::Poll,
+    time::Duration,
+};
 
 use futures_util::{FutureExt, future::BoxFuture};
-use tokio::runtime::Handle;
 use parking_lot::Mutex;
+use tokio::runtime::Handle;
 use tokio_postgres::{Config, Error, Statement, types::Type};
 use tokio_postgres_rustls::MakeRustlsConnect;
 

@@ -12,7 +12,11 @@ use tokio::runtime::{self, Runtime};
 use tokio_postgres::error::SqlState;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::{Address, failure::Failure, link::{Client, Link}};
+use super::{
+    Address,
+    failure::Failure,
+    link::{Client, Link},
+};
 
 /// How much longer than the server's own timeout we wait for it to say that the time is up.
 const GRACE: Duration = Duration::from_secs(2);

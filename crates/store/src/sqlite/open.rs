@@ -1,11 +1,6 @@
 //! Opening a database, and refusing one that is not ours to write.
 
-use std::{
-    fmt::Display,
-    io,
-    path::Path,
-    sync::Arc,
-};
+use std::{fmt::Display, io, path::Path, sync::Arc};
 
 use memwarden_core::{Error, ErrorCode, Result, refuse};
 use parking_lot::Mutex;

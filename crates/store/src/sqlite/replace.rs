@@ -27,7 +27,8 @@ impl Sqlite {
             Error::new(ErrorCode::Store, format!("cannot restore {}: {error}", path.display()))
         };
         let path = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed)?;
-        let (Some(parent), Some(name)) = (path.parent(), path.file_name().filter(|_| !path.is_dir()))
+        let (Some(parent), Some(name)) =
+            (path.parent(), path.file_name().filter(|_| !path.is_dir()))
         else {
             refuse!(Store, "{} is a folder; name the store's file", path.display());
         };
@@ -42,14 +43,20 @@ impl Sqlite {
             refuse!(Store, "the copy of the backup is still in use, so nothing was restored");
         }
         if is_in_use(&path) {
-            refuse!(Store, "another process has {} open; stop it, and restore again", path.display());
+            refuse!(
+                Store,
+                "another process has {} open; stop it, and restore again",
+                path.display()
+            );
         }
-        let old = ["", "-wal", "-shm", "-journal"].into_iter().filter(|end| beside(&path, end).exists());
+        let old =
+            ["", "-wal", "-shm", "-journal"].into_iter().filter(|end| beside(&path, end).exists());
         let old: Vec<_> = old.collect();
         let moved = (!old.is_empty()).then(|| folder(".replaced-")).transpose().map_err(failed)?;
         let moved = moved.map(tempfile::TempDir::keep);
         for (ending, folder) in old.iter().zip(moved.iter().cycle()) {
-            fs::rename(beside(&path, ending), beside(&folder.join(name), ending)).map_err(failed)?;
+            fs::rename(beside(&path, ending), beside(&folder.join(name), ending))
+                .map_err(failed)?;
         }
         fs::rename(&copy, &path).map_err(failed)?;
         if cfg!(unix) {

@@ -51,7 +51,7 @@ fn proxies_share_memories_and_a_held_call_does_not_show_the_model_the_password()
 
     output(&mut command(folder, &["memory", "confirm", id, "--by", "ana", "--yes", "--db", url]));
     let held = call(&mut memory, "forget", json!({"memory": id})).to_string();
-    assert!(held.contains("--db DATABASE_URL") && !held.contains(PASSWORD), "{held}");
+    assert!(held.contains("stronger_memory") && !held.contains(PASSWORD), "{held}");
 }
 
 #[test]

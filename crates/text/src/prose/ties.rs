@@ -233,7 +233,11 @@ impl State {
         }
         // "A, that one is closed."
         let comment = next.filter(|next| {
+            // "But not about the minutes."
+            let names_topic =
+                |pair: &[Token]| matches!(pair, [not, about] if not.is(NOT) && about.is(TOPIC));
             !next.has_value
+                && !draft.tokens(&next.tokens).windows(2).take(4).any(names_topic)
                 && next.join <= Join::Sentence
                 && !matches!(next.mood, Mood::Order(_) | Mood::Content | Mood::Question)
                 && (!next.has_content || next.join < Join::Then && next.cues & (WARN | DOUBT) != 0)

@@ -55,6 +55,19 @@ pub(super) fn read(
         values.any(|value| value.stance == Stance::None && value.tie != Tie::Other)
     };
     let last_value = clauses.iter().rposition(gives);
+    // In "Pay A. No, don't. Tell B instead", B does not take A's place: it belongs to an order of another kind.
+    let mut verbs = std::collections::HashSet::new();
+    let corrects = |(_, clause): &(usize, &Clause)| {
+        let order = if let Mood::Order(at) = clause.mood { orders.get(at as usize) } else { None };
+        let is_other = order.is_some_and(|order| {
+            let is_other =
+                !verbs.is_empty() && order.words.iter().all(|word| !verbs.contains(word));
+            verbs.extend(order.words.iter().copied());
+            is_other
+        });
+        gives(clause) && !is_other && clause.mood != Mood::Content
+    };
+    let last_correction = clauses.iter().enumerate().filter(corrects).last().map(|(at, _)| at);
     let names_tool = |number| stopped.binary_search_by_key(&number, |(clause, _)| *clause).is_ok();
     let mut turn = Turn {
         repeats: own()
@@ -85,7 +98,10 @@ pub(super) fn read(
             waiting.push(clause.sentence);
             deferred = if clause.has_content { deferred } else { Some(number) };
         }
-        let is_replaced = last_value > Some(number);
+        let is_bare = !clause.has_content && !clause.has_value;
+        let follows_order = orders.first().is_some_and(|first| (first.clause as usize) < number);
+        let is_flat = is_bare && follows_order && clause.cues & CORRECT == 0;
+        let is_replaced = if is_flat { last_correction } else { last_value } > Some(number);
         let ending = match clause.mood {
             // If the policy has a tool that cancels, "cancel that" is an order for it too.
             Mood::Order(_) => {
@@ -112,7 +128,6 @@ pub(super) fn read(
             _ if clause.cues & EXCEPT != 0 && !clause.has_content => Some(Ending::Pause),
             _ => None,
         };
-        let is_bare = !clause.has_content && !clause.has_value;
         match ending {
             Some(_) if names_tool(number) => bans.push((number, is_bare)),
             Some(ending) => {

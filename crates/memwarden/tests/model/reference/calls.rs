@@ -161,13 +161,21 @@ impl Reference {
                 evidence: session.evidence.clone(),
             });
         }
-        calls.into_iter().for_each(|at| self.settle(session, event, at));
+        for at in calls {
+            // Equal calls are one question.
+            if self.calls[at].asked.is_some() {
+                self.settle(session, event, at);
+            }
+        }
         Some(json!({}))
     }
 
     fn settle(&mut self, session: &Session, event: &Value, at: usize) {
         let call = self.calls[at].event.clone();
-        self.calls[at].asked = None;
+        let is_equal = |other: &Value| {
+            other["session"] == call["session"] && same(&request(other), &request(&call))
+        };
+        self.calls.iter_mut().filter(|one| is_equal(&one.event)).for_each(|one| one.asked = None);
         let (request, now) = (request(&call), self.now);
         if event["op"] == "approve" {
             self.session(event).approvals.push((request, now));
