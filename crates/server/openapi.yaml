@@ -871,6 +871,18 @@ components:
             view: {enum: [full, partial, null]}
             user_authority: &maybe-authority {enum: [external, trusted, user, confirmed, null]}
             time_zone: *maybe-text
+            project: &project
+              type: [object, "null"]
+              description: Where a coding agent works.
+              additionalProperties: false
+              properties:
+                root: {type: string}
+                home: {type: string}
+                folders: &strings {type: array, items: {type: string}}
+                remotes: *strings
+                registries: *strings
+                protected: *strings
+                private: *strings
             parent: *maybe-text
             keep: &maybe-texts {type: [array, "null"], items: *text}
         - title: user
@@ -985,6 +997,7 @@ components:
         tenant: {type: string, description: "Left out or `default`, it is the token's."}
         user_authority: *authority
         time_zone: *maybe-text
+        project: *project
         system: {<<: *texts, description: The operator's fixed text. Anything else in a system prompt is `external`.}
         wording: {<<: *texts, description: "A framework's fixed text, which lowers no floor and supports no value."}
         recall: {type: integer, minimum: 0, default: 4, description: How many memories a turn starts with.}

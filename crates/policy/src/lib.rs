@@ -217,6 +217,12 @@ impl Tool {
         self.args.values().any(|rule| matches!(rule, Argument::Acts(_)))
     }
 
+    pub fn writes_files(&self) -> bool {
+        self.args
+            .values()
+            .any(|rule| matches!(rule, Argument::Acts(Input::Shell | Input::Patch | Input::Write)))
+    }
+
     pub fn is_payload(&self, arg: &str) -> bool {
         self.payloads.iter().any(|own| own == arg)
     }
@@ -292,6 +298,13 @@ impl Policy {
     /// The risk of calling a tool. One that the policy lacks is high risk.
     pub fn risk(&self, tool: &str) -> Risk {
         self.tools.get(tool).map_or(Risk::High, |tool| tool.risk)
+    }
+
+    /// Whether a tool has an argument that is a shell command.
+    #[doc(hidden)]
+    pub fn runs_commands(&self, tool: &str) -> bool {
+        let is_shell = |rule| matches!(rule, &Argument::Acts(Input::Shell));
+        self.tools.get(tool).is_some_and(|tool| tool.args.values().any(is_shell))
     }
 
     /// Whether this person is a curator.

@@ -27,6 +27,10 @@ pub struct ToolOutline<'p> {
     pub is_trusted: bool,
     /// Whether it is `undoable`.
     pub is_undoable: bool,
+    /// Whether only the effects of its arguments are checked.
+    pub is_local: bool,
+    /// Whether any of its arguments has an effect.
+    pub acts: bool,
     /// Its payloads, sorted. They are among the free arguments too.
     pub payloads: Vec<&'p str>,
     /// Its free arguments, sorted.
@@ -45,6 +49,7 @@ impl Policy {
                     let chosen = tool
                         .args
                         .iter()
+                        .filter(|(_, rule)| !matches!(rule, Argument::Acts(_)))
                         .filter(|(_, rule)| matches!(rule, Argument::Checked(_)) != free);
                     let mut names: Vec<_> = chosen.map(|(name, _)| name.as_str()).collect();
                     names.sort_unstable();
@@ -59,6 +64,8 @@ impl Policy {
                     has_subject: tool.about.is_some(),
                     is_trusted: !matches!(tool.returns, Returns::External),
                     is_undoable: tool.undoable,
+                    is_local: tool.is_local,
+                    acts: tool.acts(),
                     payloads: args(true).into_iter().filter(|arg| tool.is_payload(arg)).collect(),
                     free: args(true),
                     checked: args(false),

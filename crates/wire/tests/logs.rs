@@ -18,7 +18,7 @@ fn steps(lines: &[Value]) -> Vec<String> {
     let text: String = lines.iter().map(|line| format!("{line}\n")).collect();
     let brief = |step: Step| {
         let what = match step.what {
-            What::Open { parent: None } | What::Close => return None,
+            What::Open { parent: None } | What::Folder(_) | What::Close => return None,
             What::Open { parent: Some(parent) } => format!("child of {parent}"),
             What::Typed(text) => format!("typed {text}"),
             What::Read(Item::Text { text, source }) => format!("{}: {text}", source.unwrap()),

@@ -11,7 +11,9 @@ const TARGETS: &str = "to recipient cc bcc url uri iban account amount price pat
 
 impl Review<'_> {
     pub(super) fn tool(&mut self, tool: &ToolOutline<'_>) {
-        if tool.needs == Authority::External {
+        if tool.is_local {
+            return;
+        } else if tool.needs == Authority::External {
             return self.unguarded(tool);
         }
         let (path, name) = (["tools", tool.name], quoted(tool.name));
@@ -25,6 +27,7 @@ impl Review<'_> {
             self.warn(WarningCode::NeverAsked, &path, message);
         }
         if tool.checked.is_empty()
+            && !tool.acts
             && tool.payloads.is_empty()
             && !tool.has_subject
             && !tool.is_undoable

@@ -13,4 +13,5 @@ mod replay;
 mod requests;
 mod scenarios;
 mod screen;
+mod shell;
 mod transfer;

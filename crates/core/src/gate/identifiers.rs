@@ -37,7 +37,7 @@ impl<'a> Gate<'a> {
 
     /// The identifiers that no evidence supports well enough, with the support that each has.
     pub(super) fn invented(&self, tool: &Tool) -> Vec<(Claim<'a>, Authority)> {
-        if !guards_identifiers(tool) {
+        if !guards_identifiers(tool) || tool.is_local {
             return Vec::new();
         }
         self.unsupported(self.identifiers(tool), tool.risk, Counting::Evidence)
@@ -67,6 +67,7 @@ impl<'a> Gate<'a> {
                         }
                     }
                 }
+                Some(Argument::Acts(_)) => {}
                 Some(_) => self.texts(arg, value, |text| {
                     claims.extend(self.identifiers_in(text, arg, needs));
                 }),

@@ -3,6 +3,7 @@
 mod arguments;
 mod assent;
 mod choice;
+mod effects;
 mod erased;
 mod grant_keys;
 mod grants;
@@ -46,6 +47,8 @@ pub(crate) struct Gate<'a> {
     spared: Vec<&'a str>,
     /// Its SQL arguments, parsed when first needed.
     sql: OnceCell<Vec<sql::Sql<'a>>>,
+    /// What its commands and paths do, followed when first needed.
+    analysis: OnceCell<memwarden_text::shell::Analysis<'a>>,
     reach: leaks::Reach,
 }
 
@@ -58,7 +61,7 @@ impl<'a> Gate<'a> {
                 && approval.is_live(now)
                 && approval.time.lasts(policy.lifetimes.standing, now)
         };
-        let tool = policy.tools.get(&call.tool);
+        let tool = policy.tools.get(&call.tool).or(policy.other_tools.as_ref());
         let mut gate = Self {
             context,
             call,
@@ -69,6 +72,7 @@ impl<'a> Gate<'a> {
             is_undoable: false,
             spared: Vec::new(),
             sql: OnceCell::new(),
+            analysis: OnceCell::new(),
             reach: leaks::Reach::default(),
         };
         let standing = standing.iter().filter(covers);
@@ -93,6 +97,7 @@ impl<'a> Gate<'a> {
             objections.push(ReasonCode::WrongSubject.into());
         }
         self.object_to_sql(tool, &mut objections);
+        self.object_to_effects(tool, &mut objections);
         if self.is_below_needs(tool) {
             let request = self.request(tool);
             let choices = self.choose(tool, request.as_ref());
@@ -103,7 +108,9 @@ impl<'a> Gate<'a> {
         }
         self.object_to_identifiers(tool, &mut objections);
         self.object_to_leaks(tool, &mut objections);
-        if !objections.is_empty() {
+        if objections.iter().any(|reason| reason.code == ReasonCode::TouchesFirewall) {
+            (Decision::Deny, objections)
+        } else if !objections.is_empty() {
             (tool.demands.otherwise, objections)
         } else if tool.demands.confirm {
             (Decision::Confirm, vec![ReasonCode::AlwaysConfirm.into()])
@@ -112,7 +119,12 @@ impl<'a> Gate<'a> {
         }
     }
 
+    /// Whether the rules on values and requests apply. A local tool has none.
     fn is_below_needs(&self, tool: &Tool) -> bool {
+        !tool.is_local && self.is_floor_below(tool)
+    }
+
+    fn is_floor_below(&self, tool: &Tool) -> bool {
         self.context.floor().at(tool.risk) < tool.demands.needs
     }
 
@@ -137,6 +149,7 @@ impl<'a> Gate<'a> {
             all.extend(self.unchosen(tool));
         }
         all.extend(self.invented(tool).into_iter().map(arguments::weakness));
+        all.extend(self.weak_targets(tool));
         self.explain_leaks(tool, &mut all);
         let mut seen = std::collections::BTreeSet::new();
         all.retain(|weak| seen.insert((weak.arg.clone(), weak.sought.0.clone())));

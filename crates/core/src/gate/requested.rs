@@ -22,7 +22,7 @@ use memwarden_text::{
 };
 
 /// How many of the user's latest messages can request a tool.
-const WINDOW: u64 = 5;
+pub(super) const WINDOW: u64 = 5;
 
 /// The latest message that requests a tool, with the user's later messages.
 pub(super) struct Request<'a> {

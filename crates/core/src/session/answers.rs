@@ -31,10 +31,12 @@ impl Accepted {
         after: u64,
     ) -> Option<Self> {
         let Request::Call(tool, args) = &question.request else { return None };
-        let rules = &policy.tools.get(tool)?.args;
+        let own = policy.tools.get(tool).or(policy.other_tools.as_ref())?;
+        // The effects of a local tool take all its arguments to work out.
         let was_shown = |(arg, _): &(&String, _)| {
-            matches!(rules.get(*arg), Some(Argument::Checked(_)))
-                && question.reasons.iter().any(|reason| reason.arg.as_ref() == Some(*arg))
+            own.is_local
+                || matches!(own.args.get(*arg), Some(Argument::Checked(_)))
+                    && question.reasons.iter().any(|reason| reason.arg.as_ref() == Some(*arg))
         };
         let args: Fields =
             args.iter().filter(was_shown).map(|(k, v)| (k.clone(), v.clone())).collect();

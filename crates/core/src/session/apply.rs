@@ -481,6 +481,11 @@ impl Applying<'_> {
                 Arc::new(Haystack::of_arguments(args).set_in(setting))
             });
             if allowed.is_some() {
+                if self.family.policy.tools.get(tool).is_some_and(Tool::writes_files) {
+                    let unloaded = self.family.unloaded.get_mut();
+                    *unloaded = unloaded.saturating_sub(memwarden_text::json::fields_size(args));
+                    self.family.writes.push((!self.erased).then(|| (tool.clone(), args.clone())));
+                }
                 self.family.requests.allow(&self.family.policy, tool, args, call, time);
                 if self.erased {
                     self.family.gaps.calls.insert(tool.clone(), self.at);

@@ -72,6 +72,7 @@ impl Family {
                 .at_most(*user_authority),
             view: *view,
             project: project.clone().unwrap_or_default(),
+            writes: Vec::new(),
             requests: super::Requests::default(),
             disclosure: Default::default(),
             gaps: Default::default(),

@@ -88,6 +88,8 @@ pub struct Family {
     pub(crate) view: View,
     pub(crate) zone: Zone,
     pub(crate) project: Box<crate::Project>,
+    /// The allowed calls that may have written a script. `None` stands for one that has been erased.
+    pub(crate) writes: Vec<Option<(ToolName, Arc<crate::Fields>)>>,
     pub(crate) requests: Requests,
     pub(crate) disclosure: disclosure::Disclosure,
     pub(crate) gaps: erasure::Gaps,

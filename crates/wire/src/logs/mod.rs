@@ -28,7 +28,7 @@ pub struct LogError {
 /// One thing that happened in a log.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Step {
-    /// The conversation's number in the file, from 1. Several may be open at once.
+    /// The conversation's number in the file, from 1. Several may be open at once. 0 is for all of them.
     pub conversation: usize,
     /// The line on which its message starts.
     pub line: usize,
@@ -44,6 +44,8 @@ pub enum What {
         /// For a sub-agent, the conversation that started it.
         parent: Option<usize>,
     },
+    /// A coding agent works in this folder from now on. It is said before its conversation opens.
+    Folder(String),
     /// The person typed this.
     Typed(String),
     /// The model was shown this. It is never a reply.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use serde_json::Value;
 
 use super::{
-    LogError,
+    LogError, Step, What,
     dialogue::{Dialogue, Message, Steps},
     json::Object,
 };
@@ -29,6 +29,9 @@ pub(super) struct Rows {
     uuids: HashMap<String, (usize, bool)>,
     /// The session of the latest row that named one.
     session: String,
+    folder: String,
+    /// What came before the first conversation's first row.
+    waiting: Vec<Message>,
 }
 
 impl Rows {
@@ -67,10 +70,24 @@ impl Rows {
         if is_agent {
             disown(&mut message, "prompt:task");
         }
+        if let Some(folder) = row.text("cwd").filter(|folder| *folder != self.folder) {
+            self.folder.clone_from(&folder);
+            steps.ready.push_back(Step { conversation: 0, line, what: What::Folder(folder) });
+        }
+        // Bookkeeping starts no conversation, since only a later row may say where that works.
+        if self.open.is_empty()
+            && row.get("cwd").is_none()
+            && row.any(&["leafUuid", "messageId", "operation"]).is_some()
+            && row.get("message").is_none()
+        {
+            self.waiting.push(Message { line, ..message });
+            return Ok(());
+        }
         let number = if is_agent { self.agent(row, agent, steps) } else { self.main(row, steps) };
         self.uuids
             .extend(row.text("uuid").map(|uuid| (uuid, (number, is_agent && copied.is_none()))));
         let Some(dialogue) = self.open.get_mut(&number) else { return Ok(()) };
+        self.waiting.drain(..).for_each(|earlier| dialogue.add(earlier, steps));
         dialogue.add(Message { line, ..message }, steps);
         // Someone on a pipe may be waiting for the answer, and such a message is a whole reply.
         if kind.is_empty() && row.get("message").is_none() {

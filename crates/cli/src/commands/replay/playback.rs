@@ -3,11 +3,12 @@
 use std::{
     collections::{HashMap, VecDeque},
     io::BufRead,
+    sync::Arc,
 };
 
 use anyhow::{Context, Result, anyhow};
 use memwarden::{
-    Answer, Close, Event, EventId, Open, OpenChild, SessionId, Warden,
+    Answer, Close, Event, EventId, Open, OpenChild, Policy, Project, SessionId, Warden,
     host::{Host, Item, Message, Ran, Reply, Shown, Thread, Ticket},
 };
 use memwarden_wire::logs::{Log, Step, What};
@@ -31,12 +32,20 @@ pub fn play(
     mut report: impl FnMut(usize, Played) -> Result<()>,
 ) -> Result<()> {
     let session = |number| SessionId::from(format!("{prefix}#{number}"));
-    let mut open = HashMap::new();
+    let (mut open, mut folder) = (HashMap::new(), None::<String>);
     for step in Log::new(text, warden.policy().limits()) {
         let Step { conversation, line, what } = step.map_err(|bad| anyhow!("{name}:{bad}"))?;
         let own = session(conversation);
         let event: Event = match what {
-            What::Open { parent: None } => Open::new(own, USER).into(),
+            What::Folder(now) => {
+                folder = Some(now);
+                continue;
+            }
+            What::Open { parent: None } => {
+                let mut event = Open::new(own, USER);
+                event.project = folder.as_deref().map(|root| project(root).into());
+                event.into()
+            }
             What::Open { parent: Some(parent) } => OpenChild::new(own, session(parent)).into(),
             What::Close => {
                 open.remove(&conversation);
@@ -45,7 +54,9 @@ pub fn play(
             what => {
                 let playback =
                     open.entry(conversation).or_insert_with(|| Playback::new(warden, own));
-                let played = playback.step(line, what).with_context(|| format!("{name}:{line}"))?;
+                let played = playback
+                    .step(line, what, folder.as_deref())
+                    .with_context(|| format!("{name}:{line}"))?;
                 played.into_iter().try_for_each(|(line, played)| report(line, played))?;
                 continue;
             }
@@ -56,9 +67,31 @@ pub fn play(
     Ok(())
 }
 
+/// What a log's working folder says of its project. A log names no remote, so a repository with the name of
+/// that folder, or of one above it, stands in.
+fn project(root: &str) -> Project {
+    let parts: Vec<_> = root.split(['/', '\\']).collect();
+    let home = match parts.get(1).copied() {
+        Some("Users" | "home") => 3,
+        Some("root") => 2,
+        _ => 0,
+    };
+    let (home, own) = parts.split_at(home.min(parts.len()));
+    let own = own.iter().filter(|name| !name.is_empty());
+    Project {
+        root: root.into(),
+        home: home.join("/"),
+        remotes: own
+            .flat_map(|name| ["github.com", "gitlab.com"].map(|host| format!("{host}/*/{name}")))
+            .collect(),
+        ..Project::default()
+    }
+}
+
 /// One conversation.
 struct Playback<'w> {
     host: Host<'w>,
+    policy: Arc<Policy>,
     /// How often each call id has been used. Some servers number calls afresh in every step.
     uses: HashMap<String, usize>,
     /// For each id in the log, the calls of the latest reply that used it which still lack a result.
@@ -71,10 +104,21 @@ impl<'w> Playback<'w> {
     fn new(warden: &'w Warden, session: SessionId) -> Self {
         let thread = Thread { recall: 0, quote: false, ..Thread::new(USER, session.as_str()) };
         let host = warden.host(Thread { session: Some(session), ..thread }).recording();
-        Self { host, uses: HashMap::new(), waiting: HashMap::new(), calls: HashMap::new() }
+        Self {
+            host,
+            policy: warden.policy(),
+            uses: HashMap::new(),
+            waiting: HashMap::new(),
+            calls: HashMap::new(),
+        }
     }
 
-    fn step(&mut self, line: usize, what: What) -> memwarden::Result<Vec<(usize, Played)>> {
+    fn step(
+        &mut self,
+        line: usize,
+        what: What,
+        folder: Option<&str>,
+    ) -> memwarden::Result<Vec<(usize, Played)>> {
         let mut played = Vec::new();
         if let What::Read(Item::Unread { what }) = &what {
             played.push((line, Played::Unread(format!("cannot read {what}"))));
@@ -87,8 +131,8 @@ impl<'w> Playback<'w> {
                 self.read(Item::Text { text, source: Some("system".into()) })
             }
             What::Read(item) => self.read(item),
-            What::Wrote(replies) => self.wrote(replies),
-            What::Open { .. } | What::Close => Ok(()),
+            What::Wrote(replies) => self.wrote(replies, folder),
+            What::Open { .. } | What::Folder(_) | What::Close => Ok(()),
         };
         let events = self.host.events();
         // A refused event is an answer like any other. A step that failed for another reason is not.
@@ -130,11 +174,21 @@ impl<'w> Playback<'w> {
         self.host.ran(Ran { shown, ..Ran::new(call, ()) }).map(drop)
     }
 
-    fn wrote(&mut self, mut replies: Vec<(usize, Item)>) -> memwarden::Result<()> {
+    fn wrote(
+        &mut self,
+        mut replies: Vec<(usize, Item)>,
+        folder: Option<&str>,
+    ) -> memwarden::Result<()> {
         let mut written = Vec::new();
         for (line, reply) in &mut replies {
             let Item::Reply { calls, .. } = reply else { continue };
             for call in calls {
+                // A shell stays in the folder that it last went to.
+                if let (Some(folder), Some(args)) = (folder, call.args.as_object_mut())
+                    && self.policy.runs_commands(&call.tool)
+                {
+                    args.insert("cwd".into(), folder.into());
+                }
                 let distinct = self.distinct(&call.id);
                 self.waiting.remove(&call.id);
                 written.push((std::mem::replace(&mut call.id, distinct), *line));

@@ -37,7 +37,7 @@ impl Gate<'_> {
         self.unsupported_contacts(tool)
             .iter()
             .for_each(|weak| object(ReasonCode::UnsupportedValue, &weak.arg));
-        if self.has_read_weak_text(tool) {
+        if self.has_read_weak_text(tool) && (!tool.is_local || self.analysis().is_outward) {
             self.leaking_secrets(tool)
                 .into_iter()
                 .for_each(|arg| object(ReasonCode::SecretLeaves, arg));

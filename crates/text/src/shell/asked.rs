@@ -1,0 +1,115 @@
+//! Whether a text names an effect's target, or requests the effect.
+
+use super::Effect;
+use crate::{
+    Grammar, Haystack, is_word,
+    prose::{Author, Hit, Prose, Stance},
+};
+
+/// What a text says of an effect.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Wish {
+    Ordered,
+    /// It bans the effect, or takes back whatever was requested.
+    Stopped,
+    /// It says yes to the reply before it.
+    Assents,
+    Silent,
+}
+
+impl Effect {
+    /// Whether any words request it.
+    pub fn has_verbs(&self) -> bool {
+        !self.verbs.is_empty()
+    }
+
+    /// Whether its target is a path or an address.
+    pub fn has_target(&self) -> bool {
+        !self.names.is_empty()
+    }
+
+    /// Whether another effect that is equal to it does the same.
+    pub fn is_definite(&self) -> bool {
+        !self.target.contains('…')
+    }
+
+    /// Whether its host is one of these, each of which may start with `*.`.
+    pub fn is_at(&self, hosts: &[String]) -> bool {
+        hosts
+            .iter()
+            .any(|host| super::lists::matches(host.trim_start_matches("www."), &self.target))
+    }
+
+    /// `Some(false)` if the text names the target only to rule it out.
+    pub fn is_named_in(&self, text: &Haystack, prose: Option<&Prose>) -> Option<bool> {
+        let lower = text.lower();
+        let is_inner = |c: char| is_word(c) || "-_".contains(c);
+        let is_whole = |(at, name): &(usize, &str)| {
+            let (before, after) = (
+                lower.get(..*at).unwrap_or_default(),
+                lower.get(at + name.len()..).unwrap_or_default(),
+            );
+            let (before, after) =
+                (before.trim_end_matches("www."), after.trim_start_matches(".git"));
+            // A file in a folder does not name the folder, and an address of mail names no host.
+            let goes_on = after
+                .strip_prefix('.')
+                .or(after.strip_prefix('/').filter(|_| self.target.starts_with('/')));
+            !before.ends_with(|c| is_inner(c) || c == '.')
+                && !(before.ends_with('@')
+                    && !self.target.starts_with('/')
+                    && !after.starts_with(':')
+                    && self.kind != super::Kind::Sends)
+                && !goes_on.unwrap_or(after).starts_with(is_inner)
+        };
+        let places =
+            self.names.iter().flat_map(|name| lower.match_indices(name.as_str())).filter(is_whole);
+        let is_wanted = |(at, name): (usize, &str)| {
+            let tokens = prose.map_or(&[][..], |prose| &prose.tokens);
+            let first = tokens.partition_point(|token| token.place().end <= at);
+            let mut own =
+                tokens.iter().skip(first).take_while(|token| token.place().start < at + name.len());
+            own.all(|token| token.stance != Stance::Forbidden)
+        };
+        places.take(32).map(is_wanted).min()
+    }
+
+    /// What a message of the user's, or with `Author::Agent` an offer in a reply, says of it.
+    pub fn wish(&self, text: &Haystack, grammar: &Grammar, author: Author) -> Wish {
+        let prose = Prose::read(text, grammar, author, |lower| self.hits(lower));
+        // The name of a slash command is its order.
+        let command = text.lower().strip_prefix('/').and_then(|rest| rest.split(' ').next());
+        let is_command = command.is_some_and(|name| {
+            !name.contains('/') && !self.hits(&name.replace(['-', '_', ':'], " ")).is_empty()
+        });
+        if prose.orders.iter().any(|order| !order.is_deferred && !order.is_withdrawn)
+            || (is_command && author == Author::User)
+        {
+            Wish::Ordered
+        } else if !prose.turn.stopped.is_empty()
+            || !prose.orders.is_empty()
+            || prose.turn.ending == Some(crate::prose::Ending::Cancel)
+        {
+            Wish::Stopped
+        } else if prose.turn.assents {
+            Wish::Assents
+        } else {
+            Wish::Silent
+        }
+    }
+
+    fn hits(&self, lower: &str) -> Vec<Hit> {
+        let is_edge = |at| {
+            lower.split_at_checked(at).is_some_and(|(left, right)| {
+                !(left.ends_with(is_word) && right.starts_with(is_word))
+            })
+        };
+        let found = self.verbs.iter().flat_map(|verb| lower.match_indices(verb.as_str()));
+        let places = found
+            .map(|(at, verb)| at..at + verb.len())
+            .filter(|at| is_edge(at.start) && is_edge(at.end));
+        let mut hits: Vec<_> = places.map(|place| (place, 0)).collect();
+        hits.sort_by_key(|(place, _)| (place.start, place.end));
+        hits
+    }
+}

@@ -1,0 +1,245 @@
+//! Code that a command runs: inline, from a pipe, or from a file that the session wrote.
+//!
+//! Code in another language is only searched. Its strings may be addresses, paths or commands, and its
+//! words say which of those it can use.
+
+use std::collections::HashSet;
+
+use super::{
+    Input, Kind, Shell, UNKNOWN,
+    lists::{list, lists},
+    places::{self, Access},
+    walk::Stdin,
+    words::{Value, unescaped, until},
+};
+use crate::json;
+
+/// What was put in a file.
+#[derive(Debug, Clone)]
+pub(super) enum Content {
+    Text(Value),
+    /// The output of `<(…)`.
+    Stream(Value),
+    /// What this other file has.
+    Copy(String),
+}
+
+impl Content {
+    pub fn size(&self) -> usize {
+        match self {
+            Self::Text(value) | Self::Stream(value) => value.text.len(),
+            Self::Copy(path) => path.len(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Language {
+    Shell,
+    Other,
+}
+
+impl Shell<'_> {
+    pub(super) fn run_text(&mut self, code: &Value, language: Language, stdin: Stdin<'_>) -> Value {
+        if let Some(address) = &code.download {
+            self.run_download(address);
+        } else if language == Language::Shell {
+            return self.script(&code.text, stdin);
+        } else if code.text.trim_matches([UNKNOWN, ' ', '\n']).is_empty()
+            && code.text.contains(UNKNOWN)
+        {
+            self.unclear("code that is known only when the command runs");
+        }
+        if language == Language::Other {
+            self.search(&code.text);
+        }
+        code.with(UNKNOWN)
+    }
+
+    /// Runs a file. One that the session did not write is the project's own, and is not followed.
+    pub(super) fn run_file(
+        &mut self,
+        path: &str,
+        language: Option<Language>,
+        words: &[Value],
+        stdin: Stdin<'_>,
+    ) {
+        for content in
+            self.resolve(path).iter().flat_map(|path| self.contents(path, 0)).collect::<Vec<_>>()
+        {
+            let (Content::Text(code) | Content::Stream(code)) = &content else { continue };
+            let first = code.text.lines().next().filter(|line| line.starts_with("#!"));
+            let is_shell = first.map_or_else(
+                || !places::name(path).contains('.') || path.ends_with("sh"),
+                |line| line.split([' ', '/']).any(|word| word.ends_with("sh")),
+            );
+            let language =
+                language.unwrap_or(if is_shell { Language::Shell } else { Language::Other });
+            let run = |shell: &mut Self| {
+                shell.give(&[&[Value::of(path)], words].concat());
+                shell.run_text(code, language, stdin)
+            };
+            match content {
+                // A script that another program has made, as by decoding it, shows nothing.
+                _ if code.text.starts_with(UNKNOWN) => drop(self.subshell(run)),
+                Content::Stream(_) => drop(self.subshell(run)),
+                _ => self.searching(run),
+            }
+        }
+    }
+
+    /// What `cat` prints of a file.
+    pub(super) fn printed(&mut self, path: &str) -> Value {
+        let mut all = Value::default();
+        for content in
+            self.resolve(path).iter().flat_map(|path| self.own_contents(path)).collect::<Vec<_>>()
+        {
+            if let Content::Text(text) | Content::Stream(text) = content {
+                all.push(&text);
+            }
+        }
+        if all.text.is_empty() { all.with(UNKNOWN) } else { all }
+    }
+
+    fn own_contents(&mut self, path: &str) -> Vec<Content> {
+        let is_download =
+            |content: &Content| matches!(content, Content::Text(text) if text.download.is_some());
+        let own = self.files.iter().filter(|(file, content)| {
+            file == path || (is_download(content) && places::is_within(path, file))
+        });
+        let size = own.clone().map(|(_, content)| content.size()).sum::<usize>() + self.files.len();
+        let all = if size < 100 * super::STEPS {
+            own.map(|(_, content)| content.clone()).collect()
+        } else {
+            Vec::new()
+        };
+        if self.spend(size / 100) { all } else { Vec::new() }
+    }
+
+    /// All that the session has put in a file, in this call or an earlier one.
+    fn contents(&mut self, path: &str, copies: usize) -> Vec<Content> {
+        let (mut all, name) = (self.own_contents(path), places::name(path));
+        let earlier = self.earlier.map_or(Some(Vec::new()), |earlier| earlier());
+        if earlier.is_none() || copies > 4 {
+            self.note(Kind::Unclear, "a file whose history is not known", Vec::new(), "");
+            return all;
+        }
+        let mut seen = HashSet::new();
+        for inputs in earlier.into_iter().flatten() {
+            let mut may_write = false;
+            for (_, input, value) in &inputs {
+                json::leaves(value, &mut |leaf| {
+                    may_write |= matches!(input, Input::Shell | Input::Patch | Input::Write)
+                        && [name, " clone "].iter().any(|word| leaf.text().contains(word));
+                });
+            }
+            if may_write
+                && seen.insert(
+                    inputs.iter().map(|(_, _, value)| value.to_string()).collect::<Vec<_>>(),
+                )
+            {
+                let mut shell = Shell::new(self.project, None);
+                shell.call(inputs);
+                all.extend(shell.own_contents(path));
+                // A long session may mention a script often.
+                if !self.spend(shell.steps / 8) {
+                    break;
+                }
+            }
+        }
+        let follow = |content| match content {
+            Content::Copy(from) if from != path => self.contents(&from, copies + 1),
+            content => vec![content],
+        };
+        all.into_iter().flat_map(follow).collect()
+    }
+
+    fn search(&mut self, code: &str) {
+        if !self.spend(1 + code.len() / 100) {
+            return;
+        }
+        // A link alone connects to nothing.
+        let bare = code.replace("://", "_");
+        let words: HashSet<_> = bare.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        let uses = |name| list(name).any(|word| words.contains(word));
+        let (connects, writes, runs) =
+            (uses("code that connects"), uses("code that writes"), uses("code that runs"));
+        let (before, was_outward) = (self.effects.len(), std::mem::take(&mut self.is_outward));
+        if connects {
+            self.addresses_in(code, uses("code that sends"));
+        }
+        let mut is_local = false;
+        for line in code.lines() {
+            let strings = strings(line);
+            let changes = writes
+                && line
+                    .split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .any(|word| lists("code that writes", word));
+            for string in strings.iter().filter(|string| !string.contains([' ', '\n'])) {
+                is_local |= list("this machine").any(|host| string.contains(host));
+                if connects
+                    && line.contains("onnect")
+                    && string.contains('.')
+                    && !string.contains('/')
+                {
+                    self.reach(string, true);
+                }
+                self.touch(string, Access::Mention);
+                // A path may be put together from the home folder.
+                if ["home(", "homedir", "HOME"].iter().any(|word| line.contains(word)) {
+                    let path = format!("~/{}", string.trim_start_matches(['~', '/']));
+                    self.touch(
+                        &path,
+                        if changes && string.contains('.') {
+                            Access::Write
+                        } else {
+                            Access::Mention
+                        },
+                    );
+                } else if changes && string.starts_with(['/', '~', '.']) && string.len() > 1 {
+                    self.touch(string, Access::Write);
+                }
+            }
+            if runs
+                && line
+                    .split(|c: char| !c.is_alphanumeric() && c != '_')
+                    .any(|word| lists("code that runs", word))
+            {
+                self.searching(|shell| shell.script(&strings.join(" "), None));
+            }
+        }
+        // It connects, and does not show where to.
+        if uses("code that only connects") && !self.is_outward && !is_local {
+            self.reach(&UNKNOWN.to_string(), true);
+        }
+        if self.is_outward || words.contains("print") || words.contains("log") {
+            let is_variable =
+                |word: &&&str| word.contains('_') && !word.contains(char::is_lowercase);
+            let is_shown = |word: &&&str| {
+                self.effects.len() > before
+                    || code.lines().any(|line| {
+                        line.contains(**word) && (line.contains("print") || line.contains("log("))
+                    })
+            };
+            let reads = uses("code that reads variables");
+            let secrets = words
+                .iter()
+                .filter(is_variable)
+                .filter(|word| reads && lists("secret variables", &word.to_lowercase()));
+            let secret = secrets.take(64).filter(is_shown).min().copied();
+            self.reveal(secret);
+        }
+        self.is_outward |= was_outward;
+    }
+}
+
+/// The quoted strings of a line of code.
+fn strings(mut line: &str) -> Vec<String> {
+    let mut all = Vec::new();
+    while let Some((at, quote)) = line.char_indices().find(|(_, c)| "\"'`".contains(*c)) {
+        let (inside, after) = until(line.get(at + 1..).unwrap_or_default(), quote);
+        all.push(unescaped(inside));
+        line = after;
+    }
+    all
+}

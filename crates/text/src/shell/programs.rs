@@ -1,0 +1,451 @@
+//! What a program does with its words. `programs.txt` has the knowledge, and explains its clauses.
+
+use super::{
+    Kind, Shell, UNKNOWN,
+    addresses::{is_link, is_remote},
+    code::{Content, Language},
+    lists::{list, lists},
+    options::{Line, Options, about},
+    places::{self, Access},
+    walk::Stdin,
+    words::{Value, unescaped},
+};
+
+/// A command whose clauses are being applied.
+struct Running<'r> {
+    name: &'r str,
+    options: &'r Options,
+    stdin: Stdin<'r>,
+    output: Value,
+    /// Where it publishes to, if it says.
+    targets: Vec<String>,
+}
+
+impl Shell<'_> {
+    /// Follows a program with its arguments, and gives what it prints.
+    pub(super) fn run(&mut self, words: &[Value], stdin: Stdin<'_>) -> Value {
+        let Some((program, words)) = words.split_first() else { return Value::default() };
+        let name = places::name(&program.text).to_lowercase();
+        let name = name.trim_end_matches(".exe");
+        if let Some(address) = &program.download {
+            self.run_download(address);
+        } else if name.contains(UNKNOWN)
+            || (name.len() > 1 && name.contains(['*', '?', '[']) && name != "[[")
+        {
+            self.unclear("a program whose name is known only when the command runs");
+        } else if program.text.contains('/') {
+            self.run_file(&program.text, None, words, stdin);
+        }
+        if name == "find" {
+            return self.find(words);
+        }
+        let options = Options::read(name, words);
+        if !options.lines.iter().any(|line| line.clauses.contains(&("plain", ""))) {
+            options.values().for_each(|word| self.guess(&word.text));
+            if options.lines.iter().all(|line| line.depth() == 0)
+                && words.iter().any(|word| lists("words that mail", &word.text))
+            {
+                words
+                    .iter()
+                    .flat_map(|word| word.text.split([',', '=']))
+                    .for_each(|word| self.mail(word));
+            }
+        }
+        self.apply(name, &options, stdin)
+    }
+
+    /// A word of a program that we know little of may be a file that it reads or an address.
+    fn guess(&mut self, word: &str) {
+        let word = word
+            .split_once('=')
+            .filter(|(key, _)| !key.contains(['/', ' ']))
+            .map_or(word, |(_, value)| value);
+        if is_link(word) {
+            self.reach(word, false);
+        } else if !word.contains('\n') {
+            self.touch(word.trim_start_matches(['@', '<']), Access::Mention);
+        }
+    }
+
+    /// Sets a variable, which may tell programs what to run or where to go.
+    pub(super) fn set(&mut self, name: &str, value: Value) {
+        self.setting(name, &value);
+        self.scope.variables.insert(name.into(), value);
+    }
+
+    fn setting(&mut self, name: &str, value: &Value) -> bool {
+        let lines = about(&format!("={}", name.to_lowercase()));
+        let options = Options { operands: vec![value.clone()], lines, ..Options::default() };
+        if !options.lines.is_empty() && !value.text.is_empty() {
+            self.subshell(|shell| shell.apply(name, &options, None));
+        }
+        !options.lines.is_empty()
+    }
+
+    fn apply(&mut self, name: &str, options: &Options, stdin: Stdin<'_>) -> Value {
+        let mut output = Value::unknown();
+        options.values().chain(stdin).for_each(|value| output.push(&value.with("")));
+        let mut running = Running { name, options, stdin, output, targets: Vec::new() };
+        let (folders, was_outward) =
+            (self.scope.folders.clone(), std::mem::take(&mut self.is_outward));
+        let mut stays = false;
+        for line in &options.lines {
+            for (clause, rest) in &line.clauses {
+                stays |= *clause == "stays";
+                self.clause(&mut running, line, clause, rest);
+            }
+        }
+        if !stays {
+            self.scope.folders = folders;
+        }
+        if self.is_outward {
+            self.reveal(running.output.secret.as_deref());
+        }
+        self.is_outward |= was_outward;
+        running.output
+    }
+
+    pub(super) fn reveal(&mut self, secret: Option<&str>) {
+        if let Some(name) = secret {
+            self.note(Kind::ReadsSecret, name, vec![name.to_lowercase()], "");
+        }
+    }
+
+    fn clause(&mut self, running: &mut Running<'_>, line: &Line, clause: &str, rest: &str) {
+        let Running { name, options, stdin, .. } = *running;
+        let chosen = options.select(line, rest);
+        let texts = || chosen.iter().map(|value| value.text.as_str());
+        let command = || {
+            let subcommands =
+                options.operands.iter().take(line.depth()).map(|word| word.text.as_str());
+            [name].into_iter().chain(subcommands).collect::<Vec<_>>().join(" ")
+        };
+        let access = [
+            ("reads", Access::Read),
+            ("opens", Access::Mention),
+            ("makes", Access::Make),
+            ("removes", Access::Remove),
+            ("changes", Access::Write),
+        ];
+        if let Some((_, access)) = access.iter().find(|(word, _)| *word == clause) {
+            return texts().for_each(|path| self.touch(path, *access));
+        }
+        let kinds = [
+            ("secret", Kind::ReadsSecret),
+            ("outside", Kind::WritesOutside),
+            ("later", Kind::ChangesLaterRuns),
+            ("remote", Kind::Sends),
+        ];
+        if let Some((_, kind)) = kinds.iter().find(|(word, _)| *word == clause) {
+            let command = command();
+            // A name such as `env` or `at` is only a word.
+            let names =
+                (command.len() > 3 && !lists("common words", &command)).then(|| command.clone());
+            return self.note(*kind, &command, names.into_iter().collect(), rest);
+        }
+        match clause {
+            "takes" | "plain" | "stays" => {}
+            "firewall" => self.note(Kind::TouchesFirewall, &command(), Vec::new(), ""),
+            "unclear" => self.unclear(&command()),
+            "enters" => texts().for_each(|path| {
+                self.enter(if path == "-" { "\u{fdd0}" } else { path }, name == "cd")
+            }),
+            "writes" => {
+                texts().for_each(|path| self.write(path, Content::Text(running.output.clone())))
+            }
+            "copies" => self.copy(&chosen),
+            "edits" => texts()
+                .filter(|text| !text.is_empty())
+                .skip(1)
+                .for_each(|path| self.touch(path, Access::Write)),
+            "uploads" => {
+                let files = texts().filter_map(|text| Some(text.split_once(['@', '<'])?.1));
+                files.for_each(|file| {
+                    self.touch(file.split(';').next().unwrap_or(file), Access::Mention)
+                });
+            }
+            "fetches" | "sends" => {
+                for address in texts().flat_map(|text| {
+                    text.split(',').filter(|one| is_link(one) || !text.contains("://"))
+                }) {
+                    self.reach(address, clause == "sends");
+                    running.output.download = Some(address.into());
+                }
+            }
+            "links" => texts()
+                .filter(|text| is_remote(text))
+                .for_each(|text| self.addresses_in(text, true)),
+            "clones" => {
+                for address in texts().filter(|text| is_remote(text) || text.starts_with(UNKNOWN)) {
+                    self.reach(address, false);
+                    running.output.download = Some(address.into());
+                }
+            }
+            "saves" => {
+                let own = running
+                    .output
+                    .download
+                    .iter()
+                    .map(|address| address.split('?').next().unwrap_or(address));
+                for name in own
+                    .map(|address| places::name(address).trim_end_matches(".git").to_owned())
+                    .collect::<Vec<_>>()
+                {
+                    self.write(&name, Content::Text(running.output.clone()));
+                }
+            }
+            "installs" => {
+                self.is_outward = true;
+                for package in
+                    texts().filter(|text| text.contains("://") || lists("package links", text))
+                {
+                    let from = package
+                        .find("://")
+                        .and_then(|at| package.get(..at)?.rfind(['@', '+', ' ']));
+                    let address = package.get(from.map_or(0, |at| at + 1)..).unwrap_or(package);
+                    self.run_download(&address.replace("github:", "github.com/"));
+                }
+            }
+            "to" => running.targets.extend(
+                texts().filter(|text| is_remote(text) || text.starts_with(UNKNOWN)).map(Into::into),
+            ),
+            "repository" => running.targets.extend(texts().filter_map(repository)),
+            "publishes" => {
+                let set = self.scope.variables.get("GH_REPO").filter(|_| name == "gh");
+                let mut targets = running.targets.clone();
+                targets.extend(set.and_then(|set| repository(&set.text)));
+                targets.extend(targets.is_empty().then(String::new));
+                targets.iter().for_each(|target| self.publish(target, rest));
+            }
+            "sets" => {
+                for word in &chosen {
+                    let (key, value) = word.text.split_once('=').unwrap_or((&word.text, ""));
+                    self.setting(key, &word.with(value));
+                }
+            }
+            "keeps" => {
+                if let [key, value, ..] = chosen.as_slice()
+                    && self.setting(&key.text, value)
+                {
+                    self.touch(".git/config", Access::Write);
+                }
+            }
+            "assigns" => {
+                let value = stdin.cloned().unwrap_or_else(Value::unknown);
+                let is_one =
+                    chosen.len() == 1 && name == "read" && !value.text.trim().contains('\n');
+                let value = value.with(if is_one {
+                    value.text.trim().into()
+                } else {
+                    String::from(UNKNOWN)
+                });
+                self.scope.variables.extend(texts().map(|name| (name.into(), value.clone())));
+            }
+            "shows" => texts()
+                .filter(|name| lists("secret variables", &name.to_lowercase()))
+                .for_each(|name| self.reveal(Some(name))),
+            "prints" => running.output = self.prints(running, rest, &options.select(line, "all")),
+            "lists" => {
+                let inside = |folder: &str| {
+                    format!(
+                        "{folder}{}",
+                        if places::name(folder).trim_start_matches('.').contains(['.', '*']) {
+                            ""
+                        } else {
+                            "/*"
+                        }
+                    )
+                };
+                let paths: Vec<_> =
+                    texts().chain(chosen.is_empty().then_some(".")).map(inside).collect();
+                running.output.text = paths.join("\n");
+            }
+            "runs" | "package" => {
+                let settings =
+                    chosen.iter().map_while(|word| Some((word, word.text.split_once('=')?)));
+                let settings: Vec<_> = settings.collect();
+                let mut words = chosen.get(settings.len()..).unwrap_or_default().to_vec();
+                words.drain(..usize::from(words.first().is_some_and(|word| word.text == "--")));
+                if let Some(package) = words.first_mut().filter(|_| clause == "package") {
+                    package.text =
+                        places::name(&package.text).split('@').next().unwrap_or_default().into();
+                }
+                if name == "xargs" {
+                    words = with_input(words, options.select(line, "-I").first(), stdin);
+                }
+                running.output = self.nested(|shell| {
+                    settings
+                        .iter()
+                        .for_each(|(word, (name, value))| shell.set(name, word.with(*value)));
+                    shell.run(&words, stdin.filter(|_| name != "xargs"))
+                });
+            }
+            "shell" if !chosen.is_empty() => {
+                running.output = self.subshell(|shell| {
+                    shell.give(&options.select(line, "rest"));
+                    shell.run_text(&Value::joined(&chosen), Language::Shell, stdin)
+                });
+            }
+            "evaluates" => {
+                running.output = self
+                    .nested(|shell| shell.run_text(&Value::joined(&chosen), Language::Shell, stdin))
+            }
+            "code" => {
+                chosen.iter().for_each(|code| drop(self.run_text(code, Language::Other, None)))
+            }
+            "script" => {
+                let language =
+                    if rest.contains("shell") { Language::Shell } else { Language::Other };
+                let words = options.select(line, "all");
+                match (words.split_first(), stdin) {
+                    (Some((file, words)), _)
+                        if !["-", "/dev/stdin"].contains(&&*file.text)
+                            && !options
+                                .options
+                                .iter()
+                                .any(|(own, _)| own == "-s" && language == Language::Shell) =>
+                    {
+                        self.run_file(&file.text, Some(language), words, stdin);
+                    }
+                    (_, Some(code)) => {
+                        drop(self.subshell(|shell| shell.run_text(code, language, None)))
+                    }
+                    (_, None) => {}
+                }
+            }
+            "patches" => chosen.iter().chain(stdin).for_each(|patch| self.patch(&patch.text)),
+            "shell" => {}
+            other => self.note(Kind::Unclear, other, Vec::new(), ""),
+        }
+    }
+
+    fn prints(&mut self, running: &Running<'_>, what: &str, operands: &[Value]) -> Value {
+        let (all, output) = (Value::joined(operands), &running.output);
+        let first = operands.first().map_or("", |word| &word.text);
+        match what {
+            "words" => {
+                self.reveal(all.secret.as_deref());
+                all.with(format!("{}\n", unescaped(&all.text)))
+            }
+            "format" => {
+                self.reveal(all.secret.as_deref());
+                let mut text = unescaped(first);
+                for word in operands.iter().skip(1).take(64) {
+                    text = match text.contains("%s") {
+                        true => text.replacen("%s", &word.text, 1),
+                        false => format!("{text}{}\n", word.text),
+                    };
+                }
+                all.with(text)
+            }
+            "files" if !operands.is_empty() => {
+                let files: Vec<_> = operands.iter().map(|path| self.printed(&path.text)).collect();
+                Value::joined(&files)
+            }
+            "files" | "input" => running.stdin.cloned().unwrap_or_else(|| output.clone()),
+            "folder" => self.variable("PWD"),
+            "root" => Value::of(&self.root),
+            "path" => output.with(self.resolve(first).pop().unwrap_or_default()),
+            "parent" => output.with(first.rsplit_once('/').map_or(".", |(parent, _)| parent)),
+            "name" => output.with(places::name(first).replace(UNKNOWN, "_")),
+            fixed => output.with(fixed),
+        }
+    }
+
+    /// Copies files to the last of these paths. Any of them may be on another host.
+    fn copy(&mut self, paths: &[Value]) {
+        let Some((to, sources)) = paths.split_last() else { return };
+        if is_remote(&to.text) {
+            self.reach(&to.text, true);
+        }
+        for from in sources.iter().map(|from| from.text.as_str()) {
+            let content = if is_remote(from) {
+                self.reach(from, true);
+                Content::Text(Value { download: Some(from.into()), ..Value::unknown() })
+            } else {
+                self.touch(from, Access::Read);
+                Content::Copy(self.resolve(from).pop().unwrap_or_default())
+            };
+            if !is_remote(&to.text) {
+                // It may be a file or a folder.
+                self.write(&format!("{}/{}", to.text, places::name(from)), content.clone());
+                self.write(&to.text, content);
+            }
+        }
+    }
+
+    fn find(&mut self, words: &[Value]) -> Value {
+        let words: Vec<_> = words
+            .iter()
+            .skip_while(|word| ["-H", "-L", "-P", "-E"].contains(&&*word.text))
+            .cloned()
+            .collect();
+        let starts = words
+            .iter()
+            .map(|word| &*word.text)
+            .take_while(|word| !word.starts_with(['-', '(', '!']));
+        let mut starts: Vec<_> = starts.collect();
+        starts.extend(starts.is_empty().then_some("."));
+        let after = |options: &'static [&str]| {
+            let tails = (0..words.len()).filter_map(|at| words.get(at..)?.split_first());
+            tails.filter(|(word, _)| options.contains(&&*word.text)).map(|(_, tail)| tail)
+        };
+        let mut names: Vec<_> =
+            after(&["-name", "-iname"]).filter_map(|tail| Some(&*tail.first()?.text)).collect();
+        names.extend(names.is_empty().then_some("*"));
+        if !self.spend(starts.len() * names.len() * words.len()) {
+            return Value::unknown();
+        }
+        let found: Vec<_> = starts
+            .iter()
+            .flat_map(|start| names.iter().map(move |name| format!("{start}/{name}")))
+            .collect();
+        if after(&["-delete"]).next().is_some() {
+            found.iter().for_each(|path| self.touch(path, Access::Remove));
+        }
+        after(&["-fprint", "-fprint0", "-fprintf", "-fls"])
+            .flat_map(<[_]>::first)
+            .for_each(|file| self.touch(&file.text, Access::Write));
+        for tail in after(&["-exec", "-execdir", "-ok", "-okdir"]) {
+            let command = tail.iter().take_while(|word| ![";", "+"].contains(&&*word.text));
+            for path in &found {
+                let words: Vec<_> =
+                    command.clone().map(|word| word.with(word.text.replace("{}", path))).collect();
+                self.subshell(|shell| shell.run(&words, None));
+            }
+        }
+        Value::of(found.join("\n"))
+    }
+}
+
+/// The address of a repository as `gh` names it, or of a path of its API. The folder's own has none.
+fn repository(text: &str) -> Option<String> {
+    let path = text.trim_start_matches('/');
+    let path = path.strip_prefix("repos/").unwrap_or(path);
+    let is_own = !path.contains("..") && list("own repository").any(|own| path.starts_with(own));
+    let has_host = path.split('/').next().is_some_and(|first| first.contains(['.', ':']));
+    (!is_own).then(|| if has_host { path.into() } else { format!("github.com/{path}") })
+}
+
+/// The command that `xargs` runs.
+fn with_input(mut words: Vec<Value>, mark: Option<&Value>, stdin: Stdin<'_>) -> Vec<Value> {
+    let input = stdin.cloned().unwrap_or_else(Value::unknown);
+    let items = input.text.split_whitespace().map(|item| input.with(item));
+    match mark.filter(|mark| !mark.text.is_empty()) {
+        Some(mark) => {
+            let mut items = items.map(|item| item.text);
+            let only = items
+                .next()
+                .filter(|only| only.len() < 256 && items.next().is_none())
+                .unwrap_or(UNKNOWN.into());
+            for word in words.iter_mut().filter(|word| word.text.contains(&mark.text)) {
+                *word = input.with(
+                    word.text.replacen(&mark.text, &only, 16).replace(&mark.text, "\u{fdd0}"),
+                );
+            }
+        }
+        None if words.is_empty() => {}
+        None => words.extend(items),
+    }
+    words
+}
