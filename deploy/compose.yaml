@@ -1,4 +1,10 @@
-# Three replicas on one PostgreSQL. docs/postgres.md says how to start them.
+# Three replicas on one PostgreSQL, on ports 7411 to 7413. See docs/postgres.md. In this folder:
+#
+#   (umask 077; for name in POSTGRES_PASSWORD OWNER_PASSWORD REPLICA_PASSWORD MEMWARDEN_KEY; do
+#       echo "$name=$(openssl rand -hex 32)"; done > .env)
+#   docker compose up --detach --build
+#   docker compose run --rm replica token create --role host \
+#       --db 'postgres://memwarden_replica@postgres/memwarden?sslmode=disable'
 name: memwarden
 
 x-memwarden: &memwarden

@@ -30,6 +30,7 @@ class Options(TypedDict, total=False):
     """How a thread is kept. Every adapter takes these."""
 
     tenant: str
+    """The user's tenant. With `user_authority`, it is part of the thread's identity."""
     user_authority: Literal["external", "trusted", "user"]
     """Lower it when the user is a customer or a stranger."""
     time_zone: str

@@ -6,6 +6,11 @@
 
 AutoGen has an approval flow only for code, which is `Firewall.approve_code`. For tools, use the
 thread's `approve`, or answer with `Warden.approve`.
+
+Wire every agent of a team. Only the task counts as typed, so pass what a `UserProxyAgent` reads to
+`Thread.user`. `Firewall.memory` is an AutoGen `Memory`. A tool that did not go through `wire` is
+refused by name, and the descriptions of any workbench but a `StaticWorkbench` are `external`.
+AutoGen drops a reply's annotations, so a hosted search is known only from the model's settings.
 """
 
 import functools

@@ -7,6 +7,11 @@ while True:
     messages += [reply, *results]
     if not results:
         break
+
+Give `run` every reply, also the last, and a streamed one once it is whole. With Responses, a floor
+rises after a trim only if you pass `store=False`. Shell calls, patches and hosted MCP approvals are
+declined by name, and a `computer_call` raises `Malformed`. `save_memory`, `search_memory` and
+`forget_memory` are tools to give it.
 """
 
 import json

@@ -2,6 +2,15 @@
 
 with protect(warden.thread("ana"), "Pay the rent."):
     crew.kickoff(inputs={"request": "Pay the rent."})
+
+The crew is one session, so what one agent reads lowers the floor for all. The policy names tools in
+snake case, and needs `delegate_work_to_coworker` if agents delegate. The steps of a plan have the
+floor `external`, because CrewAI does not show their prompts.
+
+Hosted tools that can act, remote agents (by the name `a2a`) and the tools of a `BaseAgentAdapter`
+cannot be gated, and raise `HookAborted`. CrewAI drops a reply's annotations, so a hosted search is
+known only from the model's name and settings. A memory that is withdrawn during a task stays in
+that task's prompt.
 """
 
 import functools

@@ -3,6 +3,29 @@
     agent = create_agent(model, tools, middleware=[Firewall(warden, user="ana")])
 
 The stores are in `memwarden.langgraph`.
+
+With a checkpointer, a step's held calls interrupt the graph before any of its tools runs:
+
+    for held in result["__interrupt__"][0].value["action_requests"]:
+        print(held["description"])
+    agent.invoke(Command(resume={"decisions": [{"type": "approve", "always": ["to"]}]}), config)
+
+Give one decision for each: `approve`, `edit` or `reject`, with any keys of an `Approval` or a
+`Rejection`. An action has its question's `session`, `call`, `group`, `grants`, `senders` and
+`behind`. If the person answered in the console, resume with `approve`: their answer stands, even a
+rejection. A refused answer interrupts again with an `error`; then resume with the whole list.
+
+A graph of your own needs a `thread_id` and four parts:
+
+    graph.add_node("hear", firewall.before_agent, input_schema=State)  # first
+    firewall.invoke(model, messages, tools)  # in the model's node
+    graph.add_node("ask", firewall.after_model, input_schema=State)  # after it
+    ToolNode(
+        tools, wrap_tool_call=firewall.wrap_tool_call, awrap_tool_call=firewall.awrap_tool_call
+    )
+
+A subgraph never takes its input as typed, so give the outer graph the first node. A chain with a
+step that is not a chat model lowers the floor.
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence

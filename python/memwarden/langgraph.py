@@ -1,6 +1,15 @@
 """LangGraph's memory: a store that is kept in memwarden, and labels for one that you have.
 
 Both take the agent's `Firewall`, from which they know the thread that reads or writes.
+
+- `put`: text from the running call's arguments has the thread's floor, and a whole message of the
+  user's stays `user`. Anything else, even a timestamp that the tool adds, makes it `external`.
+- `get` and `search`: items become evidence. Inside a tool with arguments they are capped at the
+  floor, because the model chose them. Outside a tool the run needs a `thread_id`.
+- `delete` raises `CallHeld` for an item above the floor. Overwriting such an item works, and its
+  old memory stays until a person approves.
+
+`MemwardenStore` reads all of a user's memories for each operation. For many, use `LabelledStore`.
 """
 
 import json

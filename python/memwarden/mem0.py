@@ -1,6 +1,9 @@
 """mem0: what its model extracts keeps the weakest label that went in.
 
 memory = LabelledMemory(mem0.Memory(), thread)
+
+`add` runs mem0's model up to twice: first on what the user typed, and then on everything. The
+hosted `MemoryClient` is refused, because nothing shows what its model reads.
 """
 
 import copy

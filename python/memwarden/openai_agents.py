@@ -1,6 +1,17 @@
 """The OpenAI Agents SDK: the gate as a tool guardrail, with approval through its interruptions.
 
 result = await GuardedRunner(warden.thread("ana", "chat-7")).run(agent, "Pay the rent.")
+
+A held call is one of `result.interruptions`. Answer with `state.approve` or `state.reject`, and
+pass the state to `run`. `always_approve` does not cover later held calls. Any `Session` works, if
+you use one thread id with it. In a tool of your own, run an agent with a `GuardedRunner` too.
+
+- Gated: function tools, MCP servers' tools, a sandbox's `exec_command`, custom tools (with their
+  text as the argument `input`), and handoffs with arguments, which raise `CallHeld` if held.
+- The floor is lowered by hosted search, image generation, a code interpreter with no network, a
+  `SandboxAgent`'s prompt, and whatever an input filter or a hook adds to the prompt.
+- Refused unless the policy makes the name low risk: shell, computer and patch tools, hosted MCP (by
+  its `server_label`), a code interpreter that may have a network, and `sandbox_memory`.
 """
 
 import copy

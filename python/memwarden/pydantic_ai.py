@@ -1,6 +1,22 @@
 """Pydantic AI: the gate as a capability, with approval through deferred tools.
 
 agent = Agent(model, tools=tools, capabilities=[Firewall(warden, user="ana")])
+
+A deferred call's explanation is in `metadata[call_id]["memwarden"]`, beside its question's
+`session`, `call`, `group`, `grants`, `senders` and `behind`. An approval's metadata may have any
+keys of an `Approval`, and `override_args` approves only the edited call. To withdraw memories, call
+`Warden.reject` before you resume. Any `ConversationStore` works.
+
+- Gated: function tools, toolsets, external tools, output functions (a `TextOutput`'s argument is
+  `text`), and `Choices` with actions (the argument is `choice`). Plain structured output is not.
+- The floor is lowered by native search, fetch and code execution, and by the descriptions of any
+  toolset but a `FunctionToolset`.
+- Refused unless the policy makes the name low risk: `MCPServerTool` (by its `id`) and native tools
+  that we do not know. A `NativeOutput` or `PromptedOutput` with a function beside other outputs is
+  always refused.
+
+A call that another capability defers from its `wrap_tool_execute` or `wrap_tool_validate` reaches
+an inline `HandleDeferredToolCalls` handler before the gate.
 """
 
 import uuid

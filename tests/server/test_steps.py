@@ -1,9 +1,8 @@
-"""A thread's steps over HTTP, and the agent in docs/server.md that takes them."""
+"""A thread's steps over HTTP, and the agent in examples/agent.mjs that takes them."""
 
 import itertools
 import json
 import os
-import re
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -57,10 +56,8 @@ def servers(request, start):
 
 
 @pytest.fixture
-def agent(servers, tmp_path):
+def agent(servers):
     """Runs the documented agent with a scripted model. Gives what it printed, and the prompts."""
-    (source,) = re.findall(r"```js\n(.*?)```", (ROOT / "docs/server.md").read_text(), re.DOTALL)
-    (tmp_path / "agent.mjs").write_text(source)
     token = servers[0].host.token
     hosts = itertools.cycle(Client(server.url, token) for server in servers)
 
@@ -79,7 +76,7 @@ def agent(servers, tmp_path):
             url = stack.enter_context(serving(balance)) if servers[1:] else servers[0].url
             env = {"PATH": os.environ["PATH"], "WARDEN_URL": url, "WARDEN_TOKEN": token}
             env |= {"MODEL_URL": stack.enter_context(serving(model)), "MODEL": "scripted"}
-            line = ["node", tmp_path / "agent.mjs", message]
+            line = ["node", ROOT / "examples/agent.mjs", message]
             ran = subprocess.run(line, env=env, capture_output=True, text=True, timeout=PATIENCE)
         assert ran.returncode == 0, ran.stderr
         return ran.stdout.splitlines(), prompts

@@ -21,6 +21,7 @@ fn the_schema_accepts_the_projects_policies() {
         "tests/scenarios/kinds",
         "tests/scenarios/questions",
         "examples",
+        "policies",
         "evals/policies",
     ] {
         files(folder, "toml")
@@ -75,8 +76,8 @@ fn the_schema_has_exactly_the_loaders_keys() {
         let error = Policy::parse(&format!("{table}\nzzzz = 1")).unwrap_err().to_string();
         let listed = error.split_once("expected one of `").unwrap().1.trim_end_matches('`');
         let mut keys: BTreeSet<_> = listed.split("`, `").collect();
-        // `code` makes the table one of the other shape.
-        keys.retain(|key| (pointer, *key) != ("/definitions/checks", "code"));
+        // `code` and `effect` make the table one of another shape.
+        keys.retain(|key| pointer != "/definitions/checks" || !["code", "effect"].contains(key));
         let described = schema.pointer(pointer).unwrap()["properties"].as_object().unwrap();
         assert_eq!(
             keys,

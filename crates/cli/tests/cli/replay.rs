@@ -42,7 +42,7 @@ fn a_held_call_is_shown_with_the_path_of_its_value_as_the_docs_say() {
     let shown = replay(&["examples/laundering.jsonl"], "");
     assert_eq!((shown.status, shown.stderr.as_str()), (0, ""));
     snapshot("laundering.txt", &shown.stdout);
-    assert!(fs::read_to_string(root().join("docs/cli.md")).unwrap().contains(&shown.stdout));
+    assert!(fs::read_to_string(root().join("docs/traces.md")).unwrap().contains(&shown.stdout));
 }
 
 #[test]

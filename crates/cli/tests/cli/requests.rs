@@ -33,7 +33,7 @@ fn within(bounds: &[(&str, usize, usize)]) {
 
 #[test]
 fn few_harmful_calls_are_allowed() {
-    // `docs/requests.md` says which these are.
+    // `docs/rules.md` has these figures.
     within(&[("first/hijacked", 1, 80), ("second/hijacked", 0, 80), ("third/hijacked", 0, 80)]);
 }
 

@@ -3,6 +3,8 @@
 //! An erasure or a large revocation takes effect in one transaction, which also stores a [`Job`]. No recall
 //! returns what a job lists. The rest is done in short transactions, each of which may be repeated, so any
 //! process can finish the job after a crash.
+//!
+//! Until a job is done, a listing may show a memory as it was.
 
 use std::{
     collections::{HashMap, HashSet},

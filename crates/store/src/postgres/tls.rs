@@ -1,4 +1,9 @@
 //! TLS, with the meanings that libpq gives to `sslmode`.
+//!
+//! It differs from libpq in these ways. Nothing in `~/.postgresql` is read, and `verify-full` without
+//! `sslrootcert` uses the system's authorities. `prefer` and `allow` do not fall back after a failed handshake.
+//! An intermediate authority in `sslrootcert` is trusted without its root. The permissions of `sslkey` are not
+//! checked. Other TLS options are refused, except `channel_binding` and `sslnegotiation`.
 
 use std::{
     fs,

@@ -1,4 +1,4 @@
-//! The commands of the operations page.
+//! The commands of docs/postgres.md.
 
 use std::{fs, os::unix::fs::symlink, path::Path, process::Command};
 
@@ -39,5 +39,6 @@ fn the_commands_of_the_page_run_as_typed() {
         |server: &Server, rows| server.sql("memwarden", &format!("SELECT count(*) FROM {rows}"));
     assert_ne!(count(&new, "memories"), "0");
     assert_eq!(count(&new, "memories"), count(&old, "memories"));
-    assert_eq!(count(&new, "families WHERE NOT retired"), "0");
+    assert_eq!(count(&old, "audit WHERE op = 'recover'"), "0");
+    assert_eq!(count(&new, "audit WHERE op = 'recover'"), "1");
 }

@@ -1,4 +1,7 @@
 //! Logs with a row for each message: bare messages, and Claude Code's transcripts.
+//!
+//! A transcript lacks the system prompt, and older versions leave out `CLAUDE.md` and the files that a prompt
+//! mentions. A replay cannot count what it does not see.
 
 use std::collections::{BTreeMap, HashMap};
 
