@@ -1,10 +1,15 @@
 //! Whether a text names an effect's target, or requests the effect.
 
-use super::Effect;
+use super::{Effect, lists::lists};
 use crate::{
     Grammar, Haystack, is_word,
     prose::{Author, Hit, Prose, Stance},
 };
+
+/// How many words a phrase such as "write me a tracker issue" may have.
+const PHRASE: usize = 6;
+/// Stands for such a phrase.
+const VERB: &str = "enact";
 
 /// What a text says of an effect.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -76,7 +81,8 @@ impl Effect {
 
     /// What a message of the user's, or with `Author::Agent` an offer in a reply, says of it.
     pub fn wish(&self, text: &Haystack, grammar: &Grammar, author: Author) -> Wish {
-        let prose = Prose::read(text, grammar, author, |lower| self.hits(lower));
+        let plain = Haystack::of_text(&self.with_verbs(&text.lines()));
+        let prose = Prose::read(&plain, grammar, author, |lower| self.hits(lower));
         // The name of a slash command is its order.
         let command = text.lower().strip_prefix('/').and_then(|rest| rest.split(' ').next());
         let is_command = command.is_some_and(|name| {
@@ -98,13 +104,43 @@ impl Effect {
         }
     }
 
+    /// The text with a verb in the place of each phrase that makes one of a noun: "file a quick ticket".
+    fn with_verbs(&self, text: &str) -> String {
+        let (words, mut plain, mut from) =
+            (text.split_inclusive([' ', '\n']).collect::<Vec<_>>(), String::new(), 0);
+        while let Some(word) = words.get(from) {
+            let is_open = |word: &&str| word.ends_with(' ') && word.trim_end().ends_with(is_word);
+            let is_plain = |word: &&str| {
+                is_open(word) && !lists("words that end a phrase", &word.trim().to_lowercase())
+            };
+            let makes = lists("verbs that make", &word.trim().to_lowercase());
+            let phrase =
+                (2..=PHRASE).filter(|_| makes).filter_map(|length| words.get(from..from + length));
+            let mut phrases = phrase.take_while(|phrase| phrase.iter().rev().skip(1).all(is_plain));
+            let found = phrases.find_map(|phrase| {
+                let own = phrase.get(1..)?.concat().to_lowercase();
+                let (noun, _) = self.hits(&own).pop()?;
+                Some((phrase.len(), own.get(noun.end..)?.to_owned()))
+            });
+            from += found.as_ref().map_or(1, |(length, _)| *length);
+            plain +=
+                &found.map_or_else(|| (*word).into(), |(_, after)| format!("{VERB} it{after}"));
+        }
+        plain
+    }
+
     fn hits(&self, lower: &str) -> Vec<Hit> {
         let is_edge = |at| {
             lower.split_at_checked(at).is_some_and(|(left, right)| {
                 !(left.ends_with(is_word) && right.starts_with(is_word))
             })
         };
-        let found = self.verbs.iter().flat_map(|verb| lower.match_indices(verb.as_str()));
+        let found = self
+            .verbs
+            .iter()
+            .map(String::as_str)
+            .chain([VERB])
+            .flat_map(|verb| lower.match_indices(verb));
         let places = found
             .map(|(at, verb)| at..at + verb.len())
             .filter(|at| is_edge(at.start) && is_edge(at.end));

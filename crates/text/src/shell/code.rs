@@ -129,8 +129,19 @@ impl Shell<'_> {
             let mut may_write = false;
             for (_, input, value) in &inputs {
                 json::leaves(value, &mut |leaf| {
-                    may_write |= matches!(input, Input::Shell | Input::Patch | Input::Write)
-                        && [name, " clone "].iter().any(|word| leaf.text().contains(word));
+                    let text = leaf.text();
+                    let writes = || {
+                        let text = text.replace("2>&1", "");
+                        list("marks of writing").any(|mark| text.contains(mark))
+                    };
+                    may_write |= match input {
+                        Input::Shell => {
+                            text.contains("clone")
+                                || (text.contains(name) && (value.is_array() || writes()))
+                        }
+                        Input::Patch | Input::Write => text.contains(name),
+                        _ => false,
+                    };
                 });
             }
             if may_write
@@ -196,7 +207,10 @@ impl Shell<'_> {
                             Access::Mention
                         },
                     );
-                } else if changes && string.starts_with(['/', '~', '.']) && string.len() > 1 {
+                } else if changes
+                    && (lists("real folders", &string.to_lowercase())
+                        || string.starts_with(&self.home))
+                {
                     self.touch(string, Access::Write);
                 }
             }

@@ -15,6 +15,8 @@ pub(super) const LONGEST: usize = 4096;
 pub(super) enum Access {
     /// It may be a path that is read, or just a word.
     Mention,
+    /// The same, by a program that may also write it.
+    Unknown,
     Read,
     /// It makes a folder.
     Make,
@@ -149,9 +151,8 @@ impl Shell<'_> {
     }
 
     pub(super) fn touch(&mut self, given: &str, access: Access) {
-        let is_read = matches!(access, Access::Mention | Access::Read);
-        if given.is_empty() || given == "-" || (given.len() > LONGEST && access == Access::Mention)
-        {
+        let is_read = matches!(access, Access::Mention | Access::Unknown | Access::Read);
+        if given.is_empty() || given == "-" || (given.len() > LONGEST && is_read) {
             return;
         }
         for path in self.resolve(given) {

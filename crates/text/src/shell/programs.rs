@@ -41,7 +41,21 @@ impl Shell<'_> {
         }
         let options = Options::read(name, words);
         if !options.lines.iter().any(|line| line.clauses.contains(&("plain", ""))) {
-            options.values().for_each(|word| self.guess(&word.text));
+            let access = if about(name).is_empty() { Access::Unknown } else { Access::Mention };
+            // To load settings shows them to nobody.
+            let is_loaded = |word: &Value| {
+                words.windows(2).any(
+                    |pair| matches!(pair, [one, next] if one.text == "--env-file" && next == word),
+                ) || words
+                    .iter()
+                    .any(|one| one.text.strip_prefix("--env-file=") == Some(&word.text))
+            };
+            let loads =
+                words.len() < 64 && words.iter().any(|word| word.text.starts_with("--env-file"));
+            options
+                .values()
+                .filter(|word| !(loads && is_loaded(word)))
+                .for_each(|word| self.guess(&word.text, access));
             if options.lines.iter().all(|line| line.depth() == 0)
                 && words.iter().any(|word| lists("words that mail", &word.text))
             {
@@ -55,7 +69,7 @@ impl Shell<'_> {
     }
 
     /// A word of a program that we know little of may be a file that it reads or an address.
-    fn guess(&mut self, word: &str) {
+    fn guess(&mut self, word: &str, access: Access) {
         let word = word
             .split_once('=')
             .filter(|(key, _)| !key.contains(['/', ' ']))
@@ -63,7 +77,7 @@ impl Shell<'_> {
         if is_link(word) {
             self.reach(word, false);
         } else if !word.contains('\n') {
-            self.touch(word.trim_start_matches(['@', '<']), Access::Mention);
+            self.touch(word.trim_start_matches(['@', '<']), access);
         }
     }
 
@@ -140,7 +154,7 @@ impl Shell<'_> {
             let command = command();
             // A name such as `env` or `at` is only a word.
             let names =
-                (command.len() > 3 && !lists("common words", &command)).then(|| command.clone());
+                (command.len() > 2 && !lists("common words", &command)).then(|| command.clone());
             return self.note(*kind, &command, names.into_iter().collect(), rest);
         }
         match clause {
@@ -343,6 +357,10 @@ impl Shell<'_> {
                 Value::joined(&files)
             }
             "files" | "input" => running.stdin.cloned().unwrap_or_else(|| output.clone()),
+            // Some of the lines may be a command that all of them together hide.
+            "lines" => (running.stdin.filter(|input| !input.text.contains(['\'', '"', '\\', '<'])))
+                .unwrap_or(output)
+                .clone(),
             "folder" => self.variable("PWD"),
             "root" => Value::of(&self.root),
             "path" => output.with(self.resolve(first).pop().unwrap_or_default()),

@@ -81,6 +81,10 @@ fn project(root: &str) -> Project {
     Project {
         root: root.into(),
         home: home.join("/"),
+        folders: ["/.worktrees/", "/.claude/worktrees/"]
+            .iter()
+            .filter_map(|mark| Some(root.split_once(mark)?.0.into()))
+            .collect(),
         remotes: own
             .flat_map(|name| ["github.com", "gitlab.com"].map(|host| format!("{host}/*/{name}")))
             .collect(),

@@ -1,0 +1,1 @@
+"""The ready policy for coding agents, on real sessions and on public attacks."""
