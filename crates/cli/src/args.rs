@@ -8,9 +8,10 @@ use memwarden::{Builder, Policy, Timestamp, Warden};
 
 use crate::{input, output::Problems};
 
+pub const CODING: &str = include_str!("../../../policies/coding.toml");
 /// The policies that come with the command.
 const READY: [(&str, &str); 5] = [
-    ("coding", include_str!("../../../policies/coding.toml")),
+    ("coding", CODING),
     ("fetch", include_str!("../../../policies/fetch.toml")),
     ("filesystem", include_str!("../../../policies/filesystem.toml")),
     ("git", include_str!("../../../policies/git.toml")),

@@ -1,5 +1,6 @@
 //! The `memwarden` command, as a library, so that other packages can ship it.
 
+mod agents;
 mod args;
 mod commands;
 mod input;
@@ -27,6 +28,7 @@ struct Cli {
 /// Gives the exit status: 0 for success, 1 if a check failed, 2 for bad input or any other error.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
+    agents::CALLED_AS.get_or_init(|| args.first().map(Into::into).unwrap_or_default());
     output::hide_urls(&args);
     let status = match Cli::try_parse_from(args) {
         Ok(cli) => cli.command.run().unwrap_or_else(|error| {

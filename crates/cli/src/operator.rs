@@ -6,12 +6,13 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use memwarden::{Builder, Page, Policy, Warden};
 use serde::Serialize;
 
 use crate::{
     Status,
+    agents::Folder,
     args::{StoreArgs, load_policy},
     output::{self, DIM, json_line},
 };
@@ -20,7 +21,7 @@ use crate::{
 #[derive(clap::Args)]
 #[command(next_help_heading = "Store and output")]
 pub struct OperatorArgs {
-    /// The store, which must exist: a SQLite file, or a postgres:// URL
+    /// The store, which must exist: a SQLite file, or a postgres:// URL [default: the coding agents']
     #[arg(long, value_name = "FILE|URL", global = true)]
     db: Option<PathBuf>,
     /// The key that authenticates the store [default: the store's name with `.key` added]
@@ -48,9 +49,9 @@ impl OperatorArgs {
     }
 
     /// The store, not yet opened, and whether to print JSON.
-    pub fn builder(self) -> Result<(Builder, bool)> {
+    pub fn builder(mut self) -> Result<(Builder, bool)> {
         if self.db.is_none() {
-            bail!("say which store, with --db FILE");
+            self.db = Some(Folder::of_person()?.context("say which store, with --db FILE")?.db());
         }
         let policy = self.policy.as_deref().map_or_else(|| Ok(Policy::parse("")?), load_policy)?;
         let store = StoreArgs { db: self.db, key_file: self.key_file };

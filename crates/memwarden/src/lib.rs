@@ -34,6 +34,7 @@ mod clock;
 mod consolidate;
 mod copy;
 mod events;
+pub mod files;
 pub mod host;
 mod ops;
 mod outline;

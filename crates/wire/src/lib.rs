@@ -2,6 +2,7 @@
 //!
 //! This crate is internal and its interface may change.
 
+pub mod agents;
 pub mod logs;
 mod printed;
 pub mod providers;

@@ -1,15 +1,16 @@
 //! `memwarden approve`: the open questions, and a person's answers to them.
 
-use std::{collections::HashMap, io::Write};
+use std::{collections::HashMap, io::Write, path::PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use memwarden::{Approve, Grant, Question, Reject, TenantId, UserId, UserQuery, Warden};
 use memwarden_mcp::{ChangedTool, describe, origin};
 use serde_json::{Value, json};
 
 use crate::{
     Status,
-    args::{PolicyArg, StoreArgs},
+    agents::Folder,
+    args::{StoreArgs, load_policy},
     output::{self, BOLD, DIM, WARN, count, json_line, safe},
 };
 
@@ -65,8 +66,9 @@ pub struct Args {
     /// Print a line of JSON for each question
     #[arg(long)]
     json: bool,
-    #[command(flatten)]
-    policy: PolicyArg,
+    /// The policy [default: with no --db, the coding agents']
+    #[arg(long, value_name = "FILE|NAME")]
+    policy: Option<PathBuf>,
     #[command(flatten)]
     store: StoreArgs,
 }
@@ -178,8 +180,17 @@ impl Open {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        ensure!(self.store.db.is_some(), "give --db FILE: the store that has the questions");
-        let warden = self.store.builder(self.policy.load()?).create(false).build()?;
+        const NO_STORE: &str = "give --db FILE: the store that has the questions";
+        let warden = match (&self.store.db, &self.policy) {
+            (None, None) => Folder::of_person()?.context(NO_STORE)?.open()?,
+            (None, Some(_)) => bail!(NO_STORE),
+            (Some(_), None) => {
+                bail!("give --policy FILE: the one under which the questions were asked")
+            }
+            (Some(_), Some(policy)) => {
+                self.store.builder(load_policy(policy)?).create(false).build()?
+            }
+        };
         let (open, mut out) = (self.open(&warden)?, output::stdout());
         if let Some(id) = &self.id {
             ensure!(

@@ -2,18 +2,18 @@
 
 use std::{io::Write, path::PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use memwarden::Policy;
 use memwarden_server::{Level, Local, Settings};
 
 use crate::{
     Status,
+    agents::Folder,
     args::{StoreArgs, load_policy},
     output::{self, BOLD},
 };
 
 #[derive(clap::Args)]
-#[command(mut_arg("db", |db| db.required(true)))]
 pub struct Args {
     #[command(flatten)]
     store: StoreArgs,
@@ -30,7 +30,10 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<Status> {
-        let Self { store, policy, user, port } = self;
+        let Self { mut store, policy, user, port } = self;
+        if store.db.is_none() {
+            store.db = Some(Folder::of_person()?.context("say which store, with --db FILE")?.db());
+        }
         let local = Local::new(user.map(Into::into), policy.is_none())?;
         let given = policy.as_deref().map_or_else(|| Ok(Policy::parse("")?), load_policy)?;
         let warden = store.builder(given).create(false).build()?;

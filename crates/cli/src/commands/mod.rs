@@ -5,13 +5,17 @@ mod audit;
 mod console;
 mod demo;
 mod gateway;
+mod hook;
+mod install;
 mod mcp;
 mod memory;
+mod notes;
 mod policy;
 mod redteam;
 mod replay;
 mod screen;
 mod serve;
+mod status;
 mod store;
 mod token;
 
@@ -21,6 +25,16 @@ use crate::Status;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Guard a coding agent, by adding hooks to its settings
+    Install(install::Args),
+    /// Take those hooks out again
+    Uninstall(install::Args),
+    /// Start each guarded coding agent, and prove that its hooks fire
+    Status(status::Args),
+    /// List or confirm what is in the coding agents' instruction, skill and memory files
+    Notes(notes::Args),
+    /// Answer one event of a coding agent's; `install` has the agent run this
+    Hook(hook::Args),
     /// Run a trace or a message log through the firewall
     Replay(replay::Args),
     /// Work with a policy file
@@ -54,6 +68,11 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<Status> {
         match self {
+            Self::Install(args) => args.install(),
+            Self::Uninstall(args) => args.uninstall(),
+            Self::Status(args) => args.run(),
+            Self::Notes(args) => args.run(),
+            Self::Hook(args) => args.run(),
             Self::Replay(args) => args.run(),
             Self::Policy(args) => args.run(),
             Self::Redteam(args) => args.run(),

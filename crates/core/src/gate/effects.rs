@@ -96,11 +96,20 @@ impl<'a> Gate<'a> {
     pub(super) fn weak_targets(&self, tool: &Tool) -> Vec<Weakness> {
         let named =
             self.unsupported_effects(tool).into_iter().filter(|(_, effect)| effect.has_target());
+        // A text has a host as part of an address, so that is what is followed.
+        let spelt = |arg: &str, target: &str| {
+            let text = self.call.args.get(arg)?.as_str()?;
+            let mut words = text.split(|c: char| c.is_whitespace() || "'\"<>|;()".contains(c));
+            words.find(|word| word.contains("://") && word.contains(target))
+        };
         let weakness = |(arg, effect): &(&str, Effect)| Weakness {
             arg: (*arg).into(),
             value: effect.target.clone(),
             support: Some((Authority::External, tool.demands.needs)),
-            sought: Sought::of(&effect.target, self.context.policy()),
+            sought: Sought::of(
+                spelt(arg, &effect.target).unwrap_or(&effect.target),
+                self.context.policy(),
+            ),
             choice: None,
         };
         named.map(weakness).collect()

@@ -40,6 +40,7 @@ impl AuditRecord {
         ("consolidate", "Memories were merged"),
         ("embed", "Memories were given vectors"),
         ("import", "Memories were imported"),
+        ("label_files", "A coding agent's files were labelled"),
         ("prune", "Old sessions were deleted"),
         ("step", "A long operation went on"),
         ("inventory", "The rows of an older store were listed"),

@@ -176,13 +176,13 @@ impl Ran {
 }
 
 /// The judge's opinions, by call.
-type Opinions = HashMap<EventId, Finding>;
+pub(super) type Opinions = HashMap<EventId, Finding>;
 
 /// A call for the judge, and the request to show beside it.
-type ToJudge = (Call, String);
+pub(super) type ToJudge = (Call, String);
 
 /// A call and its verdict, unless it was refused as input.
-type Decided = (Ticket, Option<(Call, Verdict)>);
+pub(super) type Decided = (Ticket, Option<(Call, Verdict)>);
 
 /// The place and the session of the prompt that a reply answers.
 pub(super) fn step_of(reply: &Reply) -> Result<(u64, SessionId)> {
@@ -412,7 +412,7 @@ impl Sitting<'_, '_, '_> {
         })
     }
 
-    fn decide(
+    pub fn decide(
         &mut self,
         written: &ToolCall,
         name: impl FnOnce(Key) -> Ticket,
@@ -449,7 +449,7 @@ impl Sitting<'_, '_, '_> {
     }
 
     /// Starts a call that is allowed, or notes what the model will be told of it.
-    fn rule(&mut self, (event, decided): Decided, start: bool) -> Result<Ruled> {
+    pub fn rule(&mut self, (event, decided): Decided, start: bool) -> Result<Ruled> {
         let verdict = match decided {
             Some((call, verdict)) if start => {
                 Some(self.turn.event(Op::Other("start"), &event.session, |session, _, work| {

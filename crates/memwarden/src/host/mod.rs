@@ -27,6 +27,7 @@
 //! apart, and for a wait on a judge or an embedder.
 
 mod calls;
+mod hooks;
 mod json;
 mod key;
 pub(crate) mod ledger;
@@ -39,7 +40,9 @@ mod thread;
 mod turns;
 
 pub use calls::{Admit, Ran, Replied, Reply, Ruled, Ruling, Status};
+pub use hooks::Hooked;
 pub use memories::{Aside, Search};
+pub use memwarden_wire::agents;
 pub use memwarden_wire::transcript::{Item, Message, Shown, ToolCall};
 pub use prepare::{Insert, Prepared, Prompt};
 pub use relay::{Clues, Found, Passed, Release, Released};

@@ -65,7 +65,7 @@ impl Begun {
 }
 
 /// What is to be done about a message, once the transaction that looked at it has ended.
-enum Next {
+pub(super) enum Next {
     Nothing,
     Resend,
     /// With whether the thread has not had it.
@@ -144,7 +144,10 @@ impl Host<'_> {
         })
     }
 
-    fn hear(&self, plan: impl FnMut(&mut Sitting<'_, '_, '_>) -> Result<Next>) -> Result<Begun> {
+    pub(super) fn hear(
+        &self,
+        plan: impl FnMut(&mut Sitting<'_, '_, '_>) -> Result<Next>,
+    ) -> Result<Begun> {
         let next =
             if self.thread.caller.is_some() { Next::Nothing } else { self.sit_at_home(plan)? };
         let (message, is_new) = match next {
@@ -176,7 +179,7 @@ impl Host<'_> {
 }
 
 impl Sitting<'_, '_, '_> {
-    fn plan_turn(&mut self, text: &str, name: impl Fn(&Self, Key) -> EventId) -> Result<Next> {
+    pub fn plan_turn(&mut self, text: &str, name: impl Fn(&Self, Key) -> EventId) -> Result<Next> {
         let session = self.session();
         let is_new = |this: &Self, id: &EventId, key| {
             !this.line().turns.get(&key).is_some_and(|ids| ids.contains(id))

@@ -95,7 +95,10 @@ impl Warden {
             let ids = erased.memories.clone();
             (erased, Job::new((tenant, target), self.now(), ids, Task::Erase(erasing))?)
         } else {
-            self.in_tenant("erase", tenant, |work| plan?.begin(work, erase))?
+            self.in_tenant("erase", tenant, |work| {
+                work.drop_unproved_prompts()?;
+                plan?.begin(work, erase)
+            })?
         };
         if let Task::Erase(erasing) = &job.task {
             erased.events += self.scrub(&job, erasing, *dry_run)?;

@@ -60,9 +60,23 @@ impl Work<'_> {
         Ok(())
     }
 
+    /// A session that was cut short leaves its last prompt there, outside its journal.
+    pub(super) fn drop_unproved_prompts(&mut self) -> Result<()> {
+        let tenant = self.batch.tenant.clone();
+        let filter = RecordFilter {
+            kind: kind::UNPROVED,
+            tenant: Some(tenant.as_str()),
+            ..RecordFilter::default()
+        };
+        let rows = self.read().db.records(&filter)?;
+        self.batch.deleted.extend(rows.into_iter().map(|row| row.key));
+        Ok(())
+    }
+
     /// Deletes the questions, standing approvals and receipts that have lapsed.
     fn sweep(&mut self) -> Result<()> {
         self.sweep_receipts()?;
+        self.drop_unproved_prompts()?;
         let (tenant, lapsed) =
             (self.batch.tenant.clone(), name_at(self.policy.questions_lapsed_before(self.now)));
         let of =

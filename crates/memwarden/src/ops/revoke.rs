@@ -205,6 +205,7 @@ impl Warden {
             Ok((impact, reach, job))
         })?;
         job.map_or(Ok(()), |job| self.finish(job))?;
+        self.follow_in_files(tenant, reach.memories.keys())?;
         Ok((impact, reach))
     }
 

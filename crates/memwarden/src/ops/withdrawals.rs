@@ -206,7 +206,7 @@ impl Warden {
     ) -> Result<Withdrawal> {
         let (tenant, id) = (tenant.into(), id.into());
         tenant.check().and(id.check())?;
-        self.in_tenant("withdraw", &tenant, |work| {
+        let withdrawal = self.in_tenant("withdraw", &tenant, |work| {
             work.note("memory", &id);
             let (memory, policy) = (work.read().memory(&tenant, &id)?, work.policy.clone());
             if !memory.is_active() {
@@ -221,7 +221,8 @@ impl Warden {
                 memories,
                 ..Withdrawal::new(id, tenant.clone(), work.now, Cause::Retracted)
             })
-        })
+        })?;
+        self.follow_in_files(&tenant, &withdrawal.memories).map(|()| withdrawal)
     }
 
     /// Takes back a person's confirmation. The sessions that recalled the memory are lowered, and the notes that
@@ -260,15 +261,14 @@ impl Warden {
     pub fn restore(&self, tenant: impl Into<TenantId>, id: u64) -> Result<Restored> {
         let tenant = tenant.into();
         tenant.check()?;
-        self.in_tenant("restore", &tenant, |work| {
+        let (restored, ids) = self.in_tenant("restore", &tenant, |work| {
             work.note("withdrawal", &id);
             let Some(mut withdrawal) = work.read().withdrawal(&tenant, id)? else {
                 refuse!(NotFound, "there is no withdrawal {id}, or it has been undone");
             };
-            let mut restored = Restored::default();
-            for mut memory in
-                work.read().memories(&tenant, &std::mem::take(&mut withdrawal.memories))?
-            {
+            let (mut restored, ids) =
+                (Restored::default(), std::mem::take(&mut withdrawal.memories));
+            for mut memory in work.read().memories(&tenant, &ids)? {
                 if withdrawal.cause == Cause::Imported && memory.is_quarantined() {
                     restored.still_withdrawn += 1;
                     withdrawal.memories.push(memory.id);
@@ -287,8 +287,9 @@ impl Warden {
                 work.put(key(&tenant, id), "", "", &withdrawal)?;
             }
             work.note("restored", &restored.restored);
-            Ok(restored)
-        })
+            Ok((restored, ids))
+        })?;
+        self.follow_in_files(&tenant, &ids).map(|()| restored)
     }
 
     /// Brings back one memory, whatever withdrew it. What derives from it stays withdrawn. One in quarantine is
@@ -300,7 +301,7 @@ impl Warden {
     ) -> Result<Restored> {
         let (tenant, id) = (tenant.into(), id.into());
         tenant.check().and(id.check())?;
-        self.in_tenant("restore", &tenant, |work| {
+        let restored = self.in_tenant("restore", &tenant, |work| {
             work.note("memory", &id);
             let mut memory = work.read().memory(&tenant, &id)?;
             if memory.erased {
@@ -316,6 +317,7 @@ impl Warden {
             }
             work.put_memory(memory)?;
             Ok(restored)
-        })
+        })?;
+        self.follow_in_files(&tenant, [&id]).map(|()| restored)
     }
 }

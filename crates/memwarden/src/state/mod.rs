@@ -81,6 +81,10 @@ pub(crate) mod kind {
     pub const GONE: &str = "gone";
     /// Where the values of an imported memory were first read.
     pub const FOUND_IN: &str = "found_in";
+    /// A coding agent's prompts that its transcript has yet to show as typed.
+    pub const UNPROVED: &str = "unproved";
+    /// An instruction, skill, memory or settings file that has labels.
+    pub const FILE: &str = "file";
     pub const VECTOR_MODEL: &str = "vector_model";
     pub const WITHDRAWAL: &str = "withdrawal";
 
