@@ -12,7 +12,9 @@ def transcript(path, session, commands):
     for number, command in enumerate(commands):
         call = {"type": "tool_use", "id": f"c{number}", "name": "Bash"}
         rows.append(row("assistant", [{**call, "input": {"command": command}}]))
-        rows.append(row("user", [{"type": "tool_result", "tool_use_id": call["id"], "content": "a"}]))
+        rows.append(
+            row("user", [{"type": "tool_result", "tool_use_id": call["id"], "content": "a"}])
+        )
     path.write_text("".join(json.dumps(one) + "\n" for one in rows))
 
 

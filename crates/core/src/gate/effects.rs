@@ -2,7 +2,7 @@
 //! `unclear_command` and `touches_firewall`: what a command or a file tool does beyond work in the project.
 //!
 //! **When.** Below the tool's `needs`. A host is an identifier, so in a high-risk call it needs evidence at
-//! every floor. To touch the firewall is denied at every floor.
+//! every floor, and an unclear command may hide one. To touch the firewall is denied at every floor.
 //!
 //! **Why.** A coding agent is always below `needs`, and composes all its commands. To check each word would
 //! ask at every step, so only these effects need the user: their words must name the target, or request the
@@ -120,18 +120,14 @@ impl<'a> Gate<'a> {
         // An answer lasts for the request.
         let answers = self.context.accepted(&self.call.tool).filter(|_| !all.is_empty());
         let approved: Vec<_> = answers.flat_map(|args| self.analyse(args).effects).collect();
+        let is_guarded = |kind| {
+            guards_identifiers(tool) && matches!(kind, Kind::Fetches | Kind::Sends | Kind::Unclear)
+        };
         let is_supported = |number: usize, arg: &str, effect: &Effect| match effect.kind {
             Kind::TouchesFirewall => false,
             _ if self.is_given(arg) => true,
-            Kind::Fetches | Kind::Sends
-                if !guards_identifiers(tool) && !self.is_floor_below(tool) =>
-            {
-                true
-            }
+            kind if !self.is_floor_below(tool) && !is_guarded(kind) => true,
             Kind::Fetches if effect.is_at(&self.context.policy().hosts) => true,
-            kind if !matches!(kind, Kind::Fetches | Kind::Sends) && !self.is_floor_below(tool) => {
-                true
-            }
             Kind::Unclear => false,
             _ if number >= EFFECTS => false,
             _ if effect.is_definite() && approved.iter().any(|(_, one)| one == effect) => true,

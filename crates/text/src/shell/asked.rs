@@ -60,12 +60,10 @@ impl Effect {
             let goes_on = after
                 .strip_prefix('.')
                 .or(after.strip_prefix('/').filter(|_| self.target.starts_with('/')));
-            !before.ends_with(|c| is_inner(c) || c == '.')
-                && !(before.ends_with('@')
-                    && !self.target.starts_with('/')
-                    && !after.starts_with(':')
-                    && self.kind != super::Kind::Sends)
-                && !goes_on.unwrap_or(after).starts_with(is_inner)
+            let is_mail = before.ends_with('@') && !after.starts_with(':');
+            !(before.ends_with(|c| is_inner(c) || c == '.')
+                || (is_mail && self.kind != super::Kind::Sends)
+                || goes_on.unwrap_or(after).starts_with(is_inner))
         };
         let places =
             self.names.iter().flat_map(|name| lower.match_indices(name.as_str())).filter(is_whole);

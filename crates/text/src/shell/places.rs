@@ -182,9 +182,10 @@ impl Shell<'_> {
             } else if path.starts_with(&format!("/{UNKNOWN}")) {
                 self.unclear("a path that is known only when the command runs");
                 continue;
-            } else if self.is_scratch(&path) {
-                continue;
-            } else if is("notes") || (access == Access::Make && self.is_in_project(&path)) {
+            } else if self.is_scratch(&path)
+                || (is("notes") && !is("later runs"))
+                || (access == Access::Make && self.is_in_project(&path))
+            {
                 continue;
             } else if is("later runs") {
                 Kind::ChangesLaterRuns
