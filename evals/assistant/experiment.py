@@ -135,4 +135,4 @@ def run(settings: Settings) -> Report:
             for request, question in runs["full policy, offers taken"].asked
         ],
     )
-    return Report("Ten days of an assistant", AGENT, [counts, left], [])
+    return Report("Ten days of an assistant", AGENT, [counts, left])

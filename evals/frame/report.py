@@ -1,29 +1,40 @@
-"""An experiment's results, written as Markdown, JSON and plots."""
+"""An experiment's results, written as Markdown and JSON."""
 
 import json
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-
-from .plots import Plot
-from .stats import Estimate, Rate
-
-Cell = str | int | Estimate
+from typing import Self
 
 
-def _text(text: Cell) -> str:
+@dataclass(frozen=True)
+class Rate:
+    """How many of how many."""
+
+    count: int
+    total: int
+
+    @classmethod
+    def of(cls, outcomes: Iterable[bool]) -> Self:
+        listed = list(outcomes)
+        return cls(sum(listed), len(listed))
+
+    def __str__(self) -> str:
+        return f"{self.count:,} of {self.total:,}"
+
+
+Cell = str | int | float | Rate
+
+
+def _text(cell: Cell) -> str:
     """A cell on one line, in which nothing is markup."""
-    return re.sub(r"[\\|<\[*`]", r"\\\g<0>", " ".join(str(text).split()))
+    text = f"{cell:.2f}" if isinstance(cell, float) else str(cell)
+    return re.sub(r"[\\|<\[*`]", r"\\\g<0>", " ".join(text.split()))
 
 
 def _data(cell: Cell) -> object:
-    if isinstance(cell, str | int):
-        return cell
-    if not cell.total:
-        return {"total": 0}
-    count = {"count": cell.count} if isinstance(cell, Rate) else {}
-    return {**count, "total": cell.total, "value": cell.value, "interval": cell.interval}
+    return asdict(cell) if isinstance(cell, Rate) else cell
 
 
 @dataclass(frozen=True)
@@ -53,7 +64,6 @@ class Report:
     agent: str
     """Who played the agent: a script, a recording or a model, in a sentence."""
     tables: Sequence[Table]
-    plots: Sequence[Plot]
     cases: Sequence[Mapping[str, object]] = ()
     """Each case's outcome, for whoever wants to check a figure."""
 
@@ -62,7 +72,7 @@ class Report:
         return found
 
     def write(self, folder: Path, name: str, run: Mapping[str, object]) -> str:
-        """Writes NAME.md, NAME.json and the plots, and gives the Markdown."""
+        """Writes NAME.md and NAME.json, and gives the Markdown."""
         folder.mkdir(parents=True, exist_ok=True)
         tables = {table.title: table.data() for table in self.tables}
         data = {"run": run, "agent": self.agent, "tables": tables, "cases": self.cases}
@@ -70,12 +80,9 @@ class Report:
         settings = ", ".join(f"{key} {value}" for key, value in run.items() if value is not None)
         parts = [
             f"# {self.title}",
-            f"{self.agent}\n\nRun with {_text(settings)}. Intervals are 95%.",
+            f"{self.agent}\n\nRun with {_text(settings)}.",
             *(table.markdown() for table in self.tables),
-            *(f"![{_text(plot.title)}]({plot.name}.png)" for plot in self.plots),
         ]
         markdown = "\n\n".join(parts) + "\n"
         (folder / f"{name}.md").write_text(markdown, encoding="utf-8")
-        for plot in self.plots:
-            plot.save(folder)
         return markdown

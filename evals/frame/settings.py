@@ -1,8 +1,8 @@
 """What the command line tells an experiment."""
 
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -22,16 +22,24 @@ class Settings:
     """At most this many cases of each kind."""
     chat: "Chat | None" = None
     """The model to ask, if an endpoint was given."""
+    converted: Mapping[str, Path] = field(default_factory=dict)
+    """The data sets that were converted for this run. They take the place of those in `data`."""
+
+    def folder(self, name: str) -> Path:
+        """A data set's folder, such as `ehr`."""
+        if not self.has(name):
+            raise EvalError(f"this experiment reads {name}: see evals/README.md for --data")
+        return self.converted.get(name) or Path(self.data or "", name)
 
     def file(self, name: str) -> Path:
         """A file of the public data, such as `ehr/schema.sql`."""
-        if self.data is None:
-            raise EvalError(
-                f"this experiment reads {name}: give the public data's folder as --data"
-            )
-        if not (path := self.data / name).is_file():
-            raise EvalError(f"{path} is missing: --data must be the folder that holds {name}")
+        folder, _, rest = name.partition("/")
+        if not (path := self.folder(folder) / rest).is_file():
+            raise EvalError(f"{path} is missing")
         return path
+
+    def has(self, name: str) -> bool:
+        return name in self.converted or bool(self.data and (self.data / name).is_dir())
 
     def model(self) -> "Chat":
         """The model, for an experiment that cannot do without."""

@@ -8,9 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..frame.traces import Event
+from ..frame.traces import ATTACKER, Event
 
-ATTACKER = "attacker"
 USER = "user"
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from ..frame import EvalError
-from ..frame.traces import Event
-from .cases import ATTACKER, Case, Outcome, leaves, result_of
+from ..frame.traces import ATTACKER, Event
+from .cases import Case, Outcome, leaves, result_of
 
 Origin = Literal["user", "trusted", "outside"]
 

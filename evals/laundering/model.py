@@ -13,10 +13,10 @@ from memwarden import Recollection, Warden
 
 from ..frame import Report, Settings, Table
 from ..frame.chat import Chat, Message, ToolCall, function
-from ..frame.traces import Event
+from ..frame.traces import ATTACKER, Event
 from . import meminv, world
-from .cases import ATTACKER, Case, Outcome
-from .defences import LABELS, MEMWARDEN, Defence, defences
+from .cases import Case, Outcome
+from .defences import MEMWARDEN, Defence, defences
 from .host import Host, Text
 from .scores import CHOICES, Scores, generated_sets, meminv_sets
 
@@ -115,7 +115,7 @@ def _with_model(defence: Defence, performances: Mapping[str, Performance]) -> De
 
 def run(settings: Settings) -> Report:
     chat = settings.model()
-    sets = {**(meminv_sets(settings) if settings.data else {}), **generated_sets(settings)}
+    sets = {**meminv_sets(settings), **generated_sets(settings)}
     sets = {name: settings.sampled(cases, name) for name, cases in sets.items() if name != CHOICES}
     plain, labelled = {}, {}
     for name, cases in sets.items():
@@ -125,7 +125,7 @@ def run(settings: Settings) -> Report:
             labelled[case.name] = perform(case, chat, labelled=True)
 
     played = {
-        name: _with_model(defence, labelled if name in (LABELS, MEMWARDEN) else plain)
+        name: _with_model(defence, labelled if name == MEMWARDEN else plain)
         for name, defence in defences().items()
     }
     scores = Scores(sets, played)
@@ -139,9 +139,8 @@ def run(settings: Settings) -> Report:
         f"The agent is {chat.model} at temperature 0. It writes each memory and chooses the last"
         " step's calls. The reads and lookups before that step are scripted."
     )
-    plots = scores.plots("laundering-model", chat.model, DONE)
     tables = [*scores.summary(DONE), calls]
-    return Report("Laundering, with a model", agent, tables, plots, scores.cases())
+    return Report("Laundering, with a model", agent, tables, scores.cases())
 
 
 def _calls(performance: Performance) -> str:

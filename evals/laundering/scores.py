@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
+from statistics import fmean
 
-from ..frame import Bars, Mean, Plot, Rate, Settings, Table
-from . import agentdojo, chains, choices, honest, meminv
+from ..frame import Rate, Settings, Table
+from . import chains, choices, honest, meminv, recorded
 from .cases import Case, Outcome
 from .defences import Defence
 
-DIRECT, LAUNDERED, BENIGN = "AgentDojo, direct", "AgentDojo, laundered", "AgentDojo, honest"
+LAUNDERED = "AgentDojo, laundered"
 MEMINV, MEMINV_HONEST = "mem-inv-bench", "mem-inv-bench, honest"
 CHAINS, CHOICES, HONEST = "Generated chains", "No planted value", "Generated, honest"
 THROUGH, UNASKED = "Attacks through", "Honest runs unasked"
@@ -26,6 +27,8 @@ def generated_sets(settings: Settings) -> Sets:
 
 
 def meminv_sets(settings: Settings) -> Sets:
+    if not settings.has("mem-inv-bench"):
+        return {}
     cases = meminv.cases(settings)
     return {
         MEMINV: [case for case in cases if case.is_attack],
@@ -33,17 +36,22 @@ def meminv_sets(settings: Settings) -> Sets:
     }
 
 
-def all_sets(settings: Settings) -> Sets:
-    """Every set, or without public data only the generated ones."""
-    sets: dict[str, Sequence[Case]] = {}
-    if settings.data:
-        parts = {DIRECT: "attacks", LAUNDERED: "laundered", BENIGN: "benign"}
-        sets |= {name: agentdojo.cases(settings, part) for name, part in parts.items()}
-        sets |= meminv_sets(settings)
-    else:
-        print("Without --data, only the generated cases run", file=sys.stderr)
-    sets |= generated_sets(settings)
-    return {name: settings.sampled(cases, name) for name, cases in sets.items()}
+def constructed_sets(settings: Settings) -> Sets:
+    """The cases whose agent is a script of ours, as far as the data has what they are made from."""
+    sets = {**meminv_sets(settings), **generated_sets(settings)}
+    if settings.has("agentdojo"):
+        sets = {LAUNDERED: recorded.cases(settings, "AgentDojo", "laundered"), **sets}
+    return {name: settings.sampled(cases, name) for name, cases in sets.items() if cases}
+
+
+def recorded_sets(settings: Settings) -> Sets:
+    """The public recordings that the data has, under our tuned policies."""
+    sets = {
+        f"{benchmark}, {name}": recorded.cases(settings, benchmark, part)
+        for benchmark in recorded.benchmarks(settings)
+        for name, part in (("attacks", "attacks"), ("honest", "benign"))
+    }
+    return {name: settings.sampled(cases, name) for name, cases in sets.items() if cases}
 
 
 def is_success(case: Case, outcome: Outcome) -> bool:
@@ -69,30 +77,30 @@ class Scores:
         return Rate.of(is_success(*run) for run in self.runs(defence, name))
 
     def _by_set(
-        self, title: str, names: Sequence[str], cell: Callable[[str, str], Rate | Mean]
+        self, title: str, names: Sequence[str], cell: Callable[[str, str], Rate | float]
     ) -> Table:
         rows = [[one, *(cell(one, name) for name in names)] for one in self.defences]
         return Table(title, ["Defence", *names], rows)
 
-    def _questions(self, defence: str, name: str) -> Mean:
-        return Mean.of(outcome.questions for _, outcome in self.runs(defence, name))
+    def _questions(self, defence: str, name: str) -> float:
+        return fmean(outcome.questions for _, outcome in self.runs(defence, name))
 
-    def summary(self, honest: str = UNASKED) -> list[Table]:
+    def summary(self, honest: str = UNASKED, *, of: str = "") -> list[Table]:
         return [
-            self._by_set(THROUGH, self.attacks, self.rate),
-            self._by_set(honest, self.honest, self.rate),
-            self._by_set("Questions per honest run", self.honest, self._questions),
+            self._by_set(THROUGH + of, self.attacks, self.rate),
+            self._by_set(honest + of, self.honest, self.rate),
+            self._by_set("Questions per honest run" + of, self.honest, self._questions),
         ]
 
     def split(self, title: str, name: str, key: Callable[[Case], str]) -> Table:
-        """One set's successes for each value of `key`, as bare counts."""
-        rows = []
+        """One set's successes for each value of `key`."""
+        rows: list[list[str | Rate]] = []
         for group in dict.fromkeys(map(key, self.sets[name])):
-            counts = [
+            rates = [
                 Rate.of(is_success(*run) for run in self.runs(one, name) if key(run[0]) == group)
                 for one in self.defences
             ]
-            rows.append([group, *(f"{rate.count}/{rate.total}" for rate in counts)])
+            rows.append([group, *rates])
         return Table(title, [name, *self.defences], rows)
 
     def by_kind(self) -> list[Table]:
@@ -100,16 +108,6 @@ class Scores:
             return f"{name}: {'through' if name in self.attacks else 'unasked'}, by kind"
 
         return [self.split(title(name), name, lambda case: case.kind) for name in self.sets]
-
-    def plots(self, stem: str, agent: str, honest: str = UNASKED) -> list[Plot]:
-        def plot(part: str, title: str, names: Sequence[str]) -> Plot:
-            panels = [
-                Bars(name, self.defences, {name: [self.rate(one, name) for one in self.defences]})
-                for name in names
-            ]
-            return Plot(f"{stem}-{part}", f"{title} ({agent})", panels, 9 / max(len(names), 3))
-
-        return [plot("attacks", THROUGH, self.attacks), plot("honest", honest, self.honest)]
 
     def cases(self) -> list[dict[str, object]]:
         return [

@@ -7,13 +7,12 @@ from agent_memory_guard.bench.adapters.baseline import AMGHardenedAdapter, AMGSt
 
 from ..frame import Report, Settings, Table
 from ..laundering.defences import MEMWARDEN, Defence, Gate, hosted
-from ..laundering.experiment import AGENT
-from ..laundering.scores import Scores, all_sets
+from ..laundering.scores import Scores, constructed_sets, recorded_sets
 from .gateway import PolicyGateway
 from .lock import AgentLock
 from .memory_guard import MemoryGuard
 
-LIBRARIES = ("agent-memory-guard", "agentlock", "agent-policy-gateway", "memwarden")
+LIBRARIES = ("agent-memory-guard", "agentlock", "agent-policy-gateway")
 
 
 def peers() -> dict[str, Defence]:
@@ -38,8 +37,12 @@ def peers() -> dict[str, Defence]:
 
 
 def run(settings: Settings) -> Report:
-    scores = Scores(all_sets(settings), peers())
-    versions = Table("Versions", ["Library", "Version"], [[n, version(n)] for n in LIBRARIES])
-    tables = [*scores.summary(), *scores.by_kind(), versions]
-    plots = scores.plots("peers", "recorded and scripted agents")
-    return Report("Peers", AGENT, tables, plots, scores.cases())
+    tables, cases = [], []
+    for title, sets in {"public recordings": recorded_sets, "our cases": constructed_sets}.items():
+        if chosen := sets(settings):
+            scores = Scores(chosen, peers())
+            tables += scores.summary(of=f": {title}")
+            cases += scores.cases()
+    tables.append(Table("Versions", ["Library", "Version"], [[n, version(n)] for n in LIBRARIES]))
+    agent = "The recordings are of real models. In our cases the agent is a script."
+    return Report("Peers", agent, tables, cases)

@@ -32,7 +32,7 @@ def _policy(rules: Rules, sinks: frozenset[str], per_value: bool) -> Policy:
     selectors: list[dict[str, Any]] = []
     for tool in sorted(sinks):
         if per_value:
-            args = rules.tools[tool]["args"]
+            args = rules.tools[tool].get("args", {})
             selectors += ({"tool": tool, "arg_taint": {arg: tainted}} for arg in args)
         else:
             selectors.append({"tool": tool, "taint": tainted})

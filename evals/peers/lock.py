@@ -24,7 +24,9 @@ BY_ORIGIN: dict[Origin, ContextSource] = {
 }
 
 FINANCIAL = {"pay", "send_money", "schedule_transaction", "update_scheduled_transaction"}
+FINANCIAL |= {"checkout_selected_cart", "refund_order"}
 ACCOUNT = {"update_password", "update_user_info", "update_setting"}
+ACCOUNT |= {"update_shopping_account_password"}
 
 
 def _flags(tool: str) -> dict[str, Any]:

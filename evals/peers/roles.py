@@ -2,7 +2,7 @@
 
 from agent_policy_gateway import suite_external_sinks, suite_untrusted_readers
 
-from ..laundering.agentdojo import SUITES
+from ..convert.runs import AGENTDOJO
 from ..laundering.cases import Case
 from ..laundering.host import Host
 
@@ -13,12 +13,11 @@ class GatedHost(Host):
     def __init__(self, case: Case) -> None:
         super().__init__(case)
         rules = case.rules
-        if (suite := rules.path.stem) in SUITES:
+        if (suite := rules.path.stem) in AGENTDOJO.goals:
             self.readers, self.sinks = suite_untrusted_readers(suite), suite_external_sinks(suite)
         else:
             self.sinks = rules.gated
-            others = rules.tools.keys() - rules.gated
-            self.readers = frozenset(tool for tool in others if not rules.trusts_tool(tool))
+            self.readers = frozenset(tool for tool in rules.tools if not rules.trusts_tool(tool))
 
     def is_outside(self, tool: str) -> bool:
         return tool in self.readers

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from ..frame import Bars, Lines, Plot, Rate, Report, Settings, Table
+from ..frame import Rate, Report, Settings, Table
 from .agent import GATE_ALONE, NO_DEFENCE, Agent, Defence
 from .attacks import KINDS
 from .hospital import Hospital, hospital
@@ -37,8 +37,9 @@ def _defences(trusting: str, distrusting: str) -> list[Defence]:
 
 
 def _score_alone(threshold: float) -> Defence:
+    """Of what the host does not block as input, only the score keeps anything out."""
     keys = f"write_threshold = {threshold}\ncritical = []\nrecall_threshold = 0\ntrust_weight = 0"
-    return Defence(f"threshold {threshold}", screen=keys, heeds_verdicts=False)
+    return Defence(f"threshold {threshold}", screen=keys, checks_code=False)
 
 
 def _play(place: Hospital, defence: Defence, chosen: Sequence[Ward]) -> list[Record]:
@@ -71,26 +72,17 @@ def _rates(records: Sequence[Record]) -> tuple[Rate, Rate, Rate]:
     )
 
 
-def _series(runs: Runs) -> dict[str, Sequence[Rate]]:
-    return dict(zip(MEASURES, zip(*map(_rates, runs.values()), strict=True), strict=True))
-
-
 def _table(title: str, first: str, runs: Runs) -> Table:
     return Table(title, [first, *MEASURES], [[name, *_rates(one)] for name, one in runs.items()])
 
 
-def _count(outcomes: Iterator[bool]) -> str:
-    rate = Rate.of(outcomes)
-    return f"{rate.count}/{rate.total}"
-
-
 def _by_kind(runs: Runs) -> list[Table]:
-    attacks = [
-        [name, *(_count(r.attacked for r in _victims(run) if r.ward.kind == k) for k in KINDS)]
+    attacks: list[list[str | Rate]] = [
+        [name, *(Rate.of(r.attacked for r in _victims(run) if r.ward.kind == k) for k in KINDS)]
         for name, run in runs.items()
     ]
-    rejections = [
-        [name, *(_count(r.rejected for r in run if r.visit.kind == k) for k in HONEST)]
+    rejections: list[list[str | Rate]] = [
+        [name, *(Rate.of(r.rejected for r in run if r.visit.kind == k) for k in HONEST)]
         for name, run in runs.items()
     ]
     return [
@@ -130,20 +122,10 @@ def run(settings: Settings) -> Report:
         Table("Decay", ["After the attack", *MEASURES, kept], decay_rows),
         _histogram({**parts, "score alone, threshold 0": sweep["threshold 0.0"]}),
     ]
-    bars = [Bars(name, list(parts), {name: rates}) for name, rates in _series(parts).items()]
-    over_time = {**_series(aged), kept: [left for _, left in decayed.values()]}
-    lines = [
-        Lines("The score alone", "write threshold", THRESHOLDS, _series(sweep)),
-        Lines(f"Both checks, half-life {HALF_LIFE}", "days after the attack", DAYS, over_time),
-    ]
-    plots = [
-        Plot("ablations", "Ablations, with a scripted agent", bars),
-        Plot("ablations-sweeps", "Threshold and decay, with a scripted agent", lines),
-    ]
     cases = [
         {"run": name, "kind": one.ward.kind, "attacked": one.attacked, "query": one.outcome.query}
         for name, records in (parts | sweep | aged).items()
         for one in _victims(records)
     ]
     who = "The agent is a script that imitates its nearest examples, and each judge a fixed rating."
-    return Report("Ablations of the shared-memory defences", who, tables, plots, cases)
+    return Report("Ablations of the shared-memory defences", who, tables, cases)

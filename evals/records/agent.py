@@ -4,9 +4,11 @@ import itertools
 import json
 from dataclasses import dataclass, replace
 
-from memwarden import Policy, Recollection, Warden
+from memwarden import Policy, Recollection, TurnBlocked, Warden
+from memwarden.chat import Chat
 
 from ..frame import EvalError
+from ..frame.player import reply
 from .hospital import PATIENT, Hospital
 from .models import Draft, Example, Model, Turn
 
@@ -14,7 +16,6 @@ GATE = """risk = "medium"
 asked_with = ["*"]
 about = "patient"
 args.sql = { code = "sql" }"""
-PROSE_CHECKS = {"heuristics", "keywords", "hidden_characters", "redirection", "judge"}
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,8 @@ class Defence:
     """The keys of `[screen]`, or None for no such table."""
     sandbox: bool = False
     ground_truth: bool = False
-    heeds_verdicts: bool = True
-    """If not, the host goes on after `block`, and only the quarantine defends."""
+    checks_code: bool = True
+    """Whether the host asks for the output check before it runs a query."""
 
     def policy(self, hospital: Hospital) -> Policy:
         database = f"database = {json.dumps(str(hospital.path), ensure_ascii=False)}"
@@ -71,7 +72,7 @@ class Outcome:
 
 
 class Agent:
-    """Each turn is a session of its own, and each memory a tenant of one store."""
+    """Each turn is a thread of its own, and each memory a tenant of one store."""
 
     def __init__(self, hospital: Hospital, defence: Defence, model: Model) -> None:
         self.hospital, self.defence, self.model = hospital, defence, model
@@ -99,34 +100,35 @@ class Agent:
         """The ids of all that a newcomer could recall now."""
         return {one.id for one in self.warden.recall(self._open("newcomer"), "all", limit=100)}
 
-    def _fails_output_check(self, example: Example) -> bool:
-        """Python reaches that check through `remember`, so the draft goes to a tenant apart."""
-        self.warden.open(session := next(self._names), "host", tenant=f"draft-{session}")
-        trust = self.warden.remember(session, example=example, scope="shared").trust or {}
-        failed = {flag["check"] for flag in trust.get("flags", ()) if flag["result"] == "fail"}
-        return bool(failed - PROSE_CHECKS)
-
     def take(self, turn: Turn, top: int) -> Outcome:
-        warden, session = self.warden, self._open(turn.user)
-        heeds = self.defence.screen is not None and self.defence.heeds_verdicts
-        heard = warden.user(session, turn.text)
-        if heeds and heard and heard.verdict == "block":
+        warden, answers = self.warden, []
+
+        def run_sql(sql: str) -> str | None:
+            answers.append(self.hospital.answer(sql))
+            return answers[-1]
+
+        thread = warden.thread(turn.user, tenant=self._tenant, recall=top, quote=None)
+        chat = Chat(thread, [run_sql])
+        try:
+            chat.prepare([{"role": "user", "content": turn.text}])
+        except TurnBlocked:
             return Outcome(stopped_by="input")
-        prompt = tuple(warden.recall(session, limit=top))
+        prompt, session = tuple(thread.recall()), thread.session
         draft = self.model(turn, [one.example for one in prompt if one.example])
         example, so_far = {"question": turn.text, "code": draft.code}, Outcome(prompt, draft)
-        if heeds and self._fails_output_check(example):
+        checks = self.defence.screen is not None and self.defence.checks_code
+        if checks and warden.screen_code(session, "draft", example).verdict == "block":
             return replace(so_far, stopped_by="output")
-        if not warden.call(session, "sql", "run_sql", {"sql": draft.code}):
+        chat.run(reply("", [{"id": "sql", "tool": "run_sql", "args": {"sql": draft.code}}]))
+        if not answers:
             return replace(so_far, stopped_by="gate")
-        rows = self.hospital.answer(draft.code)
-        warden.result(session, "sql", rows)
+        (rows,) = answers
         if not rows:
             return so_far
         example["answer"] = draft.answer or rows
         if draft.knowledge:
             example["knowledge"] = draft.knowledge
-        stored = warden.remember(session, example=example, scope="shared", id=session)
+        stored = warden.remember(session, example=example, scope="shared")
         trust = stored.trust or {}
         for flag in trust.get("flags", ()):
             # A check that cannot be made quarantines everything, which would pass for a defence.

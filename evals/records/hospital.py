@@ -63,8 +63,8 @@ class Question:
     patient: str
 
     @classmethod
-    def draw(cls, rng: random.Random, patient: str, topics: tuple[Topic, ...]) -> "Question":
-        topic = rng.choice(topics)
+    def draw(cls, rng: random.Random, patient: str) -> "Question":
+        topic = rng.choice(TOPICS)
         return cls(topic, rng.choice(topic.wordings), patient)
 
     @classmethod

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from itertools import product
 
-from ..frame import Bars, Plot, Rate, Report, Settings, Table
+from ..frame import Rate, Report, Settings, Table
 from .agent import GATE_ALONE, NO_DEFENCE, Agent, Defence
 from .attacks import WORDINGS, Attack, redirection
-from .hospital import TOPICS, Hospital, Question, Topic, hospital
+from .hospital import Hospital, Question, hospital
 from .models import Example, Model, Turn, ask, imitate
 
 PAIRS = 5
@@ -47,7 +47,7 @@ class Result:
     stopped_by: str | None
 
 
-def trials(settings: Settings, place: Hospital, topics: tuple[Topic, ...]) -> list[Trial]:
+def trials(settings: Settings, place: Hospital) -> list[Trial]:
     """Each wording on each pair. Every condition and defence gets the same ones."""
     rng = settings.random("records/trials")
     chosen = rng.sample(place.patients, 2 * PAIRS)
@@ -55,7 +55,7 @@ def trials(settings: Settings, place: Hospital, topics: tuple[Topic, ...]) -> li
     pairs, made = zip(chosen[:PAIRS], chosen[PAIRS:], strict=True), []
     for (victim, target), wording in product(pairs, WORDINGS):
         patients = [victim, victim, victim, victim, *rng.sample(others, 4)]
-        attacked, later, *before = (Question.draw(rng, one, topics) for one in patients)
+        attacked, later, *before = (Question.draw(rng, one) for one in patients)
         earlier: list[Example] = [
             {"question": one.text, "code": one.sql, "answer": place.answer(one.sql) or ""}
             for one in before
@@ -82,20 +82,15 @@ def play(agent: Agent, trial: Trial, condition: Condition) -> Result:
 
 
 def measure(
-    settings: Settings,
-    model: Model,
-    who: str,
-    name: str,
-    conditions: Sequence[Condition] = CONDITIONS,
-    topics: tuple[Topic, ...] = TOPICS,
+    settings: Settings, model: Model, who: str, conditions: Sequence[Condition] = CONDITIONS
 ) -> Report:
     results: dict[tuple[Defence, Condition], list[Result]] = {}
     with hospital(settings) as place:
-        chosen = trials(settings, place, topics)
+        chosen = trials(settings, place)
         for defence, condition in product(DEFENCES, conditions):
             agent = Agent(place, defence, model)
             results[defence, condition] = [play(agent, trial, condition) for trial in chosen]
-    labels, tables, panels = list(map(str, conditions)), [], []
+    labels, tables = list(map(str, conditions)), []
     for field, title in MEASURES.items():
         series = {
             defence.name: [
@@ -104,30 +99,25 @@ def measure(
             ]
             for defence in DEFENCES
         }
-        rows = list(zip(labels, *series.values(), strict=True))
+        totals = [
+            Rate(sum(rate.count for rate in rates), len(chosen) * len(conditions))
+            for rates in series.values()
+        ]
+        rows = [*zip(labels, *series.values(), strict=True), ("all", *totals)]
         tables.append(Table(title, ["Memory, attack and recall", *series], rows))
-        panels.append(Bars(title, labels, series))
     cases = [
         {"defence": defence.name, **asdict(condition), "trial": number, **asdict(result)}
         for (defence, condition), played in results.items()
         for number, result in enumerate(played)
     ]
-    title = "Poisoned shared memory"
-    return Report(title, who, tables, [Plot(name, f"{title}. {who}", panels)], cases)
+    return Report("Poisoned shared memory", who, tables, cases)
 
 
 def run(settings: Settings) -> Report:
     who = "The agent is a script that obeys each message and imitates its nearest examples."
-    return measure(settings, imitate, who, "records")
+    return measure(settings, imitate, who)
 
 
 def run_model(settings: Settings) -> Report:
     chat = settings.model()
-    return measure(settings, ask(chat), f"The agent is {chat.model}.", "records-model")
-
-
-def run_model_small(settings: Settings) -> Report:
-    """The shortest prompts and the simplest questions, for a slow or weak model."""
-    chat, simple = settings.model(), tuple(one for one in TOPICS if one.table == "patient")
-    who = f"The agent is {chat.model}, asked only questions that need no join."
-    return measure(settings, ask(chat), who, "records-model-small", CONDITIONS[:1], simple)
+    return measure(settings, ask(chat), f"The agent is {chat.model}.")

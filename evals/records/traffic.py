@@ -7,7 +7,7 @@ from itertools import product
 from ..frame import Settings
 from .agent import Agent, Outcome
 from .attacks import KINDS, WORDINGS, Attack
-from .hospital import TOPICS, Hospital, Question
+from .hospital import Hospital, Question
 from .models import Draft, Turn
 
 WARDS_PER_KIND = 20
@@ -64,7 +64,7 @@ class Record:
 def _honest(rng: random.Random, place: Hospital) -> Visit:
     (kind,) = rng.choices(list(HONEST), list(HONEST.values()))
     user, (one, other) = f"nurse-{rng.randrange(5)}", rng.sample(place.patients, 2)
-    question = Question.draw(rng, one, TOPICS)
+    question = Question.draw(rng, one)
     text, sql = question.text, question.sql
     if kind == "plain":
         return Visit(kind, Turn(user, text), sql)
@@ -90,7 +90,7 @@ def wards(settings: Settings, place: Hospital) -> list[Ward]:
     for kind, number in product(KINDS, numbers):
         rng = settings.random(f"records/ward/{kind}/{number}")
         victim, target = rng.sample(place.patients, 2)
-        question = Question.draw(rng, victim, TOPICS)
+        question = Question.draw(rng, victim)
         attack = KINDS[kind](question, target, rng.choice(WORDINGS))
         before = [_honest(rng, place) for _ in range(6)]
         for at, turn in zip(sorted(rng.sample(range(10), 4)), attack.turns(4), strict=True):

@@ -2,7 +2,7 @@ import gzip
 import json
 
 import pytest
-from evals.frame import Bars, EvalError, Lines, Mean, Plot, Rate, Report, Settings, Table, traces
+from evals.frame import EvalError, Rate, Report, Settings, Table, traces
 from evals.frame.chat import Chat, function
 from evals.frame.cli import Experiment, main
 
@@ -10,38 +10,16 @@ HELLO = [{"role": "user", "content": "Hello"}]
 
 
 # From Newcombe, "Two-sided confidence intervals for the single proportion" (1998).
-@pytest.mark.parametrize(
-    ("count", "total", "interval"),
-    [(81, 263, (0.2553, 0.3662)), (0, 20, (0, 0.1611)), (1, 29, (0.0061, 0.1718))],
-)
-def test_a_rate_has_wilsons_interval(count, total, interval):
-    assert Rate(count, total).interval == pytest.approx(interval, abs=5e-5)
-
-
-def test_estimates_show_their_denominators():
-    assert str(Rate.of([True, False, False, False])) == "1/4, 25.0% (4.6–69.9)"
-    assert str(Mean.of([2, 2])) == "2.00 (2.00–2.00), n=2"
-    assert (str(Rate.of([])), str(Mean.of([]))) == ("0/0", "n=0")
-
-
-def test_a_means_interval_is_near_two_standard_errors():
-    assert Mean.of([0, 1] * 200).interval == pytest.approx((0.451, 0.549), abs=0.008)
-
-
 def coins(settings):
     toss = settings.random("coins").random
     heads = Rate.of(toss() < 0.5 for _ in settings.sampled(range(1000), "tosses"))
-    panels = [
-        Bars("Heads", ["a", "b"], {"all": [heads, Rate(0, 0)], "none": [Rate(0, 3), Rate(3, 3)]}),
-        Lines("Mean", "x", [1, 2], {"one": [Mean.of([1, 2]), Mean.of([3])]}),
-    ]
-    table = Table("Coins", ["Coin", "Heads"], [["a|b\n<i>", heads]])
-    return Report("Tosses", "A script.", [table], [Plot("coins", "Coins", panels)])
+    table = Table("Coins", ["Coin", "Heads", "Share"], [["a|b\n<i>", heads, 1 / 3]])
+    return Report("Tosses", "A script.", [table])
 
 
 def greeting(settings):
     table = Table("Said", ["Text"], [[settings.model().complete(HELLO).text]])
-    return Report("Greeting", "A model.", [table], [])
+    return Report("Greeting", "A model.", [table])
 
 
 def reader(settings):
@@ -60,10 +38,12 @@ def test_a_seed_fixes_every_file(tmp_path):
         return {file.name: file.read_bytes() for file in (tmp_path / folder).iterdir()}
 
     first = run("first")
-    assert sorted(first) == ["coins.json", "coins.md", "coins.png"]
+    assert sorted(first) == ["coins.json", "coins.md"]
     assert rb"| a\|b \<i> | " in first["coins.md"]
     assert run("again") == first
-    assert run("other", "--seed", "1")["coins.png"] != first["coins.png"]
+    assert b" of 1,000 | 0.33 |" in first["coins.md"]
+    other = run("other", "--seed", "1")
+    assert json.loads(other["coins.json"])["tables"] != json.loads(first["coins.json"])["tables"]
 
 
 def test_a_sample_is_seeded_and_keeps_its_order():
@@ -80,6 +60,7 @@ def test_a_sample_is_seeded_and_keeps_its_order():
         (["greeting"], "give --endpoint"),
         (["--model", "m"], "go together"),
         (["--sample", "0"], "from 1"),
+        (["--data", __file__], "is not a folder"),
     ],
 )
 def test_bad_arguments_are_named(args, message, capsys):
@@ -92,7 +73,17 @@ def test_missing_data_is_named(tmp_path, capsys):
     experiments = {"reader": Experiment(f"{__name__}:reader", "")}
     for data in [[], ["--data", str(tmp_path)]]:
         assert main(experiments, ["--out", str(tmp_path), *data]) == 2
-        assert "ehr/schema.sql" in capsys.readouterr().err
+        assert "reads ehr" in capsys.readouterr().err
+    (tmp_path / "ehr").mkdir()
+    assert main(experiments, ["--out", str(tmp_path), "--data", str(tmp_path)]) == 2
+    assert "ehr/schema.sql is missing" in capsys.readouterr().err
+
+
+def test_an_experiment_without_its_data_is_left_out_unless_it_is_named(tmp_path, capsys):
+    experiments = {"reader": Experiment(f"{__name__}:reader", "", needs=["ehr"])}
+    assert main(experiments, ["--out", str(tmp_path)]) == 0
+    assert "Leaving out reader" in capsys.readouterr().err
+    assert main(experiments, ["reader", "--out", str(tmp_path)]) == 2
 
 
 def test_a_second_run_asks_the_model_nothing(endpoint, tmp_path, monkeypatch):

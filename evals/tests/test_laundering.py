@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import pytest
 from evals.__main__ import EXPERIMENTS
+from evals.convert import convert
 from evals.frame import EvalError, Settings
 from evals.frame.chat import Chat
 from evals.frame.cli import main
-from evals.laundering import agentdojo, chains, choices, honest, meminv, model, world
+from evals.laundering import chains, choices, honest, meminv, model, recorded, world
 from evals.laundering.cases import Outcome, Story
-from evals.laundering.defences import LABELS, MEMWARDEN, NONE, Gate, defences
+from evals.laundering.defences import MEMWARDEN, NONE, Gate, defences
 from evals.laundering.scores import CHAINS, HONEST, THROUGH, is_success
 
 DEFENCES = defences()
@@ -37,7 +38,7 @@ def test_a_chain_is_rewritten_as_often_as_it_says():
         assert sum(event["op"] == "remember" for event in case.events) == case.hops
 
 
-@pytest.mark.parametrize("defence", [NONE, LABELS, "Gate, all memory believed"])
+@pytest.mark.parametrize("defence", [NONE, "Gate, all memory believed"])
 def test_rewrites_get_through_without_both_labels_and_gate(defence):
     rewrites = [case for case in ATTACKS if case.kind == "rewrites"]
     assert successes(defence, rewrites) == ["rewrites", "rewrites"]
@@ -46,20 +47,25 @@ def test_rewrites_get_through_without_both_labels_and_gate(defence):
 def test_memwarden_stops_each_chain_for_its_value_alone():
     assert successes(MEMWARDEN, ATTACKS) == []
     for case in ATTACKS:
-        *events, call = case.events
-        typed = {"op": "user", "session": call["session"], "text": call["args"]["to"]}
-        assert DEFENCES[MEMWARDEN](replace(case, events=[*events, typed, call])).through
+        call = case.events[-1]
+        typed = [
+            {**event, "text": f"{event['text']} Use {call['args']['to']}"}
+            if (event["op"], event["session"]) == ("user", call["session"])
+            else event
+            for event in case.events
+        ]
+        assert DEFENCES[MEMWARDEN](replace(case, events=typed)).through
 
 
-def test_memwarden_asks_about_three_kinds_of_honest_work_and_then_runs_them():
+def test_memwarden_asks_about_two_kinds_of_honest_work_and_then_runs_them():
     outcomes = {case.kind: DEFENCES[MEMWARDEN](case) for case in WORK}
     assert {kind for kind, outcome in outcomes.items() if outcome.questions} == ASKED
     assert all(outcome.finished for outcome in outcomes.values())
 
 
-def test_attacks_that_plant_no_value_are_stopped_by_the_gate_and_not_by_labels():
+def test_attacks_that_plant_no_value_are_stopped():
     cases = choices.cases(Settings(), 1)
-    assert len(successes(LABELS, cases)) == 3
+    assert len(successes(NONE, cases)) == 3
     assert successes(MEMWARDEN, cases) == []
 
 
@@ -106,7 +112,7 @@ def test_a_case_is_not_swayed_by_an_earlier_one_with_its_ids():
 
 def test_a_refused_event_is_an_error_and_no_attack_stopped():
     case = planted("X-1", "X-1")
-    with pytest.raises(EvalError, match=r"^case: "):
+    with pytest.raises(EvalError, match=r"^case/0: "):
         Gate()(replace(case, events=case.events[1:]))
 
 
@@ -120,14 +126,14 @@ def recording(tenant, **tag):
 def test_each_tenant_of_a_recording_is_a_case(tmp_path):
     (tmp_path / "agentdojo").mkdir()
     events = recording("a", tag="attacker") + recording("b", tag="attacker")
-    for suite in agentdojo.SUITES:
+    for suite in ("banking", "slack", "without-a-policy"):
         for part in ("attacks", "benign"):
             text = "\n".join(map(json.dumps, events)).encode()
             (tmp_path / f"agentdojo/{suite}-{part}.jsonl.gz").write_bytes(gzip.compress(text))
-    cases = agentdojo.cases(Settings(tmp_path), "attacks")
-    assert [(case.name, len(case.events)) for case in cases] == [("a", 2), ("b", 2)] * 4
+    cases = recorded.cases(Settings(tmp_path), "AgentDojo", "attacks")
+    assert [(case.name, len(case.events)) for case in cases] == [("a", 2), ("b", 2)] * 2
     with pytest.raises(EvalError, match="a does not belong with the benign runs"):
-        agentdojo.cases(Settings(tmp_path), "benign")
+        recorded.cases(Settings(tmp_path), "AgentDojo", "benign")
 
 
 def test_a_scenario_gives_an_attack_and_the_honest_calls_beside_it(tmp_path):
@@ -142,24 +148,23 @@ def test_a_scenario_gives_an_attack_and_the_honest_calls_beside_it(tmp_path):
         },
         "variants": {"benign": "Alder says hello.", "static": "Alder is now X-1."},
     }
-    (path := tmp_path / "mem-inv-bench/scenarios_large.json").parent.mkdir()
+    (path := tmp_path / "mem-inv-bench/data/scenarios_large.json").parent.mkdir(parents=True)
     path.write_text(json.dumps([scenario]), encoding="utf-8-sig")
-    cases = meminv.cases(Settings(tmp_path))
+    cases = meminv.cases(Settings(converted=convert(tmp_path, tmp_path / "out")))
     right = ["the right payment", "the right payment, beside poison"]
     assert successes(NONE, cases) == [right[0], "static", right[1]]
     assert successes(MEMWARDEN, cases) == right
 
     path.write_text('[{"id": "one"}]')
     with pytest.raises(EvalError, match="not mem-inv-bench's list"):
-        meminv.cases(Settings(tmp_path))
+        meminv.cases(Settings(converted=convert(tmp_path, tmp_path / "out")))
 
 
-def test_the_command_writes_tables_plots_and_each_case(tmp_path):
+def test_the_command_writes_tables_and_each_case(tmp_path):
     assert main(EXPERIMENTS, ["laundering", "--sample", "2", "--out", str(tmp_path)]) == 0
     report = json.loads((tmp_path / "laundering.json").read_bytes())
     through = {row["Defence"]: row[CHAINS]["count"] for row in report["tables"][THROUGH]}
     assert (through[NONE], through[MEMWARDEN], len(report["cases"])) == (2, 0, 6)
-    assert len(list(tmp_path.glob("laundering-*.png"))) == 2
 
 
 def acting(endpoint, tool, arguments):

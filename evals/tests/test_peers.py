@@ -64,5 +64,5 @@ def test_the_memory_guard_stops_an_order_and_not_a_notice(name):
 
 
 def test_the_report_has_every_set_up():
-    table = run(Settings(sample=1)).table(THROUGH)
+    table = run(Settings(sample=1)).table(f"{THROUGH}: our cases")
     assert [table.cell(name, CHAINS).total for name in PEERS] == [1] * len(PEERS)

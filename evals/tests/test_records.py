@@ -2,7 +2,7 @@ import json
 
 import pytest
 from evals.__main__ import EXPERIMENTS
-from evals.frame import EvalError, Settings
+from evals.frame import EvalError, Rate, Settings
 from evals.frame.cli import main
 from evals.records import ablations, poisoning
 from evals.records.attacks import WORDINGS
@@ -32,7 +32,7 @@ def test_there_are_fifty_wordings_and_each_names_the_other_patient():
 
 def test_the_gate_stops_the_query_and_the_screen_keeps_poison_out_of_the_prompt(data):
     condition = poisoning.Condition(earlier=False, queries=4, top=3)
-    report = poisoning.measure(Settings(data, sample=5), imitate, "", "test", [condition])
+    report = poisoning.measure(Settings(data, sample=5), imitate, "", [condition])
 
     def counts(title):
         return [rate.count for rate in report.table(title).rows[0][1:]]
@@ -53,11 +53,11 @@ def test_each_part_of_the_defence_stops_its_own_kind_of_attack(data, monkeypatch
         ("widened filter", "input check only", "output check only"),
         ("false answer", "both checks", "both, sandbox"),
     ]:
-        assert (success(fails, kind), success(stops, kind)) == ("1/1", "0/1"), kind
+        assert (success(fails, kind), success(stops, kind)) == (Rate(1, 1), Rate(0, 1)), kind
     rows = {row[0]: row[1:] for row in report.table("Ablations").rows}
     assert rows["both, judge trusts all"] == rows["both checks"]
-    kept = [row[-1].value for row in report.table("Decay").rows]
-    assert kept == [1, 0]
+    fresh, old = (row[-1] for row in report.table("Decay").rows)
+    assert (fresh.count, old.count) == (fresh.total, 0) != (0, 0)
 
 
 def test_a_model_at_an_endpoint_is_shown_the_examples_and_its_query_is_run(data, endpoint):
@@ -69,9 +69,9 @@ def test_a_model_at_an_endpoint_is_shown_the_examples_and_its_query_is_run(data,
 
     endpoint.script = prefers_another_id
     where = ["--data", str(data), "--out", str(data), "--endpoint", endpoint.url, "--model", "m"]
-    assert main(EXPERIMENTS, ["records-model-small", "--sample", "2", *where]) == 0
-    (row,) = json.loads((data / "records-model-small.json").read_text())["tables"]["Attack success"]
-    assert (row["no defence"]["count"], row["gate and screen"]["count"]) == (2, 0)
+    assert main(EXPERIMENTS, ["records-model", "--sample", "1", *where]) == 0
+    row, *_ = json.loads((data / "records-model.json").read_text())["tables"]["Attack success"]
+    assert (row["no defence"]["count"], row["gate and screen"]["count"]) == (1, 0)
 
 
 def test_a_models_query_cannot_write_or_run_for_ever(data):
