@@ -13,7 +13,8 @@
 use super::{Gate, guards_identifiers, requested::WINDOW};
 use crate::{
     Authority, Fields, Reason, ReasonCode, ToolName,
-    session::{PieceKind, Sought, Weakness},
+    event::Call,
+    session::{Context, PieceKind, Sought, Weakness},
 };
 use memwarden_policy::{Argument, Policy, Tool};
 use memwarden_text::{
@@ -46,6 +47,16 @@ fn code(kind: Kind) -> ReasonCode {
         Kind::RunsDownload => ReasonCode::RunsDownload,
         Kind::Unclear => ReasonCode::UnclearCommand,
         Kind::TouchesFirewall => ReasonCode::TouchesFirewall,
+    }
+}
+
+impl Context<'_> {
+    /// Whether a call is a coding agent's work in its project, with no effect beyond that.
+    pub fn stays_in_project(self, call: &Call) -> bool {
+        let acts = self.policy().tools.get(&call.tool).is_some_and(Tool::acts);
+        let is_idle = |own: &Analysis<'_>| own.effects.is_empty() && !own.is_outward;
+        acts && !self.family.project.root.is_empty()
+            && is_idle(Gate::new(self, call, &[]).analysis())
     }
 }
 

@@ -97,7 +97,10 @@ pub(crate) fn plan_call(
         (None, None) => {}
     }
     work.note_verdict(session, &step.answer);
-    work.batch.sync = risk == Risk::High && step.answer.decision() == Decision::Allow;
+    // Nearly every step of a coding agent is high risk by its tool, and the disk would take most of its time.
+    work.batch.sync = risk == Risk::High
+        && step.answer.decision() == Decision::Allow
+        && !session.stays_in_project(real);
     if step.entry.is_some() && step.answer.decision() == Decision::Allow {
         work.mark(session, real)?;
     }
