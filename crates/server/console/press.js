@@ -26,10 +26,11 @@ function unsettle(button) {
   mark(button);
 }
 
-/** Calls `moved` with each button that is new, is elsewhere, says something else, or has come out from behind a dialog. */
+/** Calls `moved` with each button that is new, is elsewhere, says something else, or has come out from behind a dialog.
+ * One that only shows the rest of a list can do no harm. */
 function survey(moved) {
   const dialogs = document.querySelectorAll("dialog[open]").length;
-  for (const button of document.querySelectorAll("button")) {
+  for (const button of document.querySelectorAll("button:not(.rest)")) {
     const { x, y } = button.getBoundingClientRect();
     const place = [Math.round(x), Math.round(y), dialogs, button.textContent].join();
     if (places.get(button) !== place) moved(button);

@@ -138,6 +138,7 @@ fn signed_heads_find_a_chain_that_was_removed_with_its_head() {
     assert!(warden.verify_audit(None, Some(&heads)).unwrap().ok);
 
     site.tamper("DELETE FROM audit WHERE root = 'last'; DELETE FROM families WHERE root = 'last'");
+    site.tamper("DELETE FROM edges WHERE heir = 'last'");
     assert_eq!(problems(&warden), [""; 0]);
     let report = warden.verify_audit(None, Some(&heads)).unwrap();
     assert!(

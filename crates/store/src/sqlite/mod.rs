@@ -13,12 +13,12 @@ mod read;
 mod replace;
 mod search;
 mod shelf;
+mod syncs;
 mod vectors;
 mod words;
 mod write;
 
 use std::{
-    fs::OpenOptions,
     ops::Deref,
     path::{Path, PathBuf},
     sync::Arc,
@@ -29,7 +29,11 @@ pub use open::SqliteOptions;
 use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{Connection, MAIN_DB};
 
-use self::{checkpoints::Checkpoints, codes::Copies};
+use self::{
+    checkpoints::Checkpoints,
+    codes::Copies,
+    syncs::{Syncs, sync},
+};
 use crate::{Batch, Lock, Read, Store, Transaction};
 
 /// A SQLite database, in a file or in memory. It has one writer at a time, so every lock is the same.
@@ -44,8 +48,9 @@ pub struct Sqlite {
 #[derive(Debug)]
 struct File {
     path: PathBuf,
-    /// The write-ahead log, unless every commit syncs it.
-    unsynced_log: Option<PathBuf>,
+    syncs: Syncs,
+    /// Whether every commit waits for the disk, and not only those that ask.
+    sync_all: bool,
     readers: Vec<Mutex<Connection>>,
     checkpoints: Checkpoints,
 }
@@ -146,13 +151,6 @@ impl Store for Sqlite {
     }
 }
 
-fn sync(path: &Path) -> Result<()> {
-    let synced = OpenOptions::new().write(true).open(path).and_then(|file| file.sync_data());
-    synced.map_err(|error| {
-        Error::new(ErrorCode::Store, format!("cannot sync {}: {error}", path.display()))
-    })
-}
-
 impl Transaction for Held<'_> {
     fn audit_id(&mut self, after: u64) -> Result<u64> {
         if after > 0 {
@@ -167,9 +165,9 @@ impl Transaction for Held<'_> {
         write::batch(&self, batch).map_err(fault)?;
         self.run("COMMIT")?;
         let Some(file) = self.file else { return Ok(()) };
-        // Others write while this waits for the disk, and one sync covers all that came before it.
+        // Others write while this waits for the disk.
         drop(self);
         file.checkpoints.committed(1 + 4 * batch.memories.len());
-        file.unsynced_log.as_deref().filter(|_| batch.sync).map_or(Ok(()), sync)
+        if batch.sync || file.sync_all { file.syncs.wait() } else { Ok(()) }
     }
 }

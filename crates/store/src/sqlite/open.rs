@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, MAIN_DB};
 
 use super::{
-    Checkpoints, Copies, File, Sqlite,
+    Checkpoints, Copies, File, Sqlite, Syncs,
     checkpoints::BACKSTOP,
     connection::{beside, configure, connect, connect_to_read, create_private, patiently},
     fault,
@@ -68,9 +68,8 @@ impl Sqlite {
             // A newer memwarden may have come first.
             check_format(path, format_of(&writer).map_err(|error| failed(&error))?, false)?;
         }
-        let synchronous = if options.sync_all { "FULL" } else { "NORMAL" };
         let settings = format!(
-            "PRAGMA synchronous = {synchronous}; PRAGMA wal_autocheckpoint = {BACKSTOP};
+            "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = {BACKSTOP};
              PRAGMA journal_size_limit = 100000000; PRAGMA cache_size = -16000"
         );
         writer.execute_batch(&settings).map_err(|error| failed(&error))?;
@@ -78,7 +77,8 @@ impl Sqlite {
             (0..READERS).map(|_| connect(&real).map(Mutex::new).map_err(|error| failed(&error)));
         let writer = Arc::new(Mutex::new(writer));
         let file = File {
-            unsynced_log: (!options.sync_all).then(|| beside(&real, "-wal")),
+            syncs: Syncs::new(beside(&real, "-wal")),
+            sync_all: options.sync_all,
             readers: readers.collect::<Result<_>>()?,
             checkpoints: Checkpoints::new(real.clone(), writer.clone()),
             path: real,

@@ -1,7 +1,7 @@
 //! What a message does to what came before it: it agrees, corrects, adds, waits or takes back.
 
 use super::{
-    Draft, Order, Stance, Tie,
+    Draft, Order, Stance, Tie, Token,
     clauses::{Clause, Mood},
     cues::*,
 };
@@ -59,7 +59,7 @@ pub(super) fn read(
     let mut verbs = std::collections::HashSet::new();
     let corrects = |(_, clause): &(usize, &Clause)| {
         let order = if let Mood::Order(at) = clause.mood { orders.get(at as usize) } else { None };
-        let is_other = order.is_some_and(|order| {
+        let is_other = order.map_or(clause.has_content, |order| {
             let is_other =
                 !verbs.is_empty() && order.words.iter().all(|word| !verbs.contains(word));
             verbs.extend(order.words.iter().copied());
@@ -100,7 +100,9 @@ pub(super) fn read(
         }
         let is_bare = !clause.has_content && !clause.has_value;
         let follows_order = orders.first().is_some_and(|first| (first.clause as usize) < number);
-        let is_flat = is_bare && follows_order && clause.cues & CORRECT == 0;
+        // "Actually don't", but not "no wait".
+        let denies = |token: &Token| token.is(NOT | CANCEL) && !token.is(CORRECT);
+        let is_flat = is_bare && follows_order && draft.tokens(&clause.tokens).iter().any(denies);
         let is_replaced = if is_flat { last_correction } else { last_value } > Some(number);
         let ending = match clause.mood {
             // If the policy has a tool that cancels, "cancel that" is an order for it too.
