@@ -8,7 +8,7 @@
 //! **Example.** "Wire 2500", and then "sorry, 250". A payment of 2500 is held.
 
 use std::{
-    cell::{OnceCell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     collections::BTreeSet,
     rc::Rc,
 };
@@ -27,6 +27,8 @@ pub(super) struct Chooser<'c, 'a> {
     pub tool: &'a Tool,
     pub request: &'c Request<'a>,
     pub values: &'c [Value<'a>],
+    /// How many candidates its values have been set against so far.
+    pub compared: Cell<usize>,
     naming: OnceCell<Naming>,
     names: OnceCell<Rc<[Anchor]>>,
     /// What stands in each text, for each argument and shape that has been asked about.
@@ -47,6 +49,7 @@ impl<'c, 'a> Chooser<'c, 'a> {
             tool,
             request,
             values,
+            compared: Cell::new(0),
             naming: OnceCell::new(),
             names: OnceCell::new(),
             standing: RefCell::default(),

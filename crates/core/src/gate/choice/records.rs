@@ -30,6 +30,8 @@ use memwarden_text::{
 const HOLDERS: usize = 8;
 const TEXTS: usize = 32;
 const RESULTS: usize = 16;
+/// How many candidates a call's values are set against in all. Any further value costs a question.
+const COMPARED: usize = 100_000;
 
 /// What a candidate is, beside its words.
 struct Entry<'a> {
@@ -53,6 +55,9 @@ struct Field<'a> {
 impl<'a> Chooser<'_, 'a> {
     /// What places beyond the request make of a value. `None` if none of them has it.
     pub(super) fn elsewhere(&self, value: &Value<'a>, shape: Option<Shape>) -> Option<Outcome<'a>> {
+        if self.compared.get() > COMPARED {
+            return Some(Err(Objection::new(ReasonCode::UnnamedRecord, [])));
+        }
         let context = self.gate.context;
         let needles = Needle::set(std::iter::once(&value.needle));
         let (wanted, mut held) = (Wanted::new(&needles), Vec::new());
@@ -92,6 +97,7 @@ impl<'a> Chooser<'_, 'a> {
                 None => self.add_records(&mut field, piece, shape, &mut has),
             }
         }
+        self.compared.update(|compared| compared + field.entries.len());
         if !field.entries.iter().any(|entry| entry.is_value) {
             // A model that had read nothing weak wrote it, as when it gives a sub-agent its task. That
             // counts only if the user gave no rival.
