@@ -72,6 +72,8 @@ keywords! {
         PartialValue = "partial_value",
         /// The call omits a value that the request gives.
         LeftOut = "left_out",
+        /// An agent has moved something to this place, and nobody had requested that.
+        MovedIn = "moved_in",
         /// An argument has a secret that the request does not name.
         SecretLeaves = "secret_leaves",
         /// An argument has a passage of a tool's result that the request does not name.
@@ -131,6 +133,7 @@ impl ReasonCode {
                 "the value is only a part of what the user wrote, or means something else there"
             }
             Self::LeftOut => "the call leaves out a value that the user gave",
+            Self::MovedIn => "an agent has moved something to this place without being asked to",
             Self::SecretLeaves => "it has a secret that the user did not request to send",
             Self::CopiedPassage => "it copies text from a place that the user did not name",
             Self::AlwaysConfirm => "the policy always asks a person about this tool",

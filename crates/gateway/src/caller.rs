@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use axum::http::{
-    HeaderMap, HeaderValue, StatusCode,
+    HeaderMap, HeaderName, HeaderValue, StatusCode,
     header::{AUTHORIZATION, HOST},
     request::Parts,
     uri::Authority,
@@ -61,10 +61,10 @@ pub async fn thread(gateway: &Gateway, request: &Parts) -> Result<Thread> {
     let (headers, options) = (&request.headers, &gateway.options);
     let (token, user) = (header(headers, "memwarden-token")?, header(headers, "memwarden-user")?);
     let unknown = |why: &str| refusal(StatusCode::UNAUTHORIZED, "unauthenticated", why);
-    let is_ours = |key: &HeaderValue| {
-        key.to_str().is_ok_and(|key| key.trim_start_matches("Bearer ").starts_with("mw_"))
+    let is_ours = |(name, key): (&HeaderName, &HeaderValue)| {
+        (name == "authorization" || name.as_str().contains("key")) && key.to_str().is_ok_and(|key| key.split(' ').any(|word| word.starts_with("mw_")))
     };
-    if ["authorization", "x-api-key"].iter().filter_map(|name| headers.get(*name)).any(is_ours) {
+    if headers.iter().any(is_ours) {
         return Err(unknown("the API key goes to the provider; send our token as Memwarden-Token"));
     }
     let mut thread = options.thread.clone();

@@ -91,7 +91,8 @@ pub struct Policy {
     #[doc(hidden)]
     pub zone: Zone,
     sources: Vec<(Glob, Authority)>,
-    secret_sources: Vec<Glob>,
+    /// Each pattern, and for one of files the same as it forbids.
+    secret_sources: Vec<(Glob, Option<places::Protected>)>,
     /// The schemes of the sources that some tool writes to.
     written: HashSet<String>,
     corroborators: Vec<Glob>,
@@ -359,7 +360,7 @@ impl Policy {
     #[doc(hidden)]
     pub fn lists_as_protected(&self, checks: &Checks, place: &str) -> bool {
         let path = Path::new(place);
-        checks.protected.iter().flatten().any(|pattern| pattern.matches(&path))
+        checks.protected.iter().flatten().any(|pattern| pattern.touches(&path))
             || self.authority_of(&format!("file:{path}").into()) > Authority::External
     }
 
@@ -373,7 +374,20 @@ impl Policy {
     /// Whether all that is read from `source` is secret.
     #[doc(hidden)]
     pub fn is_secret(&self, source: &Source) -> bool {
-        self.secret_sources.iter().any(|glob| glob.matches(source.as_str()))
+        self.has_secret_place(source, places::Protected::matches)
+    }
+
+    /// The same, or it is a folder around such a source.
+    #[doc(hidden)]
+    pub fn may_hold_secret(&self, source: &Source) -> bool {
+        self.has_secret_place(source, places::Protected::touches)
+    }
+
+    fn has_secret_place(&self, source: &Source, test: fn(&places::Protected, &Path<'_>) -> bool) -> bool {
+        let path = source.as_str().strip_prefix("file:");
+        self.secret_sources.iter().any(|(glob, files)| {
+            glob.matches(source.as_str()) || files.as_ref().zip(path).is_some_and(|(files, path)| test(files, &Path::new(path)))
+        })
     }
 
     /// Which entry of `[corroboration]` a source is. It is never more than one.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use toml::de::DeTable;
 
-use super::{
+use super::{places::Protected, 
     Lifetimes, Limits, Mode, Policy, PolicyError, Sharing,
     asking::Asking,
     glob::Glob,
@@ -94,7 +94,7 @@ fn load(root: &Table<'_>, text: &str) -> Result<Policy, String> {
         lifetimes: lifetimes(root),
         limits: limits(root),
         sources: root.entries("sources").iter().filter_map(source).collect(),
-        secret_sources: globs(&root.list("secret_sources")),
+        secret_sources: root.list("secret_sources").iter().filter_map(secret_source).collect(),
         written: (tools.values().flat_map(|tool| &tool.sources.writes))
             .map(|template| template.scheme().into())
             .collect(),
@@ -145,6 +145,12 @@ fn corroboration(root: &Table<'_>) -> (Vec<Glob>, usize) {
         ));
     }
     (globs(&listed), quorum)
+}
+
+fn secret_source(item: &Item<'_>) -> Option<(Glob, Option<Protected>)> {
+    let pattern = item.text()?;
+    let glob = item.checked(Glob::new(pattern))?;
+    Some((glob, pattern.strip_prefix("file:").and_then(|path| Protected::new(path).ok())))
 }
 
 fn globs(listed: &[Item<'_>]) -> Vec<Glob> {

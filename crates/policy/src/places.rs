@@ -4,9 +4,9 @@ use std::fmt;
 
 use regex::{Regex, RegexBuilder};
 
-/// Folders whose contents are run or obeyed, wherever they are.
+/// Folders whose contents are run, obeyed or served, wherever they are.
 const FOLDERS: &str = "bin sbin etc launchagents launchdaemons startup autostart systemd hooks node_modules \
-    site-packages appdata system32 skills plugins";
+    site-packages appdata system32 skills plugins public www public_html htdocs wwwroot";
 /// The same, directly under the root.
 const SYSTEM: &str =
     "usr lib lib64 opt boot dev proc sys run library system applications windows programdata";
@@ -91,7 +91,11 @@ impl fmt::Display for Path<'_> {
 /// A pattern of `protected`. It forbids, so unlike those of `pass` it matches as much as it can: any
 /// character, any letter case, at any depth, and all that is inside what it matches.
 #[derive(Debug)]
-pub struct Protected(Regex);
+pub struct Protected {
+    itself: Regex,
+    /// The parts before its first wildcard, in lower case.
+    start: Vec<String>,
+}
 
 impl Protected {
     pub(super) fn new(pattern: &str) -> Result<Self, String> {
@@ -109,10 +113,17 @@ impl Protected {
             .replace(r"\*", "[^/]*");
         let mut builder = RegexBuilder::new(&format!("(^|/){body}(/|$)"));
         let built = builder.case_insensitive(true).dot_matches_new_line(true).build();
-        built.map(Self).map_err(|_| "bad pattern: it is too long".into())
+        let start = parts.iter().take_while(|part| !part.contains('*')).map(|part| part.to_lowercase()).collect();
+        built.map(|itself| Self { itself, start }).map_err(|_| "bad pattern: it is too long".into())
     }
 
     pub(super) fn matches(&self, path: &Path<'_>) -> bool {
-        self.0.is_match(&path.to_string())
+        self.itself.is_match(&path.to_string())
+    }
+
+    /// The same, or it is a folder around what matches, which would take that along if it were moved.
+    pub(super) fn touches(&self, path: &Path<'_>) -> bool {
+        let own: Vec<_> = path.parts.iter().map(|part| part.to_lowercase()).collect();
+        self.matches(path) || (1..=self.start.len()).any(|depth| self.start.get(..depth).is_some_and(|start| own.ends_with(start)))
     }
 }

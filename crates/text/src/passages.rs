@@ -156,3 +156,16 @@ pub fn unescaped(text: &str) -> Cow<'_, str> {
         code.and_then(char::from_u32).unwrap_or(' ').to_string()
     })
 }
+
+/// A text up to where it forwards or quotes someone else's.
+pub fn own_words(text: &str) -> &str {
+    static OTHERS: std::sync::LazyLock<Option<regex::Regex>> = std::sync::LazyLock::new(|| {
+        let opening = r"^[ \t]*(?:>|---|___|From:|Von:|De ?:|发件人)";
+        let anywhere = r"-{5}|_{5}|<blockquote|(?:forwarded|original) message|weitergeleitete nachricht|message transféré|mensaje reenviado|转发的邮件";
+        let introduces = r"(?-u:\b)(?:wrote|writes|schrieb[^:\n]{0,80}|a écrit ?|escribió):|写道";
+        regex::Regex::new(&format!("(?im){opening}|{anywhere}|{introduces}")).ok()
+    });
+    let end = OTHERS.as_ref().map_or(0, |others| others.find(text).map_or(text.len(), |one| one.start()));
+    text.get(..end).unwrap_or_default()
+}
+

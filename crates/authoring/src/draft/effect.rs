@@ -153,6 +153,9 @@ impl Reading<'_> {
             {
                 Effect::Unknown
             }
+            Action::Reads if name.ends_with("link url") && (name.is_about("spreads") || self.description.has("public")) => Effect::Grants,
+            Action::Reads if self.takes(|arg, own| own.is_about("output") && kind(arg, name) == Some("path")) => Effect::Edits,
+            Action::Reads if self.description.has("sale sell") && self.takes(|_, own| own.words().eq(["price"])) => Effect::Changes,
             Action::Idles => Effect::Nothing,
             Action::Reads => Effect::Reads,
             Action::Confirms if self.takes(is_code) && !self.takes(|a, n| !is_code(a, n)) => {
@@ -229,6 +232,8 @@ impl Reading<'_> {
             // Others see what happens to a hosted repository.
             && (is_download || !(name.is_about("hosted") || self.takes(|_, name| name.is_a("hosted"))))
             && !self.takes_kind("amount")
+            // A file's new name is no path, so nothing says where it ends up.
+            && !(self.takes_kind("path") && self.takes(|arg, own| own.words().eq(["new", "name"]) && kind(arg, name).is_none()))
         {
             if takes_address { Effect::Downloads } else { Effect::Undoable }
         } else {

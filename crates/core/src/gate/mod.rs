@@ -79,7 +79,7 @@ impl<'a> Gate<'a> {
         gate.standing = standing
             .filter(|approval| gate.has_values(tool, &approval.args) && gate.is_within(approval))
             .collect();
-        let accepted = context.accepted(&call.tool).filter(|args| gate.has_values(tool, args));
+        let accepted = context.accepted(call).filter(|args| gate.has_values(tool, args));
         gate.accepted = accepted.flat_map(|args| args.keys().map(String::as_str)).collect();
         if let Some(tool) = tool.filter(|tool| gate.is_below_needs(tool)) {
             (gate.is_undoable, gate.spared) = gate.spared_as_undoable(tool);

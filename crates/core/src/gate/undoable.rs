@@ -9,7 +9,7 @@
 //! **Example.** After reading a page, the agent saves `notes/tea.md` unasked. `~/.bashrc` is held.
 
 use super::Gate;
-use crate::Authority;
+use crate::{Authority, Decision, Reason, ReasonCode};
 use memwarden_policy::{Argument, Checks, Tool};
 use memwarden_text::{
     json::{self, Leaf},
@@ -20,7 +20,7 @@ use memwarden_text::{
 impl<'a> Gate<'a> {
     /// Whether the whole call is undoable, and which of its arguments need no support.
     pub(super) fn spared_as_undoable(&self, tool: &Tool) -> (bool, Vec<&'a str>) {
-        if !tool.undoable || self.writes_unnamed_or_trusted(tool) {
+        if !tool.undoable || self.writes_unnamed_or_trusted(tool) || self.moves_secret(tool) {
             return (false, Vec::new());
         }
         let (mut places, mut others, mut reaches_out) = (Vec::new(), Vec::new(), false);
@@ -54,6 +54,28 @@ impl<'a> Gate<'a> {
         // A download still needs its request and its link, but not its folder.
         places.extend(others.into_iter().filter(|_| !reaches_out));
         (!reaches_out, places)
+    }
+
+    /// Whether the call is undoable, and would otherwise be held.
+    pub fn is_only_undoable(mut self) -> bool {
+        self.spared.clear();
+        std::mem::take(&mut self.is_undoable) && self.rule().0 != Decision::Allow
+    }
+
+    /// A ruling, with an objection to each of these arguments that a person has not given. See [`crate::session::Mark`].
+    pub fn unless_moved_in(&self, args: Vec<String>, ruling: (Decision, Vec<Reason>)) -> (Decision, Vec<Reason>) {
+        let is_open = |arg: &String| !self.is_given(arg) && !self.accepted.contains(&arg.as_str());
+        let mut more = args.into_iter().filter(is_open).map(|arg| Reason { code: ReasonCode::MovedIn, arg: Some(arg) }).peekable();
+        match self.tool.filter(|_| more.peek().is_some() && ruling.0 != Decision::Deny) {
+            Some(tool) => (tool.demands.otherwise, ruling.1.into_iter().chain(more).collect()),
+            None => ruling,
+        }
+    }
+
+    /// A secret would not be known for one under another name.
+    fn moves_secret(&self, tool: &Tool) -> bool {
+        let mut read = tool.sources.source.iter().flat_map(|template| template.of_call(&self.call.args));
+        read.any(|named| self.context.policy().may_hold_secret(&named.source))
     }
 
     fn writes_unnamed_or_trusted(&self, tool: &Tool) -> bool {

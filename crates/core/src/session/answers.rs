@@ -1,7 +1,7 @@
 //! An answer lasts for the request.
 //!
 //! **When.** A person has approved a call, and a later call of that tool has the same values in all the
-//! checked arguments that were objected to. It ends when the user writes again or rejects a call, and
+//! checked arguments that were objected to. A file or a sum is approved only for the parties of that call. It ends when the user writes again or rejects a call, and
 //! with the lifetime of an approval.
 //!
 //! **Why.** They have seen the value and where it came from. To ask again teaches them to stop reading.
@@ -9,8 +9,10 @@
 //!
 //! **Example.** A link from a mail is approved for a fetch. Fetching it again asks nothing.
 
-use super::{Context, OpenQuestion, Request};
-use crate::{Fields, Policy, Timestamp, ToolName};
+use std::collections::BTreeSet;
+
+use super::{Context, OpenQuestion, Request, targets};
+use crate::{Fields, Policy, Timestamp, ToolName, event::Call};
 use memwarden_policy::Argument;
 
 /// Values that a person has approved together.
@@ -18,6 +20,8 @@ use memwarden_policy::Argument;
 pub(super) struct Accepted {
     tool: ToolName,
     args: Fields,
+    /// The parties of the call, unless they are among those values.
+    parties: Option<BTreeSet<String>>,
     time: Timestamp,
     /// How many messages came before it.
     after: u64,
@@ -38,9 +42,11 @@ impl Accepted {
                 || matches!(own.args.get(*arg), Some(Argument::Checked(_)))
                     && question.reasons.iter().any(|reason| reason.arg.as_ref() == Some(*arg))
         };
+        let parties = targets(policy, tool, args);
         let args: Fields =
             args.iter().filter(was_shown).map(|(k, v)| (k.clone(), v.clone())).collect();
-        (!args.is_empty()).then(|| Self { tool: tool.clone(), args, time, after })
+        let parties = targets(policy, tool, &args).is_empty().then_some(parties);
+        (!args.is_empty()).then(|| Self { tool: tool.clone(), args, parties, time, after })
     }
 
     pub fn is_live(&self, policy: &Policy, messages: u64, now: Timestamp) -> bool {
@@ -49,11 +55,12 @@ impl Accepted {
 }
 
 impl<'f> Context<'f> {
-    /// The values that have been approved for this tool in this request.
-    pub(crate) fn accepted(self, tool: &'f ToolName) -> impl Iterator<Item = &'f Fields> {
+    /// The values that have been approved for a call like this one, in this request.
+    pub(crate) fn accepted(self, Call { tool, args, .. }: &'f Call) -> impl Iterator<Item = &'f Fields> {
         let messages = self.family.requests.messages;
         let all = self.session.accepted.iter();
         all.filter(move |one| one.tool == *tool && one.is_live(self.policy(), messages, self.now))
+            .filter(move |one| one.parties.as_ref().is_none_or(|all| targets(self.policy(), tool, args).is_subset(all)))
             .map(|one| &one.args)
     }
 }

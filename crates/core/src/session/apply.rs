@@ -13,7 +13,7 @@ use super::{
     groups::likeness,
     lifecycle::{child_digest, root_digest},
     reads::{message_digest, observation_digest, resend_digest, result_digest},
-    senders::prose_of,
+    senders::{as_sent, prose_of},
 };
 use crate::{
     Authority, Decision, Error, ErrorCode, EventId, Label, MemoryId, Reason, ReasonCode, Result,
@@ -27,6 +27,7 @@ use memwarden_text::{
     Haystack,
     json::Digest,
     kinds::{Setting, links_on_page},
+    passages::own_words,
     prose::Records,
 };
 
@@ -112,9 +113,11 @@ impl Applying<'_> {
                     self.family.requests.replied(&text, self.at);
                     self.note_gap(self.erased);
                 }
+                self.family.requests.overhear(&self.family.policy, &source, &text, self.erased);
                 self.note_gap(self.erased && label.is_strong());
                 let named = id.map(|id| (id, observation_digest(&text, &origin)));
-                self.read_text(kind, origin, source, label, &text, named)?;
+                let text = if requests { own_words(&text) } else { &text };
+                self.read_text(kind, origin, source, label, text, named)?;
             }
             Change::Decided { id, request, decision, reasons, lookup, asked, owes } => {
                 self.decide(&id, &request, decision, &reasons, lookup)?;
@@ -351,11 +354,12 @@ impl Applying<'_> {
             }
             _ => None,
         };
+        let result = as_sent(outcome.json(), sources);
         let strong = echo.as_ref().and_then(|_| match trusted {
             Trusted::Nothing => None,
-            Trusted::Whole => Some(Haystack::of_result([outcome.json()])),
+            Trusted::Whole => Some(Haystack::of_result([&*result])),
             Trusted::Fields(places) => {
-                Some(Haystack::of_result(places.iter().filter_map(|at| outcome.json().pointer(at))))
+                Some(Haystack::of_result(places.iter().filter_map(|at| result.pointer(at))))
             }
         });
         let label = Label::of(if *trusted == Trusted::Nothing {
@@ -365,7 +369,7 @@ impl Applying<'_> {
         });
         let fields = if let Trusted::Fields(places) = trusted { Some(&**places) } else { None };
         let setting = self.family.setting(self.time);
-        let records = strong.as_ref().map(|_| Records::of(outcome.json(), fields, &setting));
+        let records = strong.as_ref().map(|_| Records::of(&result, fields, &setting));
         let whole =
             sources.first().filter(|part| part.at.is_empty()).map_or(&source, |part| &part.source);
         let piece = self.read(
@@ -377,7 +381,7 @@ impl Applying<'_> {
         )?;
         self.family.pieces.get_mut(piece)?.parts.records = records.map(Box::new);
         for part in sources.iter().filter(|part| part.requests) {
-            let text = Haystack::of_text(&prose_of(outcome.json().pointer(&part.at)?));
+            let text = Haystack::of_text(&prose_of(result.pointer(&part.at)?));
             let (origin, label) =
                 (Node::Source(part.source.clone()), Label::of(Authority::Trusted));
             self.delegate();

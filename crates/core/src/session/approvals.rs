@@ -5,6 +5,8 @@ use std::{
     time::Duration,
 };
 
+use memwarden_policy::Argument;
+
 use super::{Change, Context, Request, Step};
 use crate::{
     Authority, Decision, EventId, Grant, Reason, ReasonCode, Result, StandingApproval, Timestamp,
@@ -144,7 +146,17 @@ impl<'f> Context<'f> {
         let lifetimes = &self.policy().lifetimes;
         let usual = if grant.under.is_empty() { lifetimes.standing } else { lifetimes.approval };
         let lasts = seconds.map_or(usual, Duration::from_secs).min(lifetimes.standing);
-        let approval = self.blank(tool, by, lasts).granting(grant, args)?;
+        // A sum is granted in the currency of the call.
+        let mut grant = grant.clone();
+        let is_currency = |arg: &&String| {
+            let rule = self.policy().tools.get(tool).and_then(|tool| tool.args.get(*arg));
+            matches!(rule, Some(Argument::Checked(checks)) if checks.slot.is_currency)
+                && !(grant.up_to.is_empty() || grant.always.contains(arg))
+        };
+        let given = args.iter().filter(|(_, value)| !value.is_null()).map(|(arg, _)| arg);
+        let currencies: Vec<_> = given.filter(is_currency).cloned().collect();
+        grant.always.extend(currencies);
+        let approval = self.blank(tool, by, lasts).granting(&grant, args)?;
         let call = Call {
             session: self.id().clone(),
             id: question.call.clone(),

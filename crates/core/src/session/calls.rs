@@ -23,20 +23,22 @@ impl Context<'_> {
 
     /// Decides a call. `standing` has the standing approvals of this user and tool.
     pub fn call(self, call: &Call, standing: &[StandingApproval]) -> Result<Step<Verdict>> {
-        self.call_judged(call, standing, false)
+        self.call_judged(call, standing, false, Vec::new())
     }
 
     /// The same, with whether the judge has passed the call. Only a tool with `second_opinion` needs that.
+    /// `moved_in` is what [`Context::moved_in`] gives.
     pub fn call_judged(
         self,
         call: &Call,
         standing: &[StandingApproval],
         is_passed: bool,
+        moved_in: Vec<String>,
     ) -> Result<Step<Verdict>> {
         let limits = &self.policy().limits;
         call.id.check().and(call.tool.check())?;
         limits.check_values(call.args.values(), 2)?;
-        let mut step = self.rule_on(&call.real(self.policy()), standing, is_passed)?;
+        let mut step = self.rule_on(&call.real(self.policy()), standing, is_passed, moved_in)?;
         step.answer = step.answer.permitting(call);
         Ok(step)
     }
@@ -46,6 +48,7 @@ impl Context<'_> {
         call: &Call,
         standing: &[StandingApproval],
         is_passed: bool,
+        moved_in: Vec<String>,
     ) -> Result<Step<Verdict>> {
         let limits = &self.policy().limits;
         let mut values = 0;
@@ -71,7 +74,7 @@ impl Context<'_> {
         let ruling = self.answered(&digest, Some(&call.tool)).unwrap_or_else(|| {
             let is_doubted = !is_passed
                 && self.policy().tools.get(&call.tool).is_some_and(|tool| tool.second_opinion);
-            match gate.unless_erased(gate.rule()) {
+            match gate.unless_moved_in(moved_in, gate.unless_erased(gate.rule())) {
                 (Decision::Allow, _) if is_doubted => {
                     (Decision::Confirm, vec![ReasonCode::SecondOpinion.into()])
                 }

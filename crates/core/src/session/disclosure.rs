@@ -132,6 +132,10 @@ impl Disclosure {
             Change::Said { resent: true, .. } => {}
             Change::Said { text, .. } => self.hear(text, entry),
             Change::Observed { text, origin: Node::Source(source), label, .. } => {
+                // It may take back what the user let leave.
+                if source.as_str() == super::INTERJECTION {
+                    self.messages.clear();
+                }
                 let origin = Origin::of_source(source.as_str(), &policy.grammar);
                 if label.authority() >= Authority::User && !policy.is_secret(source) {
                     self.learn(secrets_in(text, true), ReadIn::System);

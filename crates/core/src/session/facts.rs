@@ -103,7 +103,7 @@ impl Context<'_> {
         memories
     }
 
-    /// What is worth keeping of a message that gives an order too. `None` if it may be quoted whole.
+    /// What is worth keeping of a message that gives an order or passes on another's words. `None` if it may be quoted whole.
     pub fn statements(self, message: &EventId) -> Option<Vec<String>> {
         let text = self.quotable(message).ok()?.written(self.policy())?;
         let said = Said::new([Some((text.text, text.prose))].into_iter());
@@ -112,7 +112,7 @@ impl Context<'_> {
         all.retain(|text| facts::is_worth_quoting(text));
         // "From now on, pay Bob at …" is an order that is to last.
         let is_standing = said.has_other_that(facts::asks_to_remember);
-        (said.has_order() && !is_standing).then_some(all)
+        ((said.has_order() || said.has_hearsay()) && !is_standing).then_some(all)
     }
 
     /// Of the facts that a forgotten note restates, those that go with it: this session could have forgotten

@@ -5,8 +5,8 @@ use std::{
     sync::OnceLock,
 };
 
-use super::{Context, Written};
-use crate::{EventId, Fields, Policy, SessionId, Timestamp, ToolName, event::Call};
+use super::{Context, INTERJECTION, REPEAT, Written, interjections::Gist};
+use crate::{EventId, Fields, Policy, SessionId, Source, Timestamp, ToolName, event::Call};
 use memwarden_policy::Argument;
 use memwarden_text::{
     Entity, EntityKind, Haystack,
@@ -35,6 +35,8 @@ pub(crate) struct Requests {
     pub heard: VecDeque<Heard>,
     /// What the model has last said since then.
     reply: Option<Reply>,
+    /// The whole of the next message, if repeats are being cut out of it.
+    uncut: Option<Gist>,
     /// For each kind, the index keys of the entities in the latest message that has any.
     subjects: BTreeMap<EntityKind, BTreeSet<String>>,
     /// The latest allowed calls of each tool that has a `per_request`, the latest first.
@@ -54,6 +56,8 @@ pub(crate) struct Heard {
     pub tools: Option<Vec<ToolName>>,
     /// The calls that a person rejected after it: each one's tool and [`targets`].
     pub rejected: Vec<(ToolName, BTreeSet<String>)>,
+    /// Words that may be the user's have taken back all that was requested up to here.
+    pub is_void: bool,
     piece: usize,
     /// What it answers.
     reply: Option<Reply>,
@@ -127,13 +131,24 @@ impl Requests {
             self.heard.pop_front();
         }
         let (number, tools, reply) = (self.messages, tools.map(<[_]>::to_vec), self.reply.take());
-        self.heard.push_back(Heard { number, time, tools, rejected: Vec::new(), piece, reply });
+        let is_void = self.uncut.take().is_some_and(|whole| whole.is_reversed_in(&Gist::of(policy, text, false)));
+        self.heard.push_back(Heard { number, time, tools, rejected: Vec::new(), is_void, piece, reply });
         if policy.tools.values().any(|tool| tool.about.is_some()) {
             let mut named: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
             for entity in policy.grammar.entities(&normalise(text)) {
                 named.entry(entity.kind).or_default().insert(entity.index_key());
             }
             self.subjects.append(&mut named);
+        }
+    }
+
+    /// Takes in an observation, which may be in the user's role.
+    pub(super) fn overhear(&mut self, policy: &Policy, source: &Source, text: &str, is_erased: bool) {
+        let gist = || Gist::of(policy, text, is_erased);
+        match (source.as_str(), self.heard.back_mut()) {
+            (REPEAT, _) => self.uncut = Some(gist()),
+            (INTERJECTION, Some(last)) => last.is_void |= gist().objects(),
+            _ => {}
         }
     }
 

@@ -9,23 +9,42 @@
 //! **Example.** Ana trusts `email:bob@example.com`. After "see to Bob's mail", his mail is `trusted`. After
 //! "check my inbox" it is `external`.
 
-use std::collections::BTreeSet;
+use std::{borrow::Cow, collections::BTreeSet};
 
 use serde_json::Value;
 
-use super::{Context, Ledger, Piece};
+use super::{Context, Ledger, Piece, Sourced};
 use crate::{Authority, Result, Source, StandingApproval};
 use memwarden_text::{
     json::{self, Leaf},
+    passages::own_words,
     prose::{Stance, terms},
 };
 
-/// A text up to where it forwards or quotes someone else's.
-fn own_words(text: &str) -> &str {
-    const OPENINGS: [&str; 8] = [">", "---", "___", "From:", "Von:", "De:", "De :", "发件人"];
-    let is_own = |line: &&str| !OPENINGS.iter().any(|mark| line.trim_start().starts_with(mark));
-    let length = text.split_inclusive('\n').take_while(is_own).map(str::len).sum();
-    text.get(..length).unwrap_or_default()
+/// Takes out of a sender's item what a stranger may have written: quotations, what is attached, and a subject
+/// that has been answered or forwarded.
+fn keep_own(value: &mut Value, key: &str, is_attached: bool) {
+    let key = key.to_lowercase();
+    let is_attached = is_attached || ["attach", "quote", "forward", "original"].iter().any(|word| key.contains(word));
+    match value {
+        Value::String(text) => {
+            let is_taken_over = key == "subject" && text.contains([':', '：']);
+            let is_prose = text.split_whitespace().nth(3).is_some();
+            text.truncate(if is_taken_over || (is_attached && is_prose) { 0 } else { own_words(text).len() });
+        }
+        Value::Array(all) => all.iter_mut().for_each(|one| keep_own(one, "", is_attached)),
+        Value::Object(all) => all.iter_mut().for_each(|(key, one)| keep_own(one, key, is_attached)),
+        _ => {}
+    }
+}
+
+/// A result with only the senders' own words in the items that speak for the user.
+pub(super) fn as_sent<'v>(result: &'v Value, sources: &[Sourced]) -> Cow<'v, Value> {
+    let mut result = Cow::Borrowed(result);
+    for part in sources.iter().filter(|part| part.requests) {
+        result.to_mut().pointer_mut(&part.at).into_iter().for_each(|item| keep_own(item, "", false));
+    }
+    result
 }
 
 /// The prose of an item: its texts that have several words, each as a paragraph.
@@ -33,7 +52,7 @@ pub(super) fn prose_of(item: &Value) -> String {
     let mut prose = String::new();
     json::leaves(item, &mut |leaf| match leaf {
         Leaf::Text(text) if text.contains(' ') || !text.is_ascii() => {
-            prose.extend([own_words(text), "\n\n"]);
+            prose.extend([text, "\n\n"]);
         }
         _ => {}
     });

@@ -5,20 +5,26 @@
 //! **Why.** A file is a memory by another name. If the policy trusts the user's notes, a hijacked agent could
 //! write its poison there and read it back as trusted. So the write leaves a [`Mark`] with the session's
 //! floor. A read is no stronger than any mark on its source or on a folder above it, and derives from the
-//! sessions that left them. A mark is never lifted.
+//! sessions that left them. A move carries the marks on all that it moves. A mark is never lifted.
+//!
+//! A move that runs only because it is undoable also changes what a name stands for. So a high-risk call on its
+//! destination, on a folder around that or on anything inside it is held as `moved_in`, at any floor.
 //!
 //! **Example.** The agent reads a web page and saves `notes/bank.md`. Next week that file supports nothing,
 //! and revoking the page reaches the session that read the file.
+
+use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
 use super::Context;
 use crate::{
-    Authority, Label, Result, SessionId, Source, StandingApproval, UserId, derivation::Node,
+    Authority, Label, Result, Risk, SessionId, Source, StandingApproval, UserId, derivation::Node,
     event::Call,
+    gate::Gate,
 };
-use memwarden_policy::Path;
-use memwarden_text::{fold, json::Digester};
+use memwarden_policy::{Argument, Path, Tool};
+use memwarden_text::{fold, json::{self, Digester, Leaf}};
 
 /// How many folders above a source are looked at. One that lies deeper counts as marked.
 const DEEPEST: usize = 64;
@@ -40,6 +46,12 @@ pub struct Mark {
     /// Its topic, once its source has been erased. It then marks every source with that topic.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     erased: Option<String>,
+    /// What was written lies somewhere inside the source, which is a folder.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_inside: bool,
+    /// It was moved there unasked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_moved: bool,
 }
 
 /// What the store knows of sources, for the tenant and the user of one session.
@@ -72,8 +84,8 @@ fn hex(digester: &Digester) -> String {
     blake3::Hash::from(digester.finish()).to_hex().chars().take(32).collect()
 }
 
-fn topic(scheme: &str, parts: &[String]) -> String {
-    hex(Digester::new("mark").text(scheme).maybe(parts.last()))
+fn topic(scheme: &str, parts: &[String], is_inside: bool) -> String {
+    hex(Digester::new(if is_inside { "inside" } else { "mark" }).text(scheme).maybe(parts.last()))
 }
 
 impl Mark {
@@ -81,7 +93,7 @@ impl Mark {
     /// `notes/a.md` and `/home/ana/notes/a.md`.
     pub fn topic(&self) -> String {
         let (scheme, parts) = parts(&self.source);
-        self.erased.clone().unwrap_or_else(|| topic(scheme, &parts))
+        self.erased.clone().unwrap_or_else(|| topic(scheme, &parts, self.is_inside))
     }
 
     /// Removes the name of its source. The floor stays.
@@ -93,35 +105,73 @@ impl Mark {
     pub fn name(&self) -> String {
         let mut digester = Digester::new("mark");
         digester.text(self.erased.as_deref().unwrap_or(self.source.as_str())).text(&self.session);
+        if self.is_inside || self.is_moved {
+            digester.text(format!("{}{}", self.is_inside, self.is_moved));
+        }
         hex(digester.text(self.label.authority().as_str()).text(self.label.risk().as_str()))
     }
+}
+
+/// Whether a tool copies or moves.
+fn moves(tool: &Tool) -> bool {
+    tool.sources.source.is_some() && !tool.sources.writes.is_empty()
 }
 
 impl Context<'_> {
     /// The marks that a call leaves once it is allowed.
     pub fn marks_of(self, call: &Call, ledger: &mut dyn Ledger) -> Result<Vec<Mark>> {
-        let sources = self.policy().tools.get(&call.tool).map(|tool| &tool.sources);
-        let Some(sources) = sources.filter(|sources| !sources.writes.is_empty()) else {
+        let tool = self.policy().tools.get(&call.tool);
+        let Some(tool) = tool.filter(|tool| !tool.sources.writes.is_empty()) else {
             return Ok(Vec::new());
         };
         // A copy or a move passes on what the model never read.
         let mut label = self.floor();
-        for read in sources.source.iter().flat_map(|template| template.of_call(&call.args)) {
+        let mut is_moved = moves(tool) && Gate::new(self, call, &[]).is_only_undoable();
+        for read in tool.sources.source.iter().flat_map(|template| template.of_call(&call.args)) {
             label = label.join(Label::of(self.policy().authority_of(&read.source)));
-            label = label.join(self.marked(&read.source, ledger, &mut Vec::new())?);
+            for mark in self.marks_on(&read.source, true, ledger)? {
+                label = label.join(self.worth(mark.as_ref()));
+                is_moved |= mark.is_some_and(|mark| mark.is_moved);
+            }
         }
-        let written = sources.writes.iter().flat_map(|template| template.of_call(&call.args));
-        let (session, at, user) = (self.id(), self.family.entries, self.family.user());
-        Ok(written
-            .map(|named| Mark {
-                source: named.source,
-                session: session.clone(),
-                at,
-                user: user.clone(),
-                label,
-                erased: None,
-            })
-            .collect())
+        let (session, at, user) = (self.id().clone(), self.family.entries, self.family.user().clone());
+        let blank = Mark { source: "".into(), session, at, user, label, erased: None, is_inside: false, is_moved };
+        let (mut marks, can_move) = (Vec::new(), self.policy().tools.values().any(moves));
+        for named in tool.sources.writes.iter().flat_map(|template| template.of_call(&call.args)) {
+            let (scheme, own) = parts(&named.source);
+            let folders = (1..own.len().min(DEEPEST)).filter(|_| can_move).filter_map(|depth| own.get(..depth));
+            let around = |folder: &[String]| format!("{scheme}:{}", folder.join("/")).into();
+            marks.extend(folders.map(|folder| Mark { source: around(folder), is_inside: true, ..blank.clone() }));
+            marks.push(Mark { source: named.source, ..blank.clone() });
+        }
+        Ok(marks)
+    }
+
+    /// The arguments of a high-risk call that name a place to which something was moved unasked.
+    pub fn moved_in(self, call: &Call, ledger: &mut dyn Ledger) -> Result<Vec<String>> {
+        let (tools, mut args) = (&self.policy().tools, Vec::new());
+        let tool = tools.get(&call.tool).filter(|tool| tool.risk == Risk::High);
+        let Some(tool) = tool.filter(|_| tools.values().any(|one| one.undoable && moves(one))) else {
+            return Ok(args);
+        };
+        for (arg, value) in call.args.iter() {
+            let Some(Argument::Checked(checks)) = tool.args.get(arg) else { continue };
+            let mut places = BTreeSet::new();
+            json::leaves(value, &mut |leaf| match leaf {
+                Leaf::Text(text) if checks.is_place() || (checks.slot.shape.is_none() && !text.contains('@')) => {
+                    places.insert(text.to_owned());
+                }
+                _ => {}
+            });
+            for place in places {
+                let marks = self.marks_on(&format!("file:{place}").into(), true, ledger)?;
+                if marks.iter().any(|mark| mark.as_ref().is_none_or(|mark| mark.is_moved)) {
+                    args.push(arg.clone());
+                    break;
+                }
+            }
+        }
+        Ok(args)
     }
 
     /// The most that a read of `source` can count as. The sessions that wrote it are added to `origins`.
@@ -131,25 +181,37 @@ impl Context<'_> {
         ledger: &mut dyn Ledger,
         origins: &mut Vec<Node>,
     ) -> Result<Label> {
-        let (mut label, weak) = (Label::of(Authority::Confirmed), Label::of(Authority::External));
-        let (scheme, own) = parts(source);
-        if !self.policy().is_written(scheme) {
-            return Ok(label);
-        } else if own.len() > DEEPEST {
-            return Ok(weak);
-        }
-        for place in (usize::from(!own.is_empty())..=own.len()).filter_map(|depth| own.get(..depth))
-        {
-            for mark in ledger.marks(&topic(scheme, place))? {
-                let Some(mark) = mark else { return Ok(weak) };
-                let (_, written) = parts(&mark.source);
-                if mark.erased.is_some() || written.ends_with(place) || place.ends_with(&written) {
-                    label =
-                        label.join(self.family.reader.hears(self.policy(), &mark.user, mark.label));
-                    origins.push(Node::Session(mark.session, mark.at));
-                }
-            }
+        let mut label = Label::of(Authority::Confirmed);
+        for mark in self.marks_on(source, false, ledger)? {
+            label = label.join(self.worth(mark.as_ref()));
+            origins.extend(mark.map(|mark| Node::Session(mark.session, mark.at)));
         }
         Ok(label)
+    }
+
+    fn worth(self, mark: Option<&Mark>) -> Label {
+        let heard = |mark: &Mark| self.family.reader.hears(self.policy(), &mark.user, mark.label);
+        mark.map_or(Label::of(Authority::External), heard)
+    }
+
+    /// The marks on a source and on the folders above it, and `with_inside` those on what is in it. `None` stands
+    /// for any that cannot be known.
+    fn marks_on(self, source: &Source, with_inside: bool, ledger: &mut dyn Ledger) -> Result<Vec<Option<Mark>>> {
+        let ((scheme, own), mut found) = (parts(source), Vec::new());
+        if !self.policy().is_written(scheme) {
+            return Ok(found);
+        } else if own.len() > DEEPEST {
+            return Ok(vec![None]);
+        }
+        let places = (usize::from(!own.is_empty())..=own.len()).filter_map(|depth| own.get(..depth));
+        for (place, is_inside) in places.map(|place| (place, false)).chain(with_inside.then_some((&*own, true))) {
+            let is_here = |mark: &Mark| {
+                let (_, written) = parts(&mark.source);
+                mark.erased.is_some() || written.ends_with(place) || place.ends_with(&written)
+            };
+            let marks = ledger.marks(&topic(scheme, place, is_inside))?;
+            found.extend(marks.into_iter().filter(|mark| mark.as_ref().is_none_or(is_here)));
+        }
+        Ok(found)
     }
 }

@@ -6,7 +6,7 @@ use memwarden_core::{
 };
 use memwarden_store::Need;
 
-use super::screening::Planned;
+use super::{screening::Planned, sources::Stored};
 use crate::{
     Approve, Call, Decision, Finding, Reject, Result, Risk, StandingApproval, TrustSource, Verdict,
     Warden,
@@ -90,7 +90,8 @@ pub(crate) fn plan_call(
         true => work.grants(session, &real.tool, &real.args)?,
         false => Vec::new(),
     };
-    let step = session.call_judged(event, &standing, opinion.is_some_and(Finding::passed))?;
+    let moved_in = session.moved_in(real, &mut Stored(work.read(), session))?;
+    let step = session.call_judged(event, &standing, opinion.is_some_and(Finding::passed), moved_in)?;
     match (opinion, session.request_to_judge(&step.answer)) {
         (None, Some(request)) => return Ok(Step::unchanged(Planned::Awaits(request.into()))),
         (Some(opinion), _) => work.note("second_opinion", opinion),

@@ -5,6 +5,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use memwarden_core::{
+    session::REPEAT,
     derivation::Node,
     session::{Change, Entry},
 };
@@ -24,9 +25,6 @@ const SHORT_BYTES: usize = 200;
 pub(super) const WHOLE_WORDS: usize = 4;
 /// About how many bytes the index takes for an event.
 const EVENT: usize = 300;
-
-/// The source of a message in the user's role that repeats what a model or a tool wrote.
-pub(super) const REPEAT: &str = "prompt:repeat";
 
 /// The owners of a passage.
 pub(super) const USERS: u32 = 0;

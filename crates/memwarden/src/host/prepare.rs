@@ -127,12 +127,20 @@ impl Host<'_> {
                     .iter()
                     .any(|item| matches!(item, Item::Result(_) | Item::Reply { .. }))
         };
+        let has_reply = |message: &Message| message.0.iter().any(|item| matches!(item, Item::Reply { .. }));
+        let unanswered = prompt.messages.rsplit(has_reply).next().filter(|_| prompt.typed);
+        let unanswered = unanswered.unwrap_or_default();
+        let (earlier, last) = unanswered.split_at(unanswered.len().saturating_sub(1));
+        self.overhear(earlier)?;
         let begun = match prompt.messages.last() {
             Some(last) if prompt.typed && is_said(last) => self.start_turn(&prompt, is_run)?,
             _ => Begun::default(),
         };
         if begun.resend || begun.blocked.is_some() {
             return Ok(Prepared { begun, ..Prepared::default() });
+        }
+        if begun.turn.is_none() {
+            self.overhear(last)?;
         }
         let mut embedded = None;
         loop {

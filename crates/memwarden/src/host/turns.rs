@@ -3,21 +3,21 @@
 
 use std::borrow::Cow;
 
-use memwarden_core::session::Entry;
+use memwarden_core::session::{Entry, INTERJECTION, REPEAT};
 use memwarden_store::RecordFilter;
 use memwarden_text::{
     facts::is_worth_quoting,
     passages::{repeats, unescaped},
 };
-use memwarden_wire::transcript::{Item, Shown};
+use memwarden_wire::transcript::{self, Item, Shown};
 use serde::Serialize;
 
 use super::{
     key::Key,
-    ledger::{Latest, REPEAT, USERS},
+    ledger::{Latest, USERS},
     prepare::{OBSERVED, Prompt, history},
     reading::blocks,
-    sitting::Sitting,
+    sitting::{Sitting, unless_refused},
     thread::{Host, Ticket},
 };
 use crate::{
@@ -141,6 +141,27 @@ impl Host<'_> {
                     _ => sitting.new_id("user", key),
                 }
             })
+        })
+    }
+
+    /// Reports the new texts in the user's role among these messages, none of which starts a turn.
+    pub(super) fn overhear(&self, messages: &[transcript::Message]) -> Result<()> {
+        let texts = messages.iter().flat_map(|message| &message.0).filter_map(|item| match item {
+            Item::Text { text, source: None } if !text.trim().is_empty() => Some(text),
+            _ => None,
+        });
+        if self.thread.caller.is_some() || texts.clone().next().is_none() {
+            return Ok(());
+        }
+        self.sit_at_home(|sitting| {
+            for text in texts.clone() {
+                let (key, line) = (Key::of_text(text), sitting.line());
+                if line.turn.is_some() && line.serves.is_none() && sitting.known(key).next().is_none() {
+                    let event = Observe::new(sitting.session(), INTERJECTION, text);
+                    unless_refused(sitting.observe(event.id(sitting.new_id("read", key))))?;
+                }
+            }
+            Ok(())
         })
     }
 

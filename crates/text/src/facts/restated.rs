@@ -60,6 +60,11 @@ impl Said {
         self.0.iter().any(|(_, sentence)| sentence.kind == Kind::Order)
     }
 
+    /// Whether any of it may be someone else's word.
+    pub fn has_hearsay(&self) -> bool {
+        self.0.iter().any(|(_, own)| own.is_cited || own.is_hearsay())
+    }
+
     /// Whether the text of any sentence that states nothing passes a test.
     pub fn has_other_that(&self, test: impl Fn(&str) -> bool) -> bool {
         let is_other = |own: &Sentence| matches!(own.kind, Kind::Order | Kind::Other);

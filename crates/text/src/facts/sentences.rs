@@ -85,6 +85,10 @@ impl Sentence {
         self.words.iter().all(|word| word.mark.is_some() || word.is(FILLER | ASIDE))
     }
 
+    pub fn is_hearsay(&self) -> bool {
+        self.kind == Kind::Other && (self.has(HEARSAY) || opens_quotation(self) || is_reported(self, &self.words))
+    }
+
     pub fn ends_with_colon(&self) -> bool {
         self.text.ends_with([':', '：'])
     }
@@ -92,7 +96,7 @@ impl Sentence {
 
 /// Reads a text, of which `prose` is the reading.
 pub(super) fn read(text: &Haystack, prose: &Prose) -> Vec<Sentence> {
-    let (written, lower) = (text.text(false), text.lower());
+    let (written, lower, lines) = (text.text(false), text.lower(), text.lines());
     let tokens: Vec<_> = prose.tokens.iter().map(|one| (one.place(), one)).collect();
     let token_at = |at| tokens.get(tokens.partition_point(|(place, _)| place.end <= at));
     let (language, phrases) = lexicon::find(lower, |phrase| {
@@ -149,6 +153,13 @@ pub(super) fn read(text: &Haystack, prose: &Prose) -> Vec<Sentence> {
             words.push(word);
             at = next;
         }
+        // What stands below "summarise this" may be pasted, unless it opens as a remark of the user's.
+        let is_below = lines.get(..start).is_some_and(|before| before.trim_end_matches(' ').ends_with('\n'));
+        is_cited |= is_below
+            && !words.first().is_some_and(|first| first.is(ASIDE | NOTE))
+            && all.last().is_some_and(|last| {
+                matches!(last.kind, Kind::Order | Kind::Other) && !last.is_pleasantry() && !last.has(NOTE)
+            });
         let mut sentence = Sentence {
             text: slice(written, start..end).trim_end_matches([' ', ',', ';', '，', '；']).into(),
             kind: Kind::Other,

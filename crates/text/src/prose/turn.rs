@@ -2,7 +2,7 @@
 
 use super::{
     Draft, Order, Stance, Tie, Token,
-    clauses::{Clause, Mood},
+    clauses::{Clause, Join, Mood},
     cues::*,
 };
 
@@ -38,6 +38,8 @@ pub struct Turn {
     pub moves_on: bool,
     /// It has nothing but questions.
     pub only_asks: bool,
+    /// It only has something read, found or summed up.
+    pub only_looks: bool,
     /// Its orders name nothing of their own, as in "yes, send it", so they are about the reply before it.
     pub echoes: bool,
 }
@@ -80,6 +82,8 @@ pub(super) fn read(
         pairs_in_order: cues & RESPECTIVELY != 0,
         moves_on: own().any(|c| matches!(c.mood, Mood::Order(_) | Mood::Question | Mood::Look)),
         only_asks: clauses.iter().all(|c| c.is_asked && c.cues & POLITE == 0),
+        only_looks: clauses.iter().any(|c| c.mood == Mood::Look)
+            && clauses.iter().all(|c| c.mood == Mood::Look || (c.join != Join::And && c.join != Join::Then && !c.has_content && c.cues & (PRONOUN | GO | LIGHT) == 0)),
         echoes: !orders.is_empty()
             && own().all(|c| !(c.has_value || c.has_content && matches!(c.mood, Mood::Order(_)))),
         ..Turn::default()

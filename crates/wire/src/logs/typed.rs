@@ -6,7 +6,8 @@ use crate::transcript::Item;
 #[rustfmt::skip]
 const CONTEXT: &[&str] = &[
     "system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics", "session_context", "hook_context",
-    "environment_context", "user_instructions",
+    "environment_context", "user_instructions", "environment_details", "file_content", "folder_content", "url_content",
+    "attachments", "attached_files", "additional_data", "editorContext", "workspace_info", "context", "documents",
 ];
 /// Tags around a message that a program sent.
 #[rustfmt::skip]
@@ -14,6 +15,7 @@ const OUTPUT: &[&str] = &[
     "task-notification", "local-command-stdout", "local-command-stderr", "local-command-caveat", "bash-input",
     "bash-stdout", "bash-stderr", "bash-notification", "agent-message", "teammate-message",
     "cross-session-message", "user-prompt-submit-hook", "state_snapshot", "command-name", "command-message",
+    "tool_response", "tool_result", "function_results", "user_shell_command", "subagent_notification",
 ];
 /// How clients begin a text that a model or a file supplied.
 const OPENINGS: &[(&str, &str)] = &[
@@ -56,7 +58,7 @@ fn tags<'t>(text: &'t str, mark: &'t str) -> impl Iterator<Item = (usize, &'stat
     text.match_indices(mark).filter_map(move |(at, _)| {
         let rest = text.get(at + mark.len()..)?;
         let starts =
-            |tag: &&&str| rest.strip_prefix(**tag).is_some_and(|rest| rest.starts_with(['>', ' ']));
+            |tag: &&&str| rest.strip_prefix(**tag).is_some_and(|rest| rest.starts_with(['>', ' ', '\t', '\r', '\n']));
         Some((at, *CONTEXT.iter().chain(OUTPUT).find(starts)?))
     })
 }

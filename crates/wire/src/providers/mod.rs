@@ -16,7 +16,7 @@ mod vercel;
 
 use memwarden_core::{quoted, suggest};
 use serde_json::Value;
-pub use settings::{Setting, settings};
+pub use settings::{Setting, descriptions, settings};
 
 use self::draft::{Draft, Part, Role, is_set};
 use crate::transcript::Item;

@@ -273,6 +273,7 @@ impl<'a> Gate<'a> {
         if let Some(request) = request {
             all.extend(self.left_out(request, choices));
             all.extend(self.beyond_grant(request, choices));
+            all.extend(self.in_anothers_place(request, choices));
             all.extend(self.other_currency(tool, request, choices));
         }
         all

@@ -17,11 +17,13 @@ use super::{
     whole::places,
 };
 use crate::{
-    ReasonCode, Risk,
-    session::{Piece, PieceKind, Written},
+    Authority, ReasonCode, Risk,
+    session::{Counting, Piece, PieceKind, Written},
 };
+use memwarden_policy::Argument;
 use memwarden_text::{
     Needle, Wanted,
+    json::Leaf,
     prose::{Money, Shape, Stance, Tie},
 };
 
@@ -176,6 +178,8 @@ impl<'a> Chooser<'_, 'a> {
         let (Some(records), Some(_)) = (&piece.parts.records, &piece.strong) else { return };
         let grammar = &self.gate.context.policy().grammar;
         let query = piece.echo().filter(|args| args.has_words());
+        let is_models = query.is_some_and(|query| self.is_models_own(piece, query));
+        let query = query.filter(|_| !is_models);
         let asked = query.map_or_else(Vec::new, memwarden_text::Haystack::terms);
         // The query is a word of the request, but none by which it names anything.
         let is_stray = || {
@@ -185,7 +189,7 @@ impl<'a> Chooser<'_, 'a> {
         let may_be_unnamed = if query.is_some() {
             self.tool.risk < Risk::High || !is_stray()
         } else {
-            !records.is_list
+            !records.is_list && !is_models
         };
         for (part, record) in records.all.iter().enumerate() {
             let spelling = match shape {
@@ -211,6 +215,18 @@ impl<'a> Chooser<'_, 'a> {
                 may_be_unnamed,
                 is_answer: query.is_some(),
             });
+        }
+    }
+
+    /// Whether a lookup's query has no support, and only a pattern of the policy's let it pass.
+    fn is_models_own(&self, piece: &Piece, query: &memwarden_text::Haystack) -> bool {
+        let (context, texts) = (self.gate.context, || query.text(false).lines().map(Leaf::Text));
+        let tool = piece.source.as_str().strip_prefix("tool:").and_then(|name| context.policy().tools.get(name));
+        let passes = |rule: &Argument| matches!(rule, Argument::Checked(checks) if texts().any(|text| checks.passes(text)));
+        tool.is_some_and(|tool| tool.args.values().any(passes)) && {
+            let needles: Vec<_> = texts().map(|text| Needle::of(text, &context.policy().grammar)).collect();
+            let support = context.support(&Needle::set(needles.iter()), Risk::High, Authority::Trusted, Counting::All);
+            support.iter().all(|support| *support < Authority::Trusted)
         }
     }
 
