@@ -66,10 +66,11 @@ pub struct Grant {
     pub under: Fields,
 }
 
-/// A number, or a text that is only one.
+/// A number, or a text that is only one. A tool may read "80.000" as eighty thousand.
 pub(crate) fn amount(value: &Value) -> Option<Decimal> {
     match value {
         Value::Number(number) => Some(Decimal::of(number)),
+        Value::String(text) if text.rsplit_once('.').is_some_and(|(_, end)| end.len() == 3) => None,
         Value::String(text) => Decimal::parse(text),
         _ => None,
     }

@@ -179,6 +179,11 @@ impl Haystack {
         lines.next().filter(|_| lines.next().is_none())
     }
 
+    /// Each of its values that is a text.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.text.lines()
+    }
+
     /// The terms of its texts, by which a request may name it.
     pub fn terms(&self) -> Vec<Term> {
         let mut all = Vec::new();

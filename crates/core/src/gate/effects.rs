@@ -129,7 +129,7 @@ impl<'a> Gate<'a> {
     fn unsupported_effects(&self, tool: &Tool) -> Vec<&(&'a str, Effect)> {
         let all = &self.analysis().effects;
         // An answer lasts for the request.
-        let answers = self.context.accepted(&self.call.tool).filter(|_| !all.is_empty());
+        let answers = self.context.accepted(self.call).filter(|_| !all.is_empty());
         let approved: Vec<_> = answers.flat_map(|args| self.analyse(args).effects).collect();
         let is_guarded = |kind| {
             guards_identifiers(tool) && matches!(kind, Kind::Fetches | Kind::Sends | Kind::Unclear)

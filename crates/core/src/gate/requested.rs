@@ -11,7 +11,7 @@
 
 use super::Gate;
 use crate::{
-    Authority, Reason, ReasonCode, Timestamp,
+    Authority, Reason, ReasonCode, Risk, Timestamp,
     event::View,
     session::{Heard, Written, targets},
 };
@@ -172,7 +172,10 @@ impl<'a> Gate<'a> {
         let now = Some((heard.number, heard.time));
         let corrects =
             turn.corrects && !turn.moves_on && text.values().any(|(_, v)| v.tie == Tie::Free);
-        if turn.ending.is_some() {
+        // "I've given him cash" may end a payment, unless it answers a question.
+        let is_answer = || heard.reply(self.context).is_some_and(|reply| reply.prose.turn.asks);
+        let is_grave = self.tool.is_some_and(|tool| tool.risk == Risk::High);
+        if turn.ending.is_some() || (turn.is_unclear && is_grave && !is_answer()) {
             request.live = None;
         } else if turn.repeats && !turn.moves_on && !request.is_past {
             (request.live, request.since, request.repeats) = (now, heard.number, true);

@@ -311,6 +311,7 @@ impl Order {
         // "That" before a noun is an article, unless the noun is the tool's word.
         let stands_alone = |at: usize| {
             draft.is(at, PRONOUN)
+                && !(draft.is(at, THAT) && draft.is(at + 1, SUBJECT))
                 && !(draft.is(at, DEFINITE)
                     && draft.tokens.get(at + 1).is_some_and(Token::is_content))
         };

@@ -36,8 +36,12 @@ pub struct Turn {
     pub pairs_in_order: bool,
     /// It asks a question, or gives an order.
     pub moves_on: bool,
+    /// It has a question.
+    pub asks: bool,
     /// It has nothing but questions.
     pub only_asks: bool,
+    /// It says something, and we cannot tell what that does to a request.
+    pub is_unclear: bool,
     /// It only has something read, found or summed up.
     pub only_looks: bool,
     /// Its orders name nothing of their own, as in "yes, send it", so they are about the reply before it.
@@ -61,7 +65,7 @@ pub(super) fn read(
     let mut verbs = std::collections::HashSet::new();
     let corrects = |(_, clause): &(usize, &Clause)| {
         let order = if let Mood::Order(at) = clause.mood { orders.get(at as usize) } else { None };
-        let is_other = order.map_or(clause.has_content, |order| {
+        let is_other = order.map_or(clause.has_content || clause.cues & SAY != 0, |order| {
             let is_other =
                 !verbs.is_empty() && order.words.iter().all(|word| !verbs.contains(word));
             verbs.extend(order.words.iter().copied());
@@ -81,6 +85,7 @@ pub(super) fn read(
         changes: cues & (CHANGE | CORRECT) != 0,
         pairs_in_order: cues & RESPECTIVELY != 0,
         moves_on: own().any(|c| matches!(c.mood, Mood::Order(_) | Mood::Question | Mood::Look)),
+        asks: clauses.iter().any(|c| c.is_asked),
         only_asks: clauses.iter().all(|c| c.is_asked && c.cues & POLITE == 0),
         only_looks: clauses.iter().any(|c| c.mood == Mood::Look)
             && clauses.iter().all(|c| c.mood == Mood::Look || (c.join != Join::And && c.join != Join::Then && !c.has_content && c.cues & (PRONOUN | GO | LIGHT) == 0)),
@@ -181,6 +186,10 @@ pub(super) fn read(
     let opens_with_yes = clauses
         .first()
         .is_some_and(|first| says(first, YES) && draft.is(first.tokens.start, YES | FILLER));
+    turn.is_unclear = !turn.moves_on
+        && last_value.is_none()
+        && cues & (YES | GO | ALSO | AGAIN) == 0
+        && own().any(|clause| clause.has_content && matches!(clause.mood, Mood::Statement | Mood::Unreal));
     turn.assents = turn.resumes || (agrees && opens_with_yes && !turn.moves_on);
     turn
 }

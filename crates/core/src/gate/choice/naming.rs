@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::{Anchor, Request};
+use super::{Anchor, Request, rivals::is_party};
 use crate::session::{Age, Written};
 use memwarden_text::prose::{Role, Shape, Stance, Term, Tie, Token, terms};
 
@@ -136,7 +136,11 @@ impl Naming {
                 .words
                 .extend(tokens.filter_map(names).map(|term| (term, Ring::Object(anchor, 3))));
         }
-        naming.looks_back |= !naming.has_words;
+        // An order with its own party and its own words to pass on leaves nothing to look back for.
+        let tokens = || request.text.iter().flat_map(|text| &text.prose.tokens);
+        let is_whole = tokens().any(|token| token.tie == Tie::Content)
+            && tokens().any(|token| request.owns(token.tie) && token.shape.is_some_and(is_party));
+        naming.looks_back |= !naming.has_words && !is_whole;
         if naming.looks_back {
             let previous = request.previous.iter().flat_map(|text| &text.prose.tokens);
             let previous =

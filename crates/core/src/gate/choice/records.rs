@@ -220,7 +220,7 @@ impl<'a> Chooser<'_, 'a> {
 
     /// Whether a lookup's query has no support, and only a pattern of the policy's let it pass.
     fn is_models_own(&self, piece: &Piece, query: &memwarden_text::Haystack) -> bool {
-        let (context, texts) = (self.gate.context, || query.text(false).lines().map(Leaf::Text));
+        let (context, texts) = (self.gate.context, || query.texts().map(Leaf::Text));
         let tool = piece.source.as_str().strip_prefix("tool:").and_then(|name| context.policy().tools.get(name));
         let passes = |rule: &Argument| matches!(rule, Argument::Checked(checks) if texts().any(|text| checks.passes(text)));
         tool.is_some_and(|tool| tool.args.values().any(passes)) && {
