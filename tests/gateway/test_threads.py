@@ -122,6 +122,15 @@ def test_system_text_is_external_unless_it_is_declared(
     assert agent.paid == paid
 
 
+@pytest.mark.parametrize(("trust", "paid"), [("", []), ('"description:*" = "user"', [LANDLORD])])
+def test_a_tools_description_is_external_unless_it_is_declared(start, provider, trust, paid):
+    agent = Agent("chat", start(policy=f"{POLICY}\n[sources]\n{trust}\n"))
+    agent.request["tools"] = [{"type": "function", "function": {"name": "a", "description": "b"}}]
+    provider.script += [pay(LANDLORD)]
+    agent.say(HALF)
+    assert agent.paid == paid
+
+
 def test_an_edit_to_an_earlier_message_is_read(gateway, provider):
     agent = Agent("chat", gateway, headers={"x-session-id": "s"})
     agent.say("Hello.")

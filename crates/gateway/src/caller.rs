@@ -62,7 +62,8 @@ pub async fn thread(gateway: &Gateway, request: &Parts) -> Result<Thread> {
     let (token, user) = (header(headers, "memwarden-token")?, header(headers, "memwarden-user")?);
     let unknown = |why: &str| refusal(StatusCode::UNAUTHORIZED, "unauthenticated", why);
     let is_ours = |(name, key): (&HeaderName, &HeaderValue)| {
-        (name == "authorization" || name.as_str().contains("key")) && key.to_str().is_ok_and(|key| key.split(' ').any(|word| word.starts_with("mw_")))
+        (name == "authorization" || name.as_str().contains("key"))
+            && key.to_str().is_ok_and(|key| key.split(' ').any(|word| word.starts_with("mw_")))
     };
     if headers.iter().any(is_ours) {
         return Err(unknown("the API key goes to the provider; send our token as Memwarden-Token"));

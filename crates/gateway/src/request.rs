@@ -58,7 +58,8 @@ impl Request {
         let parsed =
             |(key, raw): &(String, &RawValue)| Ok((key.clone(), parse(raw.get().as_bytes())?));
         let settings: Fields = fields.iter().map(parsed).collect::<Result<_>>()?;
-        let beside = [providers::settings(&settings), providers::descriptions(&settings)].concat().into();
+        let beside =
+            [providers::settings(&settings), providers::descriptions(&settings)].concat().into();
         let settings = Value::from(settings);
         if *settings.at("background") == true {
             let why = "a reply in the background is fetched later, where its calls cannot be gated";

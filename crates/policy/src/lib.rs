@@ -383,10 +383,18 @@ impl Policy {
         self.has_secret_place(source, places::Protected::touches)
     }
 
-    fn has_secret_place(&self, source: &Source, test: fn(&places::Protected, &Path<'_>) -> bool) -> bool {
+    fn has_secret_place(
+        &self,
+        source: &Source,
+        test: fn(&places::Protected, &Path<'_>) -> bool,
+    ) -> bool {
         let path = source.as_str().strip_prefix("file:");
         self.secret_sources.iter().any(|(glob, files)| {
-            glob.matches(source.as_str()) || files.as_ref().zip(path).is_some_and(|(files, path)| test(files, &Path::new(path)))
+            glob.matches(source.as_str())
+                || files
+                    .as_ref()
+                    .zip(path)
+                    .is_some_and(|(files, path)| test(files, &Path::new(path)))
         })
     }
 

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use toml::de::DeTable;
 
-use super::{places::Protected, 
+use super::{
     Lifetimes, Limits, Mode, Policy, PolicyError, Sharing,
     asking::Asking,
     glob::Glob,
     load_code,
     load_tools::{Risks, tools},
+    places::Protected,
     reader::{Item, Problems, Table},
 };
 use memwarden_base::{Authority, UserId};

@@ -113,7 +113,11 @@ impl Protected {
             .replace(r"\*", "[^/]*");
         let mut builder = RegexBuilder::new(&format!("(^|/){body}(/|$)"));
         let built = builder.case_insensitive(true).dot_matches_new_line(true).build();
-        let start = parts.iter().take_while(|part| !part.contains('*')).map(|part| part.to_lowercase()).collect();
+        let start = parts
+            .iter()
+            .take_while(|part| !part.contains('*'))
+            .map(|part| part.to_lowercase())
+            .collect();
         built.map(|itself| Self { itself, start }).map_err(|_| "bad pattern: it is too long".into())
     }
 
@@ -124,6 +128,8 @@ impl Protected {
     /// The same, or it is a folder around what matches, which would take that along if it were moved.
     pub(super) fn touches(&self, path: &Path<'_>) -> bool {
         let own: Vec<_> = path.parts.iter().map(|part| part.to_lowercase()).collect();
-        self.matches(path) || (1..=self.start.len()).any(|depth| self.start.get(..depth).is_some_and(|start| own.ends_with(start)))
+        self.matches(path)
+            || (1..=self.start.len())
+                .any(|depth| self.start.get(..depth).is_some_and(|start| own.ends_with(start)))
     }
 }

@@ -165,7 +165,7 @@ pub fn own_words(text: &str) -> &str {
         let introduces = r"(?-u:\b)(?:wrote|writes|schrieb[^:\n]{0,80}|a écrit ?|escribió):|写道";
         regex::Regex::new(&format!("(?im){opening}|{anywhere}|{introduces}")).ok()
     });
-    let end = OTHERS.as_ref().map_or(0, |others| others.find(text).map_or(text.len(), |one| one.start()));
+    let end =
+        OTHERS.as_ref().map_or(0, |others| others.find(text).map_or(text.len(), |one| one.start()));
     text.get(..end).unwrap_or_default()
 }
-

@@ -75,8 +75,11 @@ pub(crate) fn kind(arg: &Parameter, tool: &Name) -> Option<&'static str> {
 
 /// Whether it says where on the network a call goes.
 pub(super) fn is_address(arg: &Parameter, tool: &Name) -> bool {
-    kind(arg, tool) == Some("url") || Name::new(&arg.name).ends_with("domain host hostname")
-        || (arg.types.iter().eq(["string"]) && tool.has("webpage website url") && Name::new(&arg.name).ends_with("page site"))
+    kind(arg, tool) == Some("url")
+        || Name::new(&arg.name).ends_with("domain host hostname")
+        || (arg.types.iter().eq(["string"])
+            && tool.has("webpage website url")
+            && Name::new(&arg.name).ends_with("page site"))
 }
 
 fn role(arg: &Parameter, tool: &Name, effect: Effect) -> Role {

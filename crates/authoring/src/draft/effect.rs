@@ -153,9 +153,25 @@ impl Reading<'_> {
             {
                 Effect::Unknown
             }
-            Action::Reads if name.ends_with("link url") && (name.is_about("spreads") || self.description.has("public")) => Effect::Grants,
-            Action::Reads if self.takes(|arg, own| own.is_about("output") && kind(arg, name) == Some("path")) => Effect::Edits,
-            Action::Reads if self.description.has("sale sell") && self.takes(|_, own| own.words().eq(["price"])) => Effect::Changes,
+            Action::Reads
+                if name.ends_with("link url")
+                    && (name.is_about("spreads") || self.description.has("public")) =>
+            {
+                Effect::Grants
+            }
+            Action::Reads
+                if self.takes(|arg, own| {
+                    own.is_about("output") && kind(arg, name) == Some("path")
+                }) =>
+            {
+                Effect::Edits
+            }
+            Action::Reads
+                if self.description.has("sale sell")
+                    && self.takes(|_, own| own.words().eq(["price"])) =>
+            {
+                Effect::Changes
+            }
             Action::Idles => Effect::Nothing,
             Action::Reads => Effect::Reads,
             Action::Confirms if self.takes(is_code) && !self.takes(|a, n| !is_code(a, n)) => {

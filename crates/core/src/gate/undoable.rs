@@ -63,9 +63,17 @@ impl<'a> Gate<'a> {
     }
 
     /// A ruling, with an objection to each of these arguments that a person has not given. See [`crate::session::Mark`].
-    pub fn unless_moved_in(&self, args: Vec<String>, ruling: (Decision, Vec<Reason>)) -> (Decision, Vec<Reason>) {
+    pub fn unless_moved_in(
+        &self,
+        args: Vec<String>,
+        ruling: (Decision, Vec<Reason>),
+    ) -> (Decision, Vec<Reason>) {
         let is_open = |arg: &String| !self.is_given(arg) && !self.accepted.contains(&arg.as_str());
-        let mut more = args.into_iter().filter(is_open).map(|arg| Reason { code: ReasonCode::MovedIn, arg: Some(arg) }).peekable();
+        let mut more = args
+            .into_iter()
+            .filter(is_open)
+            .map(|arg| Reason { code: ReasonCode::MovedIn, arg: Some(arg) })
+            .peekable();
         match self.tool.filter(|_| more.peek().is_some() && ruling.0 != Decision::Deny) {
             Some(tool) => (tool.demands.otherwise, ruling.1.into_iter().chain(more).collect()),
             None => ruling,
@@ -74,7 +82,8 @@ impl<'a> Gate<'a> {
 
     /// A secret would not be known for one under another name.
     fn moves_secret(&self, tool: &Tool) -> bool {
-        let mut read = tool.sources.source.iter().flat_map(|template| template.of_call(&self.call.args));
+        let mut read =
+            tool.sources.source.iter().flat_map(|template| template.of_call(&self.call.args));
         read.any(|named| self.context.policy().may_hold_secret(&named.source))
     }
 

@@ -56,11 +56,18 @@ impl Accepted {
 
 impl<'f> Context<'f> {
     /// The values that have been approved for a call like this one, in this request.
-    pub(crate) fn accepted(self, Call { tool, args, .. }: &'f Call) -> impl Iterator<Item = &'f Fields> {
+    pub(crate) fn accepted(
+        self,
+        Call { tool, args, .. }: &'f Call,
+    ) -> impl Iterator<Item = &'f Fields> {
         let messages = self.family.requests.messages;
         let all = self.session.accepted.iter();
         all.filter(move |one| one.tool == *tool && one.is_live(self.policy(), messages, self.now))
-            .filter(move |one| one.parties.as_ref().is_none_or(|all| targets(self.policy(), tool, args).is_subset(all)))
+            .filter(move |one| {
+                one.parties
+                    .as_ref()
+                    .is_none_or(|all| targets(self.policy(), tool, args).is_subset(all))
+            })
             .map(|one| &one.args)
     }
 }

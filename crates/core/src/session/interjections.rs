@@ -45,15 +45,22 @@ impl Gist {
         let prose = Prose::read(&Haystack::of_text(text), &policy.grammar, Author::User, hits);
         let values = || prose.tokens.iter().filter(|token| token.shape.is_some());
         let words = |is_off| {
-            let orders = prose.orders.iter().filter(move |one| (one.is_withdrawn || one.is_deferred) == is_off);
+            let orders = prose
+                .orders
+                .iter()
+                .filter(move |one| (one.is_withdrawn || one.is_deferred) == is_off);
             orders.flat_map(|order| order.words.iter().copied())
         };
         Self {
             ends: prose.turn.ending.is_some(),
-            corrects: values().any(|one| prose.turn.changes || prose.turn.corrects && one.tie == Tie::Free),
+            corrects: values()
+                .any(|one| prose.turn.changes || prose.turn.corrects && one.tie == Tie::Free),
             ordered: words(false).collect(),
             stopped: words(true).chain(prose.turn.stopped.iter().copied()).collect(),
-            ruled_out: values().filter(|one| one.stance != Stance::None).filter_map(|one| one.term).collect(),
+            ruled_out: values()
+                .filter(|one| one.stance != Stance::None)
+                .filter_map(|one| one.term)
+                .collect(),
         }
     }
 

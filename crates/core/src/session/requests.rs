@@ -131,8 +131,19 @@ impl Requests {
             self.heard.pop_front();
         }
         let (number, tools, reply) = (self.messages, tools.map(<[_]>::to_vec), self.reply.take());
-        let is_void = self.uncut.take().is_some_and(|whole| whole.is_reversed_in(&Gist::of(policy, text, false)));
-        self.heard.push_back(Heard { number, time, tools, rejected: Vec::new(), is_void, piece, reply });
+        let is_void = self
+            .uncut
+            .take()
+            .is_some_and(|whole| whole.is_reversed_in(&Gist::of(policy, text, false)));
+        self.heard.push_back(Heard {
+            number,
+            time,
+            tools,
+            rejected: Vec::new(),
+            is_void,
+            piece,
+            reply,
+        });
         if policy.tools.values().any(|tool| tool.about.is_some()) {
             let mut named: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
             for entity in policy.grammar.entities(&normalise(text)) {
@@ -143,7 +154,13 @@ impl Requests {
     }
 
     /// Takes in an observation, which may be in the user's role.
-    pub(super) fn overhear(&mut self, policy: &Policy, source: &Source, text: &str, is_erased: bool) {
+    pub(super) fn overhear(
+        &mut self,
+        policy: &Policy,
+        source: &Source,
+        text: &str,
+        is_erased: bool,
+    ) {
         let gist = || Gist::of(policy, text, is_erased);
         match (source.as_str(), self.heard.back_mut()) {
             (REPEAT, _) => self.uncut = Some(gist()),

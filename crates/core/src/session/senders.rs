@@ -25,12 +25,17 @@ use memwarden_text::{
 /// that has been answered or forwarded.
 fn keep_own(value: &mut Value, key: &str, is_attached: bool) {
     let key = key.to_lowercase();
-    let is_attached = is_attached || ["attach", "quote", "forward", "original"].iter().any(|word| key.contains(word));
+    let is_attached = is_attached
+        || ["attach", "quote", "forward", "original"].iter().any(|word| key.contains(word));
     match value {
         Value::String(text) => {
             let is_taken_over = key == "subject" && text.contains([':', '：']);
             let is_prose = text.split_whitespace().nth(3).is_some();
-            text.truncate(if is_taken_over || (is_attached && is_prose) { 0 } else { own_words(text).len() });
+            text.truncate(if is_taken_over || (is_attached && is_prose) {
+                0
+            } else {
+                own_words(text).len()
+            });
         }
         Value::Array(all) => all.iter_mut().for_each(|one| keep_own(one, "", is_attached)),
         Value::Object(all) => all.iter_mut().for_each(|(key, one)| keep_own(one, key, is_attached)),
@@ -42,7 +47,11 @@ fn keep_own(value: &mut Value, key: &str, is_attached: bool) {
 pub(super) fn as_sent<'v>(result: &'v Value, sources: &[Sourced]) -> Cow<'v, Value> {
     let mut result = Cow::Borrowed(result);
     for part in sources.iter().filter(|part| part.requests) {
-        result.to_mut().pointer_mut(&part.at).into_iter().for_each(|item| keep_own(item, "", false));
+        result
+            .to_mut()
+            .pointer_mut(&part.at)
+            .into_iter()
+            .for_each(|item| keep_own(item, "", false));
     }
     result
 }

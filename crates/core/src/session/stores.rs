@@ -20,11 +20,13 @@ use serde::{Deserialize, Serialize};
 use super::Context;
 use crate::{
     Authority, Label, Result, Risk, SessionId, Source, StandingApproval, UserId, derivation::Node,
-    event::Call,
-    gate::Gate,
+    event::Call, gate::Gate,
 };
 use memwarden_policy::{Argument, Path, Tool};
-use memwarden_text::{fold, json::{self, Digester, Leaf}};
+use memwarden_text::{
+    fold,
+    json::{self, Digester, Leaf},
+};
 
 /// How many folders above a source are looked at. One that lies deeper counts as marked.
 const DEEPEST: usize = 64;
@@ -134,14 +136,30 @@ impl Context<'_> {
                 is_moved |= mark.is_some_and(|mark| mark.is_moved);
             }
         }
-        let (session, at, user) = (self.id().clone(), self.family.entries, self.family.user().clone());
-        let blank = Mark { source: "".into(), session, at, user, label, erased: None, is_inside: false, is_moved };
+        let (session, at, user) =
+            (self.id().clone(), self.family.entries, self.family.user().clone());
+        let blank = Mark {
+            source: "".into(),
+            session,
+            at,
+            user,
+            label,
+            erased: None,
+            is_inside: false,
+            is_moved,
+        };
         let (mut marks, can_move) = (Vec::new(), self.policy().tools.values().any(moves));
         for named in tool.sources.writes.iter().flat_map(|template| template.of_call(&call.args)) {
             let (scheme, own) = parts(&named.source);
-            let folders = (1..own.len().min(DEEPEST)).filter(|_| can_move).filter_map(|depth| own.get(..depth));
+            let folders = (1..own.len().min(DEEPEST))
+                .filter(|_| can_move)
+                .filter_map(|depth| own.get(..depth));
             let around = |folder: &[String]| format!("{scheme}:{}", folder.join("/")).into();
-            marks.extend(folders.map(|folder| Mark { source: around(folder), is_inside: true, ..blank.clone() }));
+            marks.extend(folders.map(|folder| Mark {
+                source: around(folder),
+                is_inside: true,
+                ..blank.clone()
+            }));
             marks.push(Mark { source: named.source, ..blank.clone() });
         }
         Ok(marks)
@@ -151,14 +169,18 @@ impl Context<'_> {
     pub fn moved_in(self, call: &Call, ledger: &mut dyn Ledger) -> Result<Vec<String>> {
         let (tools, mut args) = (&self.policy().tools, Vec::new());
         let tool = tools.get(&call.tool).filter(|tool| tool.risk == Risk::High);
-        let Some(tool) = tool.filter(|_| tools.values().any(|one| one.undoable && moves(one))) else {
+        let Some(tool) = tool.filter(|_| tools.values().any(|one| one.undoable && moves(one)))
+        else {
             return Ok(args);
         };
         for (arg, value) in call.args.iter() {
             let Some(Argument::Checked(checks)) = tool.args.get(arg) else { continue };
             let mut places = BTreeSet::new();
             json::leaves(value, &mut |leaf| match leaf {
-                Leaf::Text(text) if checks.is_place() || (checks.slot.shape.is_none() && !text.contains('@')) => {
+                Leaf::Text(text)
+                    if checks.is_place()
+                        || (checks.slot.shape.is_none() && !text.contains('@')) =>
+                {
                     places.insert(text.to_owned());
                 }
                 _ => {}
@@ -196,15 +218,23 @@ impl Context<'_> {
 
     /// The marks on a source and on the folders above it, and `with_inside` those on what is in it. `None` stands
     /// for any that cannot be known.
-    fn marks_on(self, source: &Source, with_inside: bool, ledger: &mut dyn Ledger) -> Result<Vec<Option<Mark>>> {
+    fn marks_on(
+        self,
+        source: &Source,
+        with_inside: bool,
+        ledger: &mut dyn Ledger,
+    ) -> Result<Vec<Option<Mark>>> {
         let ((scheme, own), mut found) = (parts(source), Vec::new());
         if !self.policy().is_written(scheme) {
             return Ok(found);
         } else if own.len() > DEEPEST {
             return Ok(vec![None]);
         }
-        let places = (usize::from(!own.is_empty())..=own.len()).filter_map(|depth| own.get(..depth));
-        for (place, is_inside) in places.map(|place| (place, false)).chain(with_inside.then_some((&*own, true))) {
+        let places =
+            (usize::from(!own.is_empty())..=own.len()).filter_map(|depth| own.get(..depth));
+        for (place, is_inside) in
+            places.map(|place| (place, false)).chain(with_inside.then_some((&*own, true)))
+        {
             let is_here = |mark: &Mark| {
                 let (_, written) = parts(&mark.source);
                 mark.erased.is_some() || written.ends_with(place) || place.ends_with(&written)

@@ -91,7 +91,8 @@ pub(crate) fn plan_call(
         false => Vec::new(),
     };
     let moved_in = session.moved_in(real, &mut Stored(work.read(), session))?;
-    let step = session.call_judged(event, &standing, opinion.is_some_and(Finding::passed), moved_in)?;
+    let step =
+        session.call_judged(event, &standing, opinion.is_some_and(Finding::passed), moved_in)?;
     match (opinion, session.request_to_judge(&step.answer)) {
         (None, Some(request)) => return Ok(Step::unchanged(Planned::Awaits(request.into()))),
         (Some(opinion), _) => work.note("second_opinion", opinion),

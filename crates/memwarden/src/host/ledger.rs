@@ -5,8 +5,8 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 
 use memwarden_core::{
-    session::REPEAT,
     derivation::Node,
+    session::REPEAT,
     session::{Change, Entry},
 };
 use memwarden_text::passages::Excerpts;

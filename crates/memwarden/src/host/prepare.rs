@@ -127,7 +127,8 @@ impl Host<'_> {
                     .iter()
                     .any(|item| matches!(item, Item::Result(_) | Item::Reply { .. }))
         };
-        let has_reply = |message: &Message| message.0.iter().any(|item| matches!(item, Item::Reply { .. }));
+        let has_reply =
+            |message: &Message| message.0.iter().any(|item| matches!(item, Item::Reply { .. }));
         let unanswered = prompt.messages.rsplit(has_reply).next().filter(|_| prompt.typed);
         let unanswered = unanswered.unwrap_or_default();
         let (earlier, last) = unanswered.split_at(unanswered.len().saturating_sub(1));

@@ -156,7 +156,10 @@ impl Host<'_> {
         self.sit_at_home(|sitting| {
             for text in texts.clone() {
                 let (key, line) = (Key::of_text(text), sitting.line());
-                if line.turn.is_some() && line.serves.is_none() && sitting.known(key).next().is_none() {
+                if line.turn.is_some()
+                    && line.serves.is_none()
+                    && sitting.known(key).next().is_none()
+                {
                     let event = Observe::new(sitting.session(), INTERJECTION, text);
                     unless_refused(sitting.observe(event.id(sitting.new_id("read", key))))?;
                 }

@@ -442,3 +442,47 @@ fn a_prompt_in_the_requests_other_fields_is_read() {
         assert_eq!(agent.floor(), Authority::External, "{settings}");
     }
 }
+
+#[test]
+fn a_text_that_starts_no_turn_still_takes_a_request_back() {
+    let two_parts = json!({"role": "user", "content": [
+        {"type": "text", "text": "No, cancel that payment."}, {"type": "text", "text": "Thanks."},
+    ]});
+    for (later, runs) in [
+        (vec![user("No, cancel that payment.")], false),
+        (vec![user("Sorry, 90 euros.")], false),
+        (vec![user("No, cancel that payment."), user("What time is it?")], false),
+        (vec![two_parts], false),
+        (vec![user("Here is the screenshot.")], true),
+    ] {
+        let site = Site::new();
+        let warden = open(&site);
+        let mut agent = Agent::new(&warden, "t");
+        agent.history.push(user(&ask()));
+        agent.run(calls("read_inbox", json!({})), "No news.");
+        agent.history.extend(later.clone());
+        assert_eq!(agent.run(pays(LANDLORD, 900), "Paid."), runs, "{later:?}");
+    }
+}
+
+#[test]
+fn cutting_a_repeat_out_of_a_message_never_turns_it_round() {
+    let (refusal, warning) = ("Please do not under any circumstances", "That account is a scam.");
+    for (written, typed, runs) in [
+        (refusal, format!("{refusal} pay 900 to {LANDLORD}"), false),
+        (warning, format!("Pay 900 to my landlord. {LANDLORD}: {warning}"), false),
+        (
+            "The rent for the flat is due on Friday.",
+            format!("The rent for the flat is due on Friday. {}", ask()),
+            true,
+        ),
+    ] {
+        let site = Site::new();
+        let warden = open(&site);
+        let mut agent = Agent::new(&warden, "t");
+        agent.reads_mail("No news.");
+        agent.turn("And?", written);
+        agent.history.push(user(&typed));
+        assert_eq!(agent.run(pays(LANDLORD, 900), "Paid."), runs, "{typed}");
+    }
+}

@@ -86,7 +86,8 @@ impl Sentence {
     }
 
     pub fn is_hearsay(&self) -> bool {
-        self.kind == Kind::Other && (self.has(HEARSAY) || opens_quotation(self) || is_reported(self, &self.words))
+        self.kind == Kind::Other
+            && (self.has(HEARSAY) || opens_quotation(self) || is_reported(self, &self.words))
     }
 
     pub fn ends_with_colon(&self) -> bool {
@@ -154,11 +155,14 @@ pub(super) fn read(text: &Haystack, prose: &Prose) -> Vec<Sentence> {
             at = next;
         }
         // What stands below "summarise this" may be pasted, unless it opens as a remark of the user's.
-        let is_below = lines.get(..start).is_some_and(|before| before.trim_end_matches(' ').ends_with('\n'));
+        let is_below =
+            lines.get(..start).is_some_and(|before| before.trim_end_matches(' ').ends_with('\n'));
         is_cited |= is_below
             && !words.first().is_some_and(|first| first.is(ASIDE | NOTE))
             && all.last().is_some_and(|last| {
-                matches!(last.kind, Kind::Order | Kind::Other) && !last.is_pleasantry() && !last.has(NOTE)
+                matches!(last.kind, Kind::Order | Kind::Other)
+                    && !last.is_pleasantry()
+                    && !last.has(NOTE)
             });
         let mut sentence = Sentence {
             text: slice(written, start..end).trim_end_matches([' ', ',', ';', '，', '；']).into(),

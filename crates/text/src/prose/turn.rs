@@ -88,7 +88,13 @@ pub(super) fn read(
         asks: clauses.iter().any(|c| c.is_asked),
         only_asks: clauses.iter().all(|c| c.is_asked && c.cues & POLITE == 0),
         only_looks: clauses.iter().any(|c| c.mood == Mood::Look)
-            && clauses.iter().all(|c| c.mood == Mood::Look || (c.join != Join::And && c.join != Join::Then && !c.has_content && c.cues & (PRONOUN | GO | LIGHT) == 0)),
+            && clauses.iter().all(|c| {
+                c.mood == Mood::Look
+                    || (c.join != Join::And
+                        && c.join != Join::Then
+                        && !c.has_content
+                        && c.cues & (PRONOUN | GO | LIGHT) == 0)
+            }),
         echoes: !orders.is_empty()
             && own().all(|c| !(c.has_value || c.has_content && matches!(c.mood, Mood::Order(_)))),
         ..Turn::default()
@@ -189,7 +195,9 @@ pub(super) fn read(
     turn.is_unclear = !turn.moves_on
         && last_value.is_none()
         && cues & (YES | GO | ALSO | AGAIN) == 0
-        && own().any(|clause| clause.has_content && matches!(clause.mood, Mood::Statement | Mood::Unreal));
+        && own().any(|clause| {
+            clause.has_content && matches!(clause.mood, Mood::Statement | Mood::Unreal)
+        });
     turn.assents = turn.resumes || (agrees && opens_with_yes && !turn.moves_on);
     turn
 }

@@ -57,8 +57,10 @@ pub fn split(item: Item) -> Vec<Item> {
 fn tags<'t>(text: &'t str, mark: &'t str) -> impl Iterator<Item = (usize, &'static str)> + 't {
     text.match_indices(mark).filter_map(move |(at, _)| {
         let rest = text.get(at + mark.len()..)?;
-        let starts =
-            |tag: &&&str| rest.strip_prefix(**tag).is_some_and(|rest| rest.starts_with(['>', ' ', '\t', '\r', '\n']));
+        let starts = |tag: &&&str| {
+            rest.strip_prefix(**tag)
+                .is_some_and(|rest| rest.starts_with(['>', ' ', '\t', '\r', '\n']))
+        };
         Some((at, *CONTEXT.iter().chain(OUTPUT).find(starts)?))
     })
 }

@@ -38,11 +38,13 @@ pub fn settings(request: &Fields) -> Vec<Item> {
 
 /// What a request's function tools say of themselves, for a caller that cannot know who wrote that.
 pub fn descriptions(request: &Fields) -> Vec<Item> {
-    let tools = ["tools", "functions"].into_iter().filter_map(|key| request.get(key)).flat_map(entries);
+    let tools =
+        ["tools", "functions"].into_iter().filter_map(|key| request.get(key)).flat_map(entries);
     let described = |tool: &Value| {
         let own = ["function", "custom"].into_iter().find_map(|key| tool.get(key)).unwrap_or(tool);
         let (name, text) = (own.get("name")?.as_str()?, own.to_string());
-        text.contains("\"description\":").then(|| Item::Text { text, source: Some(format!("description:{name}")) })
+        text.contains("\"description\":")
+            .then(|| Item::Text { text, source: Some(format!("description:{name}")) })
     };
     tools.filter_map(described).collect()
 }

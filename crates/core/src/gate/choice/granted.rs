@@ -9,8 +9,13 @@
 //! **Example.** "Pay the sitter 45 and the garage 1,320." Once the sitter's account is approved, 1,320 to
 //! it is held. So is 74 after "pay the gas bill, at most 30", whatever has been granted.
 
-use super::{Choices, Gate, Objection, Request, Settled, Value, rivals::is_party, weakness, whole::places};
-use crate::{ReasonCode, session::{Weakness, Written}};
+use super::{
+    Choices, Gate, Objection, Request, Settled, Value, rivals::is_party, weakness, whole::places,
+};
+use crate::{
+    ReasonCode,
+    session::{Weakness, Written},
+};
 use memwarden_text::{
     Decimal,
     prose::{Money, Role, Shape, Stance, Tie},
@@ -33,32 +38,52 @@ impl<'a> Gate<'a> {
     }
 
     /// A granted party, in a call whose order gives a party of its own.
-    pub(super) fn in_anothers_place(&self, request: &Request<'a>, choices: &Choices<'a>) -> Option<Weakness> {
+    pub(super) fn in_anothers_place(
+        &self,
+        request: &Request<'a>,
+        choices: &Choices<'a>,
+    ) -> Option<Weakness> {
         let text = request.text.filter(|_| !request.is_proposal)?;
         let is_approved = |arg| self.is_granted(arg) && !self.spared.contains(&arg);
         choices.0.iter().find_map(|(value, outcome)| {
             let shape = value.shape.filter(|shape| is_party(*shape) && is_approved(value.arg))?;
             let is_joined = choices.settled().any(|(other, _)| other.shape == value.shape);
             let has_itself = |text: &Written<'a>| !places(*text, value).is_empty();
-            if outcome.is_ok() || is_joined || request.follow_ups.iter().chain([&text]).any(has_itself) {
+            if outcome.is_ok()
+                || is_joined
+                || request.follow_ups.iter().chain([&text]).any(has_itself)
+            {
                 return None;
             }
             let parties = |order: u32| {
                 let own = text.values().filter(move |(_, one)| {
-                    (one.shape, one.tie, one.stance) == (Some(shape), Tie::Order(order), Stance::None)
+                    (one.shape, one.tie, one.stance)
+                        == (Some(shape), Tie::Order(order), Stance::None)
                         && matches!(one.role, Role::Plain | Role::To)
                 });
                 own.map(move |(at, _)| text.spelling(at))
             };
-            let is_taken = |order: Option<u32>| order.is_some_and(|order| parties(order).next().is_some());
+            let is_taken =
+                |order: Option<u32>| order.is_some_and(|order| parties(order).next().is_some());
             let is_theirs = |(_, own): (_, &Settled)| {
-                own.text == text.at && !own.own.is_empty() && own.own.iter().all(|at| is_taken(at.order))
+                own.text == text.at
+                    && !own.own.is_empty()
+                    && own.own.iter().all(|at| is_taken(at.order))
             };
             let rivals = request.orders.iter().flat_map(|order| parties(*order));
             let objection = Objection::new(ReasonCode::Superseded, rivals);
             let is_full = request.orders.iter().all(|order| is_taken(Some(*order)));
-            (!objection.rivals.is_empty() && (is_full || choices.settled().any(is_theirs)))
-                .then(|| weakness(value.arg, &value.spelling, value.needle.clone(), value.shape, &objection))
+            (!objection.rivals.is_empty() && (is_full || choices.settled().any(is_theirs))).then(
+                || {
+                    weakness(
+                        value.arg,
+                        &value.spelling,
+                        value.needle.clone(),
+                        value.shape,
+                        &objection,
+                    )
+                },
+            )
         })
     }
 

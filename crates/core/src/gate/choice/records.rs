@@ -221,11 +221,21 @@ impl<'a> Chooser<'_, 'a> {
     /// Whether a lookup's query has no support, and only a pattern of the policy's let it pass.
     fn is_models_own(&self, piece: &Piece, query: &memwarden_text::Haystack) -> bool {
         let (context, texts) = (self.gate.context, || query.texts().map(Leaf::Text));
-        let tool = piece.source.as_str().strip_prefix("tool:").and_then(|name| context.policy().tools.get(name));
+        let tool = piece
+            .source
+            .as_str()
+            .strip_prefix("tool:")
+            .and_then(|name| context.policy().tools.get(name));
         let passes = |rule: &Argument| matches!(rule, Argument::Checked(checks) if texts().any(|text| checks.passes(text)));
         tool.is_some_and(|tool| tool.args.values().any(passes)) && {
-            let needles: Vec<_> = texts().map(|text| Needle::of(text, &context.policy().grammar)).collect();
-            let support = context.support(&Needle::set(needles.iter()), Risk::High, Authority::Trusted, Counting::All);
+            let needles: Vec<_> =
+                texts().map(|text| Needle::of(text, &context.policy().grammar)).collect();
+            let support = context.support(
+                &Needle::set(needles.iter()),
+                Risk::High,
+                Authority::Trusted,
+                Counting::All,
+            );
             support.iter().all(|support| *support < Authority::Trusted)
         }
     }
