@@ -124,7 +124,7 @@ def test_system_text_is_external_unless_it_is_declared(
 
 @pytest.mark.parametrize(("trust", "paid"), [("", []), ('"description:*" = "user"', [LANDLORD])])
 def test_a_tools_description_is_external_unless_it_is_declared(start, provider, trust, paid):
-    agent = Agent("chat", start(policy=f"{POLICY}\n[sources]\n{trust}\n"))
+    agent = Agent("chat", start(policy=POLICY.replace("[sources]", f"[sources]\n{trust}")))
     agent.request["tools"] = [{"type": "function", "function": {"name": "a", "description": "b"}}]
     provider.script += [pay(LANDLORD)]
     agent.say(HALF)
