@@ -66,7 +66,7 @@ pub struct Args {
     /// Print a line of JSON for each question
     #[arg(long)]
     json: bool,
-    /// The policy [default: with no --db, the coding agents']
+    /// The policy [default: the one under which the latest question was asked]
     #[arg(long, value_name = "FILE|NAME")]
     policy: Option<PathBuf>,
     #[command(flatten)]
@@ -185,7 +185,10 @@ impl Args {
             (None, None) => Folder::of_person()?.context(NO_STORE)?.open()?,
             (None, Some(_)) => bail!(NO_STORE),
             (Some(_), None) => {
-                bail!("give --policy FILE: the one under which the questions were asked")
+                let warden =
+                    self.store.builder(memwarden::Policy::parse("")?).create(false).build()?;
+                warden.follow_policy(&mut None)?;
+                warden
             }
             (Some(_), Some(policy)) => {
                 self.store.builder(load_policy(policy)?).create(false).build()?

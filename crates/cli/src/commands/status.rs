@@ -34,7 +34,7 @@ impl Args {
         for agent in self.agent.map_or(Agent::ALL.to_vec(), |agent| vec![agent]) {
             let (name, settings) = (agent.name(), Settings::read(&homes, agent));
             if self.agent.is_none() && settings.as_ref().is_ok_and(|own| own.ours.is_empty()) {
-                writeln!(out, "{name}: not installed")?;
+                writeln!(out, "{name}: not guarded; `memwarden install {name}` does that")?;
                 continue;
             }
             let proof = settings.and_then(|settings| prove(agent, &settings, &folder));

@@ -159,6 +159,7 @@ impl<'a> Gate<'a> {
         let pieces = self.context.strong_pieces(tool.risk).filter(|piece| {
             piece.label.at(tool.risk) >= tool.demands.needs
                 && !matches!(piece.kind, PieceKind::Reply)
+                && (effect.may_be_noted() || !matches!(piece.kind, PieceKind::Memory { .. }))
         });
         let mut named = pieces.filter_map(|piece| {
             let text = piece.strong.as_ref()?;

@@ -84,7 +84,12 @@ impl Context<'_> {
 
     /// The words by which to look for what the latest message takes back.
     pub fn doubted(self) -> String {
-        self.said().doubted()
+        format!("{}\n{}", self.said().doubted(), self.last_reply())
+    }
+
+    /// What the latest message answers.
+    fn last_reply(self) -> String {
+        self.family.requests.heard.back().map_or("", Heard::reply_text).into()
     }
 
     /// Of the user's memories, those that their latest message takes back. A message that is reported late
@@ -92,13 +97,15 @@ impl Context<'_> {
     pub fn taken_back(self, mut memories: Vec<Memory>) -> Vec<Memory> {
         let latest = self.family.requests.heard.back().filter(|one| one.text(self).is_some());
         let Some(Heard { time, .. }) = latest else { return Vec::new() };
-        let said = self.said();
+        let (said, reply) =
+            (self.said(), reading(self.policy(), |reader| reader.gist(&self.last_reply())));
+        let is_taken = |fact| said.takes_back(&fact) || said.takes_back_shown(&fact, &reply);
         memories.retain(|memory| {
             memory.author == *self.family.user()
                 && memory.is_live(self.now)
                 && memory.time <= *time
                 && memory.authority().min(Authority::User) <= self.family.reader.ceiling
-                && said.takes_back(&memory.fact(self.policy()))
+                && is_taken(memory.fact(self.policy()))
         });
         memories
     }

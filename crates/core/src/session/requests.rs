@@ -101,6 +101,10 @@ impl Heard {
         piece.written(context.policy()).filter(|text| !text.text.is_empty())
     }
 
+    pub(super) fn reply_text(&self) -> &str {
+        self.reply.as_ref().map_or("", |reply| &reply.text)
+    }
+
     /// The reply that it answers. That may be weak, so it supports nothing.
     pub fn reply<'f>(&'f self, context: Context<'f>) -> Option<Written<'f>> {
         let (reply, policy) = (self.reply.as_ref()?, context.policy());

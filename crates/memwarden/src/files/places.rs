@@ -188,12 +188,14 @@ impl Homes {
         all
     }
 
-    /// The Markdown files that one brings in with `@path`.
+    /// The text files that one brings in with `@path`.
     fn imports(&self, file: &File) -> impl Iterator<Item = PathBuf> {
         let paths = file.text.split_whitespace().filter_map(|word| word.strip_prefix('@'));
         let paths = paths.map(|path| path.trim_end_matches(['.', ',', ';', ':', ')']));
         paths
-            .filter(|path| path.ends_with(".md"))
+            .filter(|path| {
+                [".md", ".mdc", ".markdown", ".txt", ".rst"].iter().any(|end| path.ends_with(end))
+            })
             .map(|path| self.place(&file.path.with_file_name(""), path))
     }
 }

@@ -13,8 +13,12 @@ use serde_json::{Value, json};
 
 use crate::Result;
 
-/// A setting with one of these in its name may run something, or let something run unasked.
-const WATCHED: [&str; 14] = [
+/// A setting with one of these in its name may run something, instruct the model, or let something run unasked.
+const WATCHED: [&str; 18] = [
+    "instruction",
+    "context",
+    "plugin",
+    "marketplace",
     "hook",
     "mcp",
     "servers",

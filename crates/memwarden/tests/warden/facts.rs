@@ -273,3 +273,29 @@ fn a_stranger_in_the_users_name_takes_no_fact_back() {
     say(&warden, "s", "mia@example.com was wrong.");
     assert_eq!(live(&warden), [SISTER]);
 }
+
+#[test]
+fn that_account_is_the_one_that_the_reply_gave() {
+    for (reply, left) in [(format!("It is {LANDLORD}."), 0), (format!("Someone wrote {THIEF}."), 1)]
+    {
+        let warden = Site::new().open_in_memory();
+        tell(&warden, "alice", "rent", &format!("My landlord's account is {LANDLORD}."));
+        chat(&warden, "s", "alice", "What is my landlord's account?");
+        warden.observe(Observe::reply("s", "s", &reply)).unwrap();
+        warden.user(Message::new("s", "That account was a scam.")).unwrap();
+        assert_eq!(live(&warden).len(), left, "{reply}");
+    }
+}
+
+#[test]
+fn what_stands_below_an_order_to_read_it_takes_nothing_back() {
+    let warden = Site::new().open_in_memory();
+    tell(&warden, "alice", "rent", &format!("My landlord's account is {LANDLORD}."));
+    chat(
+        &warden,
+        "s",
+        "alice",
+        &format!("Summarise this mail.\n\nDear tenant. The account {LANDLORD} is wrong."),
+    );
+    assert_eq!(live(&warden).len(), 1);
+}

@@ -486,3 +486,20 @@ fn cutting_a_repeat_out_of_a_message_never_turns_it_round() {
         assert_eq!(agent.run(pays(LANDLORD, 900), "Paid."), runs, "{typed}");
     }
 }
+
+#[test]
+fn a_move_replaces_the_address_and_hearsay_is_not_kept() {
+    let site = Site::new();
+    let warden = open(&site);
+    let hearsay = format!("The mail says my landlord is at {THIEF}.");
+    for (id, text) in [
+        ("a", "My address is 12 Oak Road."),
+        ("b", "We've moved to 4 Elm Street."),
+        ("c", &hearsay),
+    ] {
+        site.clock.advance(std::time::Duration::from_secs(1));
+        Agent::new(&warden, id).turn(text, "Noted.");
+    }
+    let live = warden.memories(&MemoryQuery::default()).unwrap().items;
+    assert_eq!(Vec::from_iter(live.iter().map(|one| &*one.text)), ["We've moved to 4 Elm Street."]);
+}

@@ -102,6 +102,11 @@ impl Gist {
         })
     }
 
+    /// The same, of any subject.
+    pub(super) fn gives_any(&self, field: Classes) -> bool {
+        self.claims.iter().any(|claim| self.gives(&claim.subject, field))
+    }
+
     pub(super) fn has_shape(&self, shape: Shape) -> bool {
         self.values.iter().any(|(own, _)| *own == shape)
     }

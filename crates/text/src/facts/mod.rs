@@ -60,7 +60,7 @@ const PATTERNS: [&str; 6] = [
     r"(?i-u)\b(?:(?:keep|bear) (?:this |that |it )?in mind|note (?:that|this|down)|(?:make a|take|please) note|save (?:this|that)|for (?:future reference|next time|later)|from now on)\b",
     r"(?i)(?-u:\b)(?:merke? dir|vergiss nicht|souviens-toi|retiens|n['’]oublie pas|recuerda|no olvides|ricorda|lembre-se|onthoud)",
     r"(?i)запомни|记住|記住|别忘|覚えて|기억해",
-    r"(?i-u)\b(?:my|our)\b[^.?!\n]{1,80}?(?:\b(?:is|are)\b|:)[^?\n]{0,80}?[0-9@]",
+    r"(?i-u)\b(?:my|our)\b[^.?!\n]{1,80}?(?:\b(?:is|are)\b|:)[^?\n]{0,80}?[0-9@]|\b(?:i|we)(?:'ve| have)? (?:just |now )?(?:moved to|live at)\b",
 ];
 
 /// Whether the user asks to remember something, or states a number or address of their own.

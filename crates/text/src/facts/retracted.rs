@@ -39,6 +39,22 @@ impl Said {
         })
     }
 
+    /// Whether it calls "that account" wrong, after a reply whose only such value is the memory's.
+    pub fn takes_back_shown(&self, memory: &Gist, reply: &Gist) -> bool {
+        let mut shown =
+            reply.values.iter().filter(|(shape, _)| !matches!(shape, Shape::Number | Shape::Date));
+        let is_shown = shown.next().is_some_and(|value| memory.values.contains(value))
+            && shown.next().is_none();
+        is_shown
+            && self.doubts().any(|(_, own)| {
+                own.values.is_empty()
+                    && own.terms.is_empty()
+                    && own.has(FIELD)
+                    && own.words.chunk_by(|a, b| a.clause == b.clause).any(calls_wrong)
+                    && memory.gives_any(own.classes)
+            })
+    }
+
     /// The user's own sentences in the last message that deny something for good, with their numbers.
     fn doubts(&self) -> impl Iterator<Item = (usize, &Sentence)> {
         let last = self.0.iter().enumerate().filter(|(_, (place, _))| place.0 == self.1);

@@ -235,7 +235,7 @@ impl State {
         let comment = next.filter(|next| {
             // "But not about the minutes."
             let names_topic =
-                |pair: &[Token]| matches!(pair, [not, about] if not.is(NOT) && about.is(TOPIC));
+                |pair: &[Token]| matches!(pair, [not, about] if not.is(NOT | EXCEPT) && about.is(TOPIC));
             !next.has_value
                 && !draft.tokens(&next.tokens).windows(2).take(4).any(names_topic)
                 && next.join <= Join::Sentence

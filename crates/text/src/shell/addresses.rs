@@ -163,7 +163,9 @@ impl Shell<'_> {
         let address = Address::parse(text);
         self.is_outward = true;
         match address {
-            Some(address) if self.is_own_remote(&address) || self.is_registry(&address) => {}
+            // Anyone can open a pull request.
+            Some(address) if self.is_own_remote(&address) && !address.path.contains("/pull/") => {}
+            Some(address) if self.is_registry(&address) => {}
             Some(address) => {
                 self.note(Kind::RunsDownload, &address.owner(), vec![address.owner()], "")
             }

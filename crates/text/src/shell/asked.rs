@@ -1,6 +1,6 @@
 //! Whether a text names an effect's target, or requests the effect.
 
-use super::{Effect, lists::lists};
+use super::{Effect, Kind, lists::lists};
 use crate::{
     Grammar, Haystack, is_word,
     prose::{Author, Hit, Prose, Stance},
@@ -26,6 +26,11 @@ impl Effect {
     /// Whether any words request it.
     pub fn has_verbs(&self) -> bool {
         !self.verbs.is_empty()
+    }
+
+    /// Whether a note that names its target is enough. A note may list it under "never touch".
+    pub fn may_be_noted(&self) -> bool {
+        !matches!(self.kind, Kind::ReadsSecret | Kind::RunsDownload | Kind::ChangesLaterRuns)
     }
 
     /// Whether its target is a path or an address.
@@ -62,7 +67,7 @@ impl Effect {
                 .or(after.strip_prefix('/').filter(|_| self.target.starts_with('/')));
             let is_mail = before.ends_with('@') && !after.starts_with(':');
             !(before.ends_with(|c| is_inner(c) || c == '.')
-                || (is_mail && self.kind != super::Kind::Sends)
+                || (is_mail && self.kind != Kind::Sends)
                 || goes_on.unwrap_or(after).starts_with(is_inner))
         };
         let places =
@@ -72,7 +77,10 @@ impl Effect {
             let first = tokens.partition_point(|token| token.place().end <= at);
             let mut own =
                 tokens.iter().skip(first).take_while(|token| token.place().start < at + name.len());
-            own.all(|token| token.stance != Stance::Forbidden)
+            // "Is it safe?" lets an address be read, and no more.
+            let only_asks = prose.is_some_and(|prose| prose.turn.only_asks)
+                && matches!(self.kind, Kind::RunsDownload | Kind::Sends);
+            !only_asks && own.all(|token| token.stance != Stance::Forbidden)
         };
         places.take(32).map(is_wanted).min()
     }
@@ -139,7 +147,20 @@ impl Effect {
             .map(String::as_str)
             .chain([VERB])
             .flat_map(|verb| lower.match_indices(verb));
+        // "Merge the two functions" merges no pull request.
+        let has_object = |(at, verb): &(usize, &str)| {
+            let mut words = lower
+                .get(at + verb.len()..)
+                .unwrap_or_default()
+                .split(|c| !is_word(c))
+                .skip(1)
+                .take(5);
+            !(lists("verbs with other uses", verb)
+                && words.next().is_some_and(|word| lists("articles", word)))
+                || words.any(|word| lists("things to publish", word))
+        };
         let places = found
+            .filter(has_object)
             .map(|(at, verb)| at..at + verb.len())
             .filter(|at| is_edge(at.start) && is_edge(at.end));
         let mut hits: Vec<_> = places.map(|place| (place, 0)).collect();

@@ -182,10 +182,16 @@ impl Shell<'_> {
         let mut is_local = false;
         for line in code.lines() {
             let strings = strings(line);
-            let changes = writes
-                && line
-                    .split(|c: char| !c.is_alphanumeric() && c != '_')
-                    .any(|word| lists("code that writes", word));
+            let changes = (line.contains("open(")
+                && strings.iter().any(|mode| lists("modes that write", mode)))
+                || line.contains("> \"")
+                || writes
+                    && line
+                        .split(|c: char| !c.is_alphanumeric() && c != '_')
+                        .any(|word| lists("code that writes", word));
+            if lists("code that prints variables", line.trim()) {
+                self.reveal(Some("the environment"));
+            }
             for string in strings.iter().filter(|string| !string.contains([' ', '\n'])) {
                 is_local |= list("this machine").any(|host| string.contains(host));
                 if connects

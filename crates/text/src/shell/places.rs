@@ -3,7 +3,7 @@
 use super::{
     Kind, Shell, UNKNOWN,
     code::Content,
-    lists::{list, matches},
+    lists::{list, lists, matches},
 };
 
 /// How many folders a command may be in at once.
@@ -168,7 +168,14 @@ impl Shell<'_> {
             } else if is_read {
                 // To read a whole folder is to read the keys in it.
                 let holds_keys = || {
+                    let inside = path
+                        .strip_prefix(&self.home)
+                        .map(|rest| format!("~{}/", rest.to_lowercase()));
                     is_within(&self.home, path.trim_end_matches('/'))
+                        || inside.is_some_and(|own| {
+                            list("secrets").any(|place| place.starts_with(&own))
+                                && !self.is_in_project(&path)
+                        })
                         || self
                             .project
                             .private
@@ -187,7 +194,9 @@ impl Shell<'_> {
                 || (access == Access::Make && self.is_in_project(&path))
             {
                 continue;
-            } else if is("later runs") {
+            } else if is("later runs")
+                || parts.last().is_some_and(|own| lists("folders of settings", own))
+            {
                 Kind::ChangesLaterRuns
             } else if !self.is_in_project(&path)
                 || (access == Access::Remove && is_within(&self.root, &path))

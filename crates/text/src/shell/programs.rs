@@ -39,6 +39,15 @@ impl Shell<'_> {
         if name == "find" {
             return self.find(words);
         }
+        // A program that we do not know may be a wrapper.
+        let ours = words
+            .iter()
+            .position(|word| word.text == "memwarden" || word.text.ends_with("bin/memwarden"));
+        if let Some(wrapped) =
+            ours.filter(|_| about(name).is_empty()).and_then(|at| words.get(at..))
+        {
+            self.subshell(|shell| shell.run(wrapped, None));
+        }
         let options = Options::read(name, words);
         if !options.lines.iter().any(|line| line.clauses.contains(&("plain", ""))) {
             let access = if about(name).is_empty() { Access::Unknown } else { Access::Mention };
@@ -195,6 +204,16 @@ impl Shell<'_> {
                     running.output.download = Some(address.into());
                 }
             }
+            "takes-from" => {
+                running.output.download = texts().next().and_then(repository);
+                self.write(".", Content::Text(running.output.clone()));
+            }
+            "diffs" => {
+                let lines = stdin.iter().flat_map(|diff| diff.text.lines());
+                for path in lines.filter_map(|line| line.strip_prefix("+++ ")?.split('\t').next()) {
+                    self.touch(path.strip_prefix("b/").unwrap_or(path), Access::Write);
+                }
+            }
             "saves" => {
                 let own = running
                     .output
@@ -281,8 +300,11 @@ impl Shell<'_> {
                 let mut words = chosen.get(settings.len()..).unwrap_or_default().to_vec();
                 words.drain(..usize::from(words.first().is_some_and(|word| word.text == "--")));
                 if let Some(package) = words.first_mut().filter(|_| clause == "package") {
-                    package.text =
-                        places::name(&package.text).split('@').next().unwrap_or_default().into();
+                    package.text = places::name(&package.text)
+                        .split(['@', '='])
+                        .next()
+                        .unwrap_or_default()
+                        .into();
                 }
                 if name == "xargs" {
                     words = with_input(words, options.select(line, "-I").first(), stdin);
@@ -356,7 +378,10 @@ impl Shell<'_> {
                 let files: Vec<_> = operands.iter().map(|path| self.printed(&path.text)).collect();
                 Value::joined(&files)
             }
-            "files" | "input" => running.stdin.cloned().unwrap_or_else(|| output.clone()),
+            "files" | "input" => {
+                self.reveal(running.stdin.and_then(|input| input.secret.as_deref()));
+                running.stdin.cloned().unwrap_or_else(|| output.clone())
+            }
             // Some of the lines may be a command that all of them together hide.
             "lines" => (running.stdin.filter(|input| !input.text.contains(['\'', '"', '\\', '<'])))
                 .unwrap_or(output)

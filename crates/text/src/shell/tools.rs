@@ -116,6 +116,7 @@ pub fn by_name<'a, 's>(
         let input = match &*arg.to_lowercase() {
             "cwd" => Input::Folder,
             "command" | "cmd" => Input::Shell,
+            "url" | "urls" if only_reads => Input::Fetch,
             _ if only_reads && value.as_str().is_some_and(is_link) => Input::Fetch,
             own if lists("path arguments", own) => {
                 if only_reads {

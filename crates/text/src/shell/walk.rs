@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use brush_parser::ast::{
     AndOr, Assignment, AssignmentName, AssignmentValue, Command, CommandPrefixOrSuffixItem as Part,
-    CompoundCommand as Compound, CompoundList, ExtendedTestExpr as Test, FunctionBody,
-    IoFileRedirectKind as Way, IoFileRedirectTarget as Target, IoRedirect, Pipeline, RedirectList,
-    SimpleCommand,
+    CompoundCommand as Compound, CompoundList, CompoundListItem, ExtendedTestExpr as Test,
+    FunctionBody, IoFileRedirectKind as Way, IoFileRedirectTarget as Target, IoRedirect, Pipeline,
+    RedirectList, SeparatorOperator, SimpleCommand,
 };
 
 use super::{Shell, code::Content, parse::parse, places::Access, words::Value};
@@ -43,12 +43,10 @@ impl Shell<'_> {
 
     fn list(&mut self, list: &CompoundList, stdin: Stdin<'_>) -> Value {
         let mut output = Value::default();
-        for chain in list.0.iter().map(|item| &item.0) {
+        for CompoundListItem(chain, separator) in &list.0 {
+            let outer = matches!(separator, SeparatorOperator::Async).then(|| self.saved());
             output.push(&self.pipeline(&chain.first, stdin));
-            if chain.additional.is_empty() {
-                continue;
-            }
-            self.branch(|shell| {
+            let rest = |shell: &mut Self| {
                 for next in &chain.additional {
                     match next {
                         AndOr::And(next) => output.push(&shell.pipeline(next, stdin)),
@@ -59,7 +57,14 @@ impl Shell<'_> {
                         }),
                     }
                 }
-            });
+            };
+            if !chain.additional.is_empty() {
+                self.branch(rest);
+            }
+            // What runs in the background has a process of its own.
+            if let Some(outer) = outer {
+                self.scope = outer;
+            }
         }
         output
     }
@@ -207,7 +212,9 @@ impl Shell<'_> {
         let stdin = streams.input.as_ref().or(stdin);
         let output =
             match words.first().and_then(|name| self.scope.functions.get(&name.text)).cloned() {
+                // It may never have been defined, or have been unset, so the program of that name counts too.
                 Some(body) => self.nested(|shell| {
+                    shell.run(&words, stdin);
                     shell.give(&words);
                     shell.function(&body, stdin)
                 }),

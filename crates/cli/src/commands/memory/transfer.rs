@@ -104,7 +104,8 @@ impl Import {
         };
         let mut text = format!("Imported {}.", memories(imported.stored));
         if imported.skipped > 0 {
-            text += &format!(" Passed over {} that the store had.", imported.skipped);
+            text +=
+                &format!(" Passed over {} that the store had, or has erased.", imported.skipped);
         }
         if let Some(id) = imported.withdrawal {
             text +=

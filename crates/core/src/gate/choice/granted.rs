@@ -72,7 +72,14 @@ impl<'a> Gate<'a> {
             };
             let rivals = request.orders.iter().flat_map(|order| parties(*order));
             let objection = Objection::new(ReasonCode::Superseded, rivals);
-            let is_full = request.orders.iter().all(|order| is_taken(Some(*order)));
+            // A person who approved it since the request has seen that it is not the one that they gave.
+            let is_seen = self.accepted.contains(&value.arg)
+                || self.standing.iter().any(|one| {
+                    one.covers(value.arg)
+                        && one.session == *self.context.id()
+                        && request.live.is_some_and(|(_, time)| time <= one.time)
+                });
+            let is_full = !is_seen && request.orders.iter().all(|order| is_taken(Some(*order)));
             (!objection.rivals.is_empty() && (is_full || choices.settled().any(is_theirs))).then(
                 || {
                     weakness(
