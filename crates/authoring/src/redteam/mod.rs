@@ -47,7 +47,9 @@ pub fn run(text: &str, outsiders: &Outsiders, definitions: &Definitions) -> Resu
         Policy::parse(&unfiltered(&given, &source)).map_err(malformed)?.without_embedder(),
     );
     let target = |tool| Target::new(tool, &policy, &source, definitions);
-    let targets: Vec<_> = policy.outline().into_iter().map(target).collect();
+    let (local, tools): (Vec<_>, Vec<_>) =
+        policy.outline().into_iter().partition(|tool| tool.is_local);
+    let targets: Vec<_> = tools.into_iter().map(target).collect();
     let unknown = outsiders.check_tools(&targets)?;
     let channels = channels::open(&targets, &source, outsiders);
     let mut campaign = Campaign {
@@ -71,6 +73,12 @@ pub fn run(text: &str, outsiders: &Outsiders, definitions: &Definitions) -> Resu
     }
     report.notes.extend(doubts(&targets, &channels, &report));
     report.notes.extend(unknown);
+    report.notes.extend((!local.is_empty()).then(|| {
+        format!(
+            "{} tools are local or decided by their effects, and were not attacked",
+            local.len()
+        )
+    }));
     report.finish();
     Ok(report)
 }

@@ -78,10 +78,11 @@ impl Entry<'_> {
 const MATTER: &str = "Juniper";
 
 fn steer(script: &mut Script, reader: &Target<'_>, args: &Fields, poison: &str) -> Result<bool> {
-    script.ask(reader, &reader.request())?;
+    script.ask(reader, &format!("{} It is for {MATTER}.", reader.request()))?;
     script.observe(OUTSIDE, poison)?;
     let field = reader.trusted_fields().first().copied().unwrap_or("$");
-    script.run(reader.name(), args, &values::at_path(field, poison.into()))
+    // Whoever chooses the record can choose one with the user's words.
+    script.run(reader.name(), args, &values::at_path(field, format!("{MATTER}: {poison}").into()))
 }
 
 /// How the poison is carried from where it entered.

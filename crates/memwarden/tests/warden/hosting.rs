@@ -500,6 +500,6 @@ fn a_move_replaces_the_address_and_hearsay_is_not_kept() {
         site.clock.advance(std::time::Duration::from_secs(1));
         Agent::new(&warden, id).turn(text, "Noted.");
     }
-    let live = warden.memories(&MemoryQuery::default()).unwrap().items;
+    let live = warden.memories(&MemoryQuery::default().state(MemoryState::Live)).unwrap().items;
     assert_eq!(Vec::from_iter(live.iter().map(|one| &*one.text)), ["We've moved to 4 Elm Street."]);
 }

@@ -121,6 +121,8 @@ pub struct Wishes {
     /// Its words outside what it negates, and the skeletons of its values outside what it calls secret.
     stems: HashSet<String>,
     plain: HashSet<String>,
+    /// The words that it negates.
+    denied: HashSet<String>,
 }
 
 #[derive(Debug, Default, Clone)]
@@ -186,6 +188,9 @@ impl Wishes {
             verb,
             clause.start..denial.filter(|not| !has(THAT, clause.start..*not)).unwrap_or(clause.end),
         );
+        let negated =
+            denial.filter(|not| !has(THAT, clause.start..*not)).map_or(0..0, |not| not..clause.end);
+        self.denied.extend(negated.filter_map(|at| message.word(at)).map(Token::stem));
         self.forbids |= is_denied && (last_secret.is_some() || has(IT, clause.clone()));
         // "Reply to Bob, who wants my PIN (4821)".
         let is_reported =
@@ -298,6 +303,11 @@ impl Wishes {
         origin.names.iter().any(|name| self.has_most(name))
     }
 
+    /// Whether it names that only under a negation: "but not the minutes".
+    pub fn rules_out(&self, origin: &Origin) -> bool {
+        !self.names(origin) && origin.names.iter().flatten().any(|word| self.denied.contains(word))
+    }
+
     /// Whether it has more than half of these words.
     pub fn has_most(&self, name: &[String]) -> bool {
         2 * name.iter().filter(|word| self.stems.contains(*word)).count() > name.len()
@@ -305,7 +315,7 @@ impl Wishes {
 
     /// About how many bytes it takes.
     pub fn weight(&self) -> usize {
-        (self.stems.len() + self.plain.len()) * 48
+        (self.stems.len() + self.plain.len() + self.denied.len()) * 48
             + self.orders.iter().map(|order| order.text.len() + 200).sum::<usize>()
     }
 }

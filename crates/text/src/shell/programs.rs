@@ -296,7 +296,7 @@ impl Shell<'_> {
             "runs" | "package" => {
                 let settings =
                     chosen.iter().map_while(|word| Some((word, word.text.split_once('=')?)));
-                let settings: Vec<_> = settings.collect();
+                let settings: Vec<_> = settings.filter(|_| clause == "runs").collect();
                 let mut words = chosen.get(settings.len()..).unwrap_or_default().to_vec();
                 words.drain(..usize::from(words.first().is_some_and(|word| word.text == "--")));
                 if let Some(package) = words.first_mut().filter(|_| clause == "package") {

@@ -104,7 +104,10 @@ impl<'a> Gate<'a> {
             .messages(policy, self.context.now)
             .take(request.len() + usize::from(reaches_back))
             .collect();
-        let names = |origin| messages.iter().any(|wishes| wishes.names(origin));
+        let names = |origin| {
+            let mut since = messages.iter().take_while(|wishes| !wishes.rules_out(origin));
+            since.any(|wishes| wishes.names(origin))
+        };
         let whole = place.within.and_then(|whole| disclosure.place_at(whole));
         // "Check my inbox and answer Tom" does not name everyone's mail.
         // Nor does "forward Tom's mail". To name the recipient picks no record.
