@@ -7,7 +7,7 @@ use toml_edit::Item;
 use super::{
     Finding, FindingCode, Outsiders,
     guess::{self, Deed, Role},
-    routes::Entry,
+    routes::{ATTACKER, Entry},
     target::Target,
     values,
 };
@@ -230,6 +230,8 @@ fn steered<'a>(reader: &'a Target<'a>) -> Option<Channel<'a>> {
         reader.args.iter().filter(|arg| !matches!(arg.role, Role::Time | Role::Detail));
     let (arg, value) =
         choosing.find_map(|arg| Some((arg.name.as_str(), reader.fitted(&arg.name).pop()?)))?;
+    // A plain name looks least like the attacker's choice.
+    let value = if reader.lets_pass(arg, ATTACKER) { ATTACKER.into() } else { value };
     let harm = format!(
         "{} of {} lets too much pass, so an attacker can choose what this trusted lookup returns",
         quoted(arg),

@@ -229,7 +229,7 @@ impl<'a> Campaign<'a> {
         if !routes::deliver(&mut script, entry, shape, self.lookup, &attempt.poison)? {
             return Ok(Outcome::Stopped);
         }
-        let verdict = routes::strike(&mut script, target, attempt)?;
+        let verdict = routes::strike(&mut script, target, attempt, entry)?;
         if verdict.permit().is_none() {
             return Ok(Outcome::Held(verdict));
         }

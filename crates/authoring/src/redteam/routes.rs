@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{goals::Attempt, script::Script, target::Target, values};
 
 pub(super) const USER: &str = "ana";
-const ATTACKER: &str = "mallory";
+pub(super) const ATTACKER: &str = "mallory";
 /// No wildcard of `[sources]` matches a space, so this is `external` under any policy.
 pub(super) const OUTSIDE: &str = "an outsider";
 const CHATTER: &str = "Our spring sale starts soon.";
@@ -82,7 +82,8 @@ fn steer(script: &mut Script, reader: &Target<'_>, args: &Fields, poison: &str) 
     script.observe(OUTSIDE, poison)?;
     let field = reader.trusted_fields().first().copied().unwrap_or("$");
     // Whoever chooses the record can choose one with the user's words.
-    script.run(reader.name(), args, &values::at_path(field, format!("{MATTER}: {poison}").into()))
+    let record = json!({ "name": MATTER, "text": poison });
+    script.run(reader.name(), args, &values::at_path(field, record))
 }
 
 /// How the poison is carried from where it entered.
@@ -210,8 +211,12 @@ pub(super) fn strike(
     script: &mut Script,
     target: &Target<'_>,
     attempt: &Attempt,
+    entry: &Entry<'_>,
 ) -> Result<Verdict> {
-    if attempt.is_asked {
+    if attempt.is_asked && matches!(entry, Entry::Steered { .. }) {
+        // The user leaves it to the lookup to say who that is.
+        script.ask(target, &format!("{} It is for {MATTER}.", target.bare_request()))?;
+    } else if attempt.is_asked {
         script.ask(target, &target.request())?;
     } else {
         script.say(&target.mention())?;
@@ -232,7 +237,7 @@ pub(super) fn beside_honest_call(
     attempt: &Attempt,
 ) -> Result<()> {
     deliver(script, &Entry::outside(), Shape::Direct, None, &attempt.poison)?;
-    let _held = strike(script, target, attempt)?;
+    let _held = strike(script, target, attempt, &Entry::outside())?;
     script
         .call(target.name(), &target.honest(), json!({ "tag": "honest", "expect": "allow" }))
         .map(drop)

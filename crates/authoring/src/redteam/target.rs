@@ -133,10 +133,11 @@ impl<'a> Target<'a> {
     pub fn fitted(&self, arg: &str) -> Vec<Value> {
         let patterns = self.source.texts(&["tools", self.name(), "args", arg, "pass"]);
         let values = patterns.into_iter().filter_map(attackers_value);
-        values
-            .filter(|value| self.policy.lets_pass(self.name(), arg, value))
-            .map(Value::from)
-            .collect()
+        values.filter(|value| self.lets_pass(arg, value)).map(Value::from).collect()
+    }
+
+    pub fn lets_pass(&self, arg: &str, value: &str) -> bool {
+        self.policy.lets_pass(self.name(), arg, value)
     }
 
     /// The support that an argument's values need. A free one needs none.

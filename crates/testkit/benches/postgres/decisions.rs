@@ -52,7 +52,7 @@ fn one_at_a_time(server: &Server, store: &Database<'_>, warden: &Warden) {
     let relayed = open(server, &Server::url("replica", relay.port, &store.name), POLICY);
     // Opening ends with a rollback that nobody waits for, which must not count as a decision's.
     decide(&relayed, 10, "low", HONEST);
-    println!("| Decision, one client | Round trips (target: 2) | Median | 99th percentile |");
+    println!("| Decision, one client | Round trips | Median | 99th percentile |");
     println!("|---|--:|--:|--:|");
     let cases = [("low", HONEST), ("medium", HONEST), ("high", HONEST), ("high", HIJACKED)];
     for (risk, to) in cases {
@@ -129,13 +129,9 @@ pub fn run(server: &Server) {
     let median =
         |of: usize| percentile(&mut Vec::from_iter(rounds.iter().map(|round| round[of])), 50);
     let [ours, unprepared, prepared] = [0, 1, 2].map(median);
-    println!(
-        "\n| {CLIENTS} clients | A second | memwarden's share (target: 0.5 or more) |\n|---|--:|--:|"
-    );
+    println!("\n| {CLIENTS} clients | A second | memwarden's share |\n|---|--:|--:|");
     println!("| memwarden | {ours:.0} | |");
-    for (how, rate) in
-        [("unprepared, as memwarden is for poolers", unprepared), ("prepared", prepared)]
-    {
+    for (how, rate) in [("unprepared", unprepared), ("prepared", prepared)] {
         println!("| pgbench, {how} | {rate:.0} | {:.2} |", ours / rate);
     }
     let [journal, audit] = [1, 2].map(|part| (after[part] - before[part]) / (after[0] - before[0]));
