@@ -6,12 +6,13 @@ use std::collections::{HashMap, HashSet};
 use memwarden_core::{
     derivation::{Node, Reach, source_matches},
     memory::Poison,
-    session::{Change, Entry, Request, Text},
+    session::{Change, Entry, Request},
 };
-use memwarden_store::{AuditFilter, Head};
+use memwarden_store::AuditFilter;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::Texts;
 use crate::{
     AuditRecord, EventId, Fields, Memory, MemoryId, Policy, Reject, Result, Revoke, Risk,
     SessionId, StandingApproval, Target, Timestamp, ToolName, UserId, Warden, state::Reading,
@@ -35,18 +36,6 @@ pub struct AllowedCall {
     pub used_revoked: bool,
     /// When it was allowed.
     pub time: Timestamp,
-}
-
-struct Stored<'a, 'r>(&'a mut Reading<'r>, &'a Head);
-
-impl Text for Stored<'_, '_> {
-    fn entry(&mut self, at: u64) -> Result<Entry> {
-        self.0.entry(self.1, at)
-    }
-
-    fn memory(&mut self, id: &MemoryId) -> Result<String> {
-        Ok(self.0.find_memory(&self.1.tenant, id)?.map(|memory| memory.text).unwrap_or_default())
-    }
 }
 
 impl Warden {
@@ -80,7 +69,7 @@ impl Warden {
             let head = read.head(&session)?;
             self.0.families.peek(read, &self.policy(), &head, |family, read| {
                 let session = family.any_context(&session, self.now())?;
-                session.spares((approval, at), reach, &mut Stored(read, &head))
+                session.spares((approval, at), reach, &mut Texts(read, &head))
             })
         };
         ask().unwrap_or(false)

@@ -122,9 +122,10 @@ impl fmt::Display for Hop {
     }
 }
 
-struct Stored<'a, 'r>(&'a mut Reading<'r>, &'a Head);
+/// What a family of sessions has read, from the store.
+pub(crate) struct Texts<'a, 'r>(pub &'a mut Reading<'r>, pub &'a Head);
 
-impl Text for Stored<'_, '_> {
+impl Text for Texts<'_, '_> {
     fn entry(&mut self, at: u64) -> Result<Entry> {
         self.0.entry(self.1, at)
     }
@@ -207,7 +208,7 @@ impl Warden {
                 family.any_context(&session, self.now())?.lead(
                     &sought,
                     until.min(head.entries),
-                    &mut Stored(read, &head),
+                    &mut Texts(read, &head),
                 )
             })?;
             match lead {

@@ -29,7 +29,7 @@ pub use aftermath::AllowedCall;
 pub use cleanup::CleanedUp;
 pub(crate) use copies::{gone_names, letters};
 pub use erase::{Erase, Erased};
-pub(crate) use explain::Explained;
+pub(crate) use explain::{Explained, Texts};
 pub use explain::{Hop, WeakValue};
 pub use fate::{Fate, QuestionState};
 pub use links::QuestionLink;

@@ -2,14 +2,14 @@
 
 use memwarden_core::{
     derivation::Node,
-    session::{Entry, Lead, Sought, Text},
+    session::{Lead, Sought},
 };
-use memwarden_store::{Head, RecordKey};
+use memwarden_store::RecordKey;
 use memwarden_text::normalise;
 
 use crate::{
     Hop, Memory, MemoryId, Result, Source, TenantId, Warden,
-    ops::letters,
+    ops::{Texts, letters},
     state::{Reading, kind},
 };
 
@@ -22,18 +22,6 @@ pub(super) type Found = (usize, usize, Node);
 
 pub(super) fn key(tenant: &TenantId, id: &MemoryId) -> RecordKey {
     kind::key(tenant, kind::FOUND_IN, blake3::hash(id.as_str().as_bytes()).to_hex().as_str())
-}
-
-struct Stored<'a, 'r>(&'a mut Reading<'r>, &'a Head);
-
-impl Text for Stored<'_, '_> {
-    fn entry(&mut self, at: u64) -> Result<Entry> {
-        self.0.entry(self.1, at)
-    }
-
-    fn memory(&mut self, id: &MemoryId) -> Result<String> {
-        Ok(self.0.find_memory(&self.1.tenant, id)?.map(|memory| memory.text).unwrap_or_default())
-    }
 }
 
 impl Warden {
@@ -68,7 +56,7 @@ impl Warden {
                 (family.any_context(&written.session, self.now())?, Vec::new());
             for place in places {
                 let sought = Sought::of(text.get(place.clone()).unwrap_or_default(), &policy);
-                let origin = match session.lead(&sought, written.at, &mut Stored(read, &head))? {
+                let origin = match session.lead(&sought, written.at, &mut Texts(read, &head))? {
                     Lead::Source(source) => Some(Node::Source(source)),
                     Lead::Lookup(tool, ..) => Some(Node::Source(Source::tool(&tool))),
                     Lead::Memories(mut ids) => ids.pop().map(Node::Memory),
