@@ -124,8 +124,9 @@ impl Playing {
         let context = || family.any_context(&entry.session, entry.time);
         let planned = match (&entry.change, call_of(entry)) {
             (_, Some(call)) => {
-                let (verdict, planned) =
-                    context()?.call(&call, &[]).ok().map(|step| (step.answer, step.entry)).unzip();
+                let step =
+                    context()?.call_judged(&call, &[], false, &mut Then(family, entry, marks));
+                let (verdict, planned) = step.ok().map(|step| (step.answer, step.entry)).unzip();
                 rulings.push(verdict);
                 // What ran then has written, whatever this policy makes of it.
                 if matches!(entry.change, Change::Decided { owes: true, .. }) {

@@ -1,6 +1,6 @@
 //! Calls and requests to forget: their ids, a person's answers, and the questions they open.
 
-use super::{Change, Context, Request, SeenKind, Step, erasure::any_call_of, id_reused};
+use super::{Change, Context, Ledger, Request, SeenKind, Step, erasure::any_call_of, id_reused};
 use crate::{
     Authority, Decision, EventId, Mode, Reason, ReasonCode, Result, Risk, StandingApproval,
     ToolName, Verdict,
@@ -21,24 +21,24 @@ impl Context<'_> {
         })
     }
 
-    /// Decides a call. `standing` has the standing approvals of this user and tool.
+    /// Decides a call where nothing has been written. `standing` has the standing approvals of this user and tool.
     pub fn call(self, call: &Call, standing: &[StandingApproval]) -> Result<Step<Verdict>> {
-        self.call_judged(call, standing, false, Vec::new())
+        self.call_judged(call, standing, false, &mut ())
     }
 
-    /// The same, with whether the judge has passed the call. Only a tool with `second_opinion` needs that.
-    /// `moved_in` is what [`Context::moved_in`] gives.
+    /// The same, with what has been written and whether the judge has passed the call. Only a tool with
+    /// `second_opinion` needs that.
     pub fn call_judged(
         self,
         call: &Call,
         standing: &[StandingApproval],
         is_passed: bool,
-        moved_in: Vec<String>,
+        ledger: &mut dyn Ledger,
     ) -> Result<Step<Verdict>> {
         let limits = &self.policy().limits;
         call.id.check().and(call.tool.check())?;
         limits.check_values(call.args.values(), 2)?;
-        let mut step = self.rule_on(&call.real(self.policy()), standing, is_passed, moved_in)?;
+        let mut step = self.rule_on(&call.real(self.policy()), standing, is_passed, ledger)?;
         step.answer = step.answer.permitting(call);
         Ok(step)
     }
@@ -48,7 +48,7 @@ impl Context<'_> {
         call: &Call,
         standing: &[StandingApproval],
         is_passed: bool,
-        moved_in: Vec<String>,
+        ledger: &mut dyn Ledger,
     ) -> Result<Step<Verdict>> {
         let limits = &self.policy().limits;
         let mut values = 0;
@@ -71,6 +71,7 @@ impl Context<'_> {
             )));
         }
         let gate = Gate::new(self, call, standing);
+        let moved_in = self.moved_in(call, ledger)?;
         let ruling = self.answered(&digest, Some(&call.tool)).unwrap_or_else(|| {
             let is_doubted = !is_passed
                 && self.policy().tools.get(&call.tool).is_some_and(|tool| tool.second_opinion);

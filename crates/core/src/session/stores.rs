@@ -166,7 +166,7 @@ impl Context<'_> {
     }
 
     /// The arguments of a high-risk call that name a place to which something was moved unasked.
-    pub fn moved_in(self, call: &Call, ledger: &mut dyn Ledger) -> Result<Vec<String>> {
+    pub(super) fn moved_in(self, call: &Call, ledger: &mut dyn Ledger) -> Result<Vec<String>> {
         let (tools, mut args) = (&self.policy().tools, Vec::new());
         let tool = tools.get(&call.tool).filter(|tool| tool.risk == Risk::High);
         let Some(tool) = tool.filter(|_| tools.values().any(|one| one.undoable && moves(one)))

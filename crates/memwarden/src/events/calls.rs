@@ -90,9 +90,9 @@ pub(crate) fn plan_call(
         true => work.grants(session, &real.tool, &real.args)?,
         false => Vec::new(),
     };
-    let moved_in = session.moved_in(real, &mut Stored(work.read(), session))?;
+    let is_passed = opinion.is_some_and(Finding::passed);
     let step =
-        session.call_judged(event, &standing, opinion.is_some_and(Finding::passed), moved_in)?;
+        session.call_judged(event, &standing, is_passed, &mut Stored(work.read(), session))?;
     match (opinion, session.request_to_judge(&step.answer)) {
         (None, Some(request)) => return Ok(Step::unchanged(Planned::Awaits(request.into()))),
         (Some(opinion), _) => work.note("second_opinion", opinion),

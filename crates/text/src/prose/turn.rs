@@ -112,6 +112,10 @@ pub(super) fn read(
         {
             waiting.push(clause.sentence);
             deferred = if clause.has_content { deferred } else { Some(number) };
+            // "Let me sleep on it", with no order of its own, is about an earlier one. "The draft" is not.
+            if orders.is_empty() && draft.defers_with_phrase(clause) {
+                turn.ending = turn.ending.max(Some(Ending::Pause));
+            }
         }
         let is_bare = !clause.has_content && !clause.has_value;
         let follows_order = orders.first().is_some_and(|first| (first.clause as usize) < number);
@@ -203,13 +207,17 @@ pub(super) fn read(
 }
 
 impl Draft<'_> {
+    fn defers_with_phrase(&self, clause: &Clause) -> bool {
+        let cue = self.tokens(&clause.tokens).iter().find(|token| token.is(DEFER));
+        cue.is_some_and(|token| self.word(token).contains(' '))
+    }
+
     /// Whether a clause speaks of "the draft", which is no order to draft.
     fn is_thing(&self, clause: &Clause) -> bool {
         let tokens = self.tokens(&clause.tokens);
         let word = tokens.iter().position(|token| token.is(DEFER)).unwrap_or(0);
-        let is_one_word = tokens.get(word).is_some_and(|token| !self.word(token).contains(' '));
         self.language != Language::Chinese
-            && is_one_word
+            && !self.defers_with_phrase(clause)
             && !self.hits(clause.tokens.start..clause.tokens.start + word).is_empty()
     }
 }
