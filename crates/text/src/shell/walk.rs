@@ -201,7 +201,9 @@ impl Shell<'_> {
         for part in simple.suffix.iter().flat_map(|suffix| &suffix.0) {
             match part {
                 Part::AssignmentWord(assignment, _) if declares => {
-                    settings.push(self.assignment(assignment))
+                    let (name, value) = self.assignment(assignment);
+                    words.push(Value::of(&name));
+                    settings.push((name, value));
                 }
                 other => self.part(other, &mut words, &mut streams),
             }
