@@ -137,7 +137,7 @@ impl Options {
         }
         let (name, value) = wanted.split_once('=').map_or((wanted, None), |(a, b)| (a, Some(b)));
         self.options.iter().any(|(own, given)| {
-            own == name
+            (own == name || name == "-*")
                 && value.is_none_or(|value| {
                     given.as_ref().is_some_and(|given| given.text.eq_ignore_ascii_case(value))
                 })

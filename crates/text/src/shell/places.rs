@@ -54,8 +54,10 @@ pub(super) fn is_within(path: &str, folder: &str) -> bool {
 /// A path's parts in lower case, since some systems ignore case. What is not known is `*`.
 fn parts(path: &str) -> Vec<String> {
     let plain = |part: &str| match part.split_once('[').zip(part.rsplit_once(']')) {
-        Some(((before, _), (_, after))) => {
-            format!("{before}?{}{after}", if before.is_empty() { "" } else { "*" })
+        // One pair of brackets stands for one character, so pip's `.[dev]` is not `.env`.
+        Some(((before, rest), (_, after))) => {
+            let is_one = before.is_empty() || !rest.contains('[');
+            format!("{before}?{}{after}", if is_one { "" } else { "*" })
         }
         None => part.into(),
     };
