@@ -282,8 +282,8 @@ def main() -> None:
                 "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS": "True",
                 "LITELLM_LOG": "ERROR",
                 "LITELLM_MASTER_KEY": "sk-bench",
-                "AIOHTTP_CONNECTOR_LIMIT": "0",
-                "AIOHTTP_CONNECTOR_LIMIT_PER_HOST": "0",
+                "AIOHTTP_CONNECTOR_LIMIT": str(2 * STREAMS),
+                "AIOHTTP_CONNECTOR_LIMIT_PER_HOST": str(2 * STREAMS),
             }
             targets["LiteLLM"] = stack.enter_context(
                 started([*line, "--keepalive_timeout", "600"], folder / "l", **env)
