@@ -75,7 +75,7 @@ def test_a_grant_is_made_by_keyboard(page, site):
         tab_to(page, button(page, label))
         page.keyboard.press("Enter")
     expect(page.locator(".verdict:focus")).to_contain_text("Such calls are allowed until")
-    assert site.mailed("Hello.").pay() == "allow"
+    assert site.session("Pay 1200 to the new account.").pay() == "allow"
 
 
 def test_a_list_is_answered_for_all_or_none(page, site):
@@ -155,7 +155,7 @@ def test_a_recipient_that_was_granted_twice_is_one_row_and_revoked_whole(page, s
     go(page, "Approvals")
     button(page, "Revoke").click()
     expect(page.locator(".banner")).to_have_text("Revoked. Such calls are checked again.")
-    assert site.mailed("Hello.").pay() == "confirm"
+    assert site.session("Pay 1200 to the new account.").pay() == "confirm"
 
 
 def test_revoking_one_of_two_approvals_that_overlap_says_that_calls_may_pass(page, site):
@@ -165,7 +165,7 @@ def test_revoking_one_of_two_approvals_that_overlap_says_that_calls_may_pass(pag
     go(page, "Approvals")
     button(page.locator(".row", has_text="amount"), "Revoke").click()
     expect(page.locator(".banner")).to_contain_text("1 other approval here may still let")
-    assert site.mailed("Hello.").pay() == "allow"
+    assert site.session("Pay 1200 to the new account.").pay() == "allow"
 
 
 def test_a_sender_is_offered_only_where_trust_helps_and_is_listed_and_revoked(page, site):

@@ -40,13 +40,19 @@ function exactly(_key, value, context) {
 
 const json = async (response) => JSON.parse(await response.text(), exactly);
 
+/** The requests that have taken too long so far. A quick answer to another does not make up for them. */
+const overdue = new Set();
+
 /** A failure has `isPassing` if the same request may succeed later. A `patient` request may take any time. */
 export async function request(method, path, { query = {}, body, patient = false, read = json } = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
   const headers = { Authorization: `Bearer ${session.token}`, "Content-Type": "application/json" };
   const address = given.length ? `${path}?${new URLSearchParams(given)}` : path;
   const signal = patient ? undefined : AbortSignal.timeout(TIMEOUT_MS);
-  const slow = !patient && setTimeout(() => connection.changed("slow"), SLOW_MS);
+  const slow = !patient && setTimeout(() => {
+    overdue.add(slow);
+    connection.changed("slow");
+  }, SLOW_MS);
   let response, answer;
   try {
     response = await fetch(address, { method, headers, signal, body: body && JSON.stringify(body) });
@@ -57,10 +63,11 @@ export async function request(method, path, { query = {}, body, patient = false,
     throw Object.assign(new Error(`the server does not answer${doubt}`, { cause }), { isPassing: true });
   } finally {
     clearTimeout(slow);
+    overdue.delete(slow);
   }
   const { status } = response;
   // A proxy in front of the server answers for it while it is away.
-  connection.changed([502, 504].includes(status) ? "down" : "up");
+  connection.changed([502, 504].includes(status) ? "down" : overdue.size ? "slow" : "up");
   if (response.ok) return answer;
   const error = new Error(answer.detail ?? `the server answered ${status}`);
   Object.assign(error, { status, field: answer.field, isPassing: status === 429 || status > 501 });
