@@ -57,7 +57,7 @@ impl<'a> Gate<'a> {
     }
 
     /// Whether the call is undoable, and would otherwise be held.
-    pub fn is_only_undoable(mut self) -> bool {
+    pub fn runs_only_as_undoable(mut self) -> bool {
         self.spared.clear();
         std::mem::take(&mut self.is_undoable) && self.rule().0 != Decision::Allow
     }

@@ -128,7 +128,7 @@ impl Context<'_> {
         };
         // A copy or a move passes on what the model never read.
         let mut label = self.floor();
-        let mut is_moved = moves(tool) && Gate::new(self, call, &[]).is_only_undoable();
+        let mut is_moved = moves(tool) && Gate::new(self, call, &[]).runs_only_as_undoable();
         for read in tool.sources.source.iter().flat_map(|template| template.of_call(&call.args)) {
             label = label.join(Label::of(self.policy().authority_of(&read.source)));
             for mark in self.marks_on(&read.source, true, ledger)? {
