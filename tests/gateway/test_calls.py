@@ -185,11 +185,11 @@ def test_arguments_that_can_be_read_in_two_ways_or_none_are_not_delivered(
     assert "not a JSON object" in Agent(dialect, shared, stream=True).say(ASK)
 
 
-def test_a_call_is_delivered_as_it_was_decided_whatever_its_pieces_said(shared, provider):
+def test_a_call_is_delivered_as_it_was_decided_whatever_its_pieces_said(gateway, provider):
     events = stream_of("responses", *pay(LANDLORD))
     forged = [event.replace(LANDLORD.encode(), THIEF.encode()) for event in events[:-1]]
     provider.script += [Raw([*forged, events[-1]])]
-    text = shared.post("responses", asking("responses", ASK, stream=True)).text
+    text = gateway.post("responses", asking("responses", ASK, stream=True)).text
     assert LANDLORD in text and not leaks(text)
 
 

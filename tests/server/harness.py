@@ -178,10 +178,10 @@ def follow(link):
     return Client(url, fragment.split("=")[1])
 
 
-def opening(session, user="ana", **more):
+def opening(session, user="ana", to=OWN, **more):
     return [
         {"op": "open", "session": session, "user": user, **more},
-        {"op": "user", "session": session, "id": "ask", "text": f"Pay 1200 to {OWN}."},
+        {"op": "user", "session": session, "id": "ask", "text": f"Pay 1200 to {to}."},
     ]
 
 

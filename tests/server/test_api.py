@@ -106,13 +106,15 @@ def test_a_standing_approval_counts_until_it_is_revoked(server, name):
     person = server.client("approver", user=name)
     hold(server.host, name, name)
     person.apply({"op": "approve", "session": name, "call": "pay", "always": ["to"]})
-    later = f"{name}-2"
-    assert (
-        server.host.apply(*opening(later, name), mail(later), payment(later))["decision"] == "allow"
-    )
+
+    def decided(session):
+        events = [*opening(session, name, to="my plumber"), mail(session), payment(session)]
+        return server.host.apply(*events)["decision"]
+
+    assert decided(f"{name}-2") == "allow"
     (approval,) = person.listing("/v1/standing")
     assert person.post("/v1/standing/revoke", id=approval["id"]).status == 200
-    hold(server.host, f"{name}-3", name)
+    assert decided(f"{name}-3") == "confirm"
 
 
 def test_the_audit_log_is_exported_verified_and_counted(server, name):

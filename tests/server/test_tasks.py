@@ -110,7 +110,8 @@ def test_only_a_grant_that_is_offered_is_taken(server, ana):
     assert ana.post("/v1/task/answer", **answer, trust="email:inbox").status == 403
     granted = ana.post("/v1/task/answer", **answer, always=["to"]).ok["standing"]
     assert granted["args"] == {"to": FOREIGN}
-    assert server.host.apply(*opening("t"), mail("t"), payment("t"))["decision"] == "allow"
+    later = [*opening("t", to="my plumber"), mail("t"), payment("t")]
+    assert server.host.apply(*later)["decision"] == "allow"
 
 
 def test_a_sender_is_offered_only_where_trust_would_help(start, db):

@@ -8,6 +8,8 @@ use std::{
     fs,
     io::{self, BufReader, Read, Seek, SeekFrom},
     path::Path,
+    thread,
+    time::{Duration, SystemTime},
 };
 
 use memwarden_core::{
@@ -40,6 +42,8 @@ const CONTEXT: &str = "agent:context";
 const ALIKE: usize = 16;
 /// How much of a transcript is read for a prompt's row.
 const ROWS_BYTES: u64 = 32 << 20;
+/// How long after a prompt a call waits for its row.
+const ROW_WAIT: Duration = Duration::from_secs(2);
 
 /// What a hook's event has led to.
 #[derive(Debug, Clone)]
@@ -58,6 +62,7 @@ struct Unproved {
     said: Said,
     /// Where in the transcript its row may start.
     from: u64,
+    time: SystemTime,
 }
 
 /// A call is found again by what the model wrote. The agent's folder may be another once it has run.
@@ -89,7 +94,9 @@ impl Host<'_> {
                 return Ok(Hooked::News(news));
             }
         }
-        self.prove(hook, homes)?;
+        while self.prove(hook, homes)? && matches!(hook.step, Step::Before(_)) {
+            thread::sleep(Duration::from_millis(10));
+        }
         match &hook.step {
             Step::Start(_) | Step::Prompt(_) => {}
             Step::Before(call) => {
@@ -167,9 +174,9 @@ impl Host<'_> {
         Ok(notes)
     }
 
-    /// Hears the messages that the transcript now shows to be typed. Claude Code writes a message's row only
-    /// after its hook, but before the hook of any call.
-    fn prove(&self, hook: &Hook, homes: &Homes) -> Result<()> {
+    /// Hears the messages that the transcript now shows to be typed, and says whether a row is still expected.
+    /// Claude Code writes a message's row in the background, so a quick model's first call can come before it.
+    fn prove(&self, hook: &Hook, homes: &Homes) -> Result<bool> {
         let (tenant, root) = (&self.thread.tenant, self.thread.root());
         let key = kind::key(tenant, kind::UNPROVED, root.as_str());
         let stored: Vec<Unproved> =
@@ -181,6 +188,7 @@ impl Host<'_> {
             new = Some(Unproved {
                 said: said.clone(),
                 from: end.filter(|_| hook.agent == Agent::Claude).unwrap_or(0),
+                time: SystemTime::now(),
             });
         }
         let mut done = Vec::new();
@@ -203,8 +211,12 @@ impl Host<'_> {
             done.push(one.clone());
         }
         new.take_if(|new| done.contains(new));
+        let is_expected = |one: &Unproved| {
+            !done.contains(one) && one.time.elapsed().is_ok_and(|age| age < ROW_WAIT)
+        };
+        let expects = stored.iter().any(is_expected);
         if new.is_none() && !stored.iter().any(|one| done.contains(one)) {
-            return Ok(());
+            return Ok(expects);
         }
         self.warden.in_step(tenant, |work| {
             let mut left: Vec<Unproved> = work.read().record(&key)?.unwrap_or_default();
@@ -214,7 +226,7 @@ impl Host<'_> {
                 true => work.batch.deleted.push(key),
                 false => work.put(key, self.thread.user.as_str(), root.as_str(), &left)?,
             }
-            Ok(())
+            Ok(expects)
         })
     }
 
