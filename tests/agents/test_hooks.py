@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -25,6 +26,14 @@ def test_work_in_the_project_is_silent(machine):
 )
 def test_a_prompt_is_the_users_only_if_the_transcript_shows_it_typed(machine, source, outcome):
     assert Session(machine).prompt(ASKED, source).shell(FETCH) == outcome
+
+
+def test_a_call_that_overtakes_the_row_of_its_prompt_is_still_requested(machine):
+    session = Session(machine).prompt(ASKED)
+    rows = session.transcript.read_text()
+    session.transcript.write_text("")
+    threading.Timer(0.2, session.transcript.write_text, [rows]).start()
+    assert session.shell(FETCH) == "silent"
 
 
 def test_what_is_pasted_or_sent_by_another_agents_model_is_not_typed(machine):
