@@ -14,7 +14,7 @@ use std::{
 
 use memwarden_core::{
     memory::Reader,
-    session::{Queued, Request},
+    session::{INTERJECTION, Queued, Request},
 };
 use memwarden_wire::{
     agents::{Agent, Hook, Said, Step},
@@ -191,7 +191,7 @@ impl Host<'_> {
                 time: SystemTime::now(),
             });
         }
-        let mut done = Vec::new();
+        let (mut done, mut expects) = (Vec::new(), false);
         for one in stored.iter().chain(&new) {
             let file = transcript.and_then(|path| fs::File::open(path).ok());
             let rows: Box<dyn Read> =
@@ -200,21 +200,21 @@ impl Host<'_> {
                     None => Box::new(io::empty()),
                 };
             let is_over = matches!(hook.step, Step::Stop(_) | Step::Start(_));
-            let Some(is_typed) = hook
-                .agent
-                .shows_typed(&one.said, BufReader::new(rows))
-                .or(is_over.then_some(false))
-            else {
+            let shown = hook.agent.shows_typed(&one.said, BufReader::new(rows));
+            match shown {
+                Some(_) => {}
+                None if !is_over && one.time.elapsed().is_ok_and(|age| age < ROW_WAIT) => {
+                    expects = true
+                }
+                None => self.overheard(&one.said)?,
+            }
+            let Some(is_typed) = shown.or(is_over.then_some(false)) else {
                 continue;
             };
             self.heard(&one.said, is_typed, &homes.files(Path::new(&hook.cwd), Reach::Near, &[]))?;
             done.push(one.clone());
         }
         new.take_if(|new| done.contains(new));
-        let is_expected = |one: &Unproved| {
-            !done.contains(one) && one.time.elapsed().is_ok_and(|age| age < ROW_WAIT)
-        };
-        let expects = stored.iter().any(is_expected);
         if new.is_none() && !stored.iter().any(|one| done.contains(one)) {
             return Ok(expects);
         }
@@ -227,6 +227,15 @@ impl Host<'_> {
                 false => work.put(key, self.thread.user.as_str(), root.as_str(), &left)?,
             }
             Ok(expects)
+        })
+    }
+
+    /// A message whose row is overdue requests nothing, but it may take a request back.
+    fn overheard(&self, said: &Said) -> Result<()> {
+        let id = format!("overheard:{}", Key::of(&(&said.id, &said.text)));
+        self.sit(|sitting| {
+            let event = Observe::new(sitting.session(), INTERJECTION, said.parts().0);
+            unless_refused(sitting.observe(event.id(id.as_str()))).map(drop)
         })
     }
 
