@@ -7,7 +7,8 @@ use memwarden_policy::{Argument, Checks};
 use memwarden_text::{
     Needle,
     json::{self, Leaf},
-    kinds::{Kind, currency},
+    kinds::{Kind, currency, link_and_site},
+    normalise,
 };
 
 /// A value of a checked argument.
@@ -46,6 +47,19 @@ impl<'a> Gate<'a> {
     /// Those of one argument that the policy does not let pass.
     pub(super) fn unpassed(&self, arg: &str) -> impl Iterator<Item = &Checked<'a>> {
         self.checked().iter().filter(move |one| one.arg == arg && !one.checks.passes(one.leaf))
+    }
+
+    /// The arguments that follow a page's link on a site where a person has approved a page.
+    pub(super) fn links_of_approved_sites(&self) -> impl Iterator<Item = &'a str> {
+        let (context, grammar) = (self.context, &self.context.policy().grammar);
+        self.call.args.iter().filter_map(move |(arg, value)| {
+            let kind = self.tool?.args.get(arg)?.kind()?;
+            let mut pages = context.accepted_pages().peekable();
+            pages.peek().filter(|_| matches!(kind, Kind::Url { same_site: true }))?;
+            let (link, site) = link_and_site(&normalise(value.as_str()?), grammar)?;
+            let mut sites = pages.filter_map(|page| link_and_site(&normalise(page), grammar));
+            (context.is_linked(&link) && sites.any(|(_, own)| own == site)).then_some(arg.as_str())
+        })
     }
 
     /// Visits each value of an argument with this rule.

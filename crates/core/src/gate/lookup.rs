@@ -2,7 +2,7 @@
 
 use super::{Gate, arguments::Claim};
 use crate::{Authority, Risk, session::Counting};
-use memwarden_policy::{Argument, Tool};
+use memwarden_policy::{Argument, Returns, Tool};
 use memwarden_text::{Needle, json::Leaf};
 
 impl Gate<'_> {
@@ -21,7 +21,13 @@ impl Gate<'_> {
         let mut claims = Vec::new();
         // Whatever is typed into a form, the answer is the site's, and only its links to itself count.
         let is_typed = |arg: &str| tool.is_form() && tool.is_payload(arg);
-        for (arg, value) in self.call.args.iter().filter(|(arg, _)| !is_typed(arg)) {
+        // A person who approves a page has named its site.
+        let gives_only_links =
+            matches!(tool.returns, Returns::External) && !tool.sources.names_results();
+        let is_approved = |arg: &str| gives_only_links && self.accepted.contains(&arg);
+        for (arg, value) in
+            self.call.args.iter().filter(|(arg, _)| !is_typed(arg) && !is_approved(arg))
+        {
             let Some(rule) = tool.args.get(arg) else { return Some(Needle::Never) };
             self.values(rule, value, &mut |leaf| {
                 let passes = matches!(rule, Argument::Checked(checks) if checks.passes(leaf));

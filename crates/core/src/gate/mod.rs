@@ -80,7 +80,8 @@ impl<'a> Gate<'a> {
             .filter(|approval| gate.has_values(tool, &approval.args) && gate.is_within(approval))
             .collect();
         let accepted = context.accepted(call).filter(|args| gate.has_values(tool, args));
-        gate.accepted = accepted.flat_map(|args| args.keys().map(String::as_str)).collect();
+        let accepted = accepted.flat_map(|args| args.keys().map(String::as_str));
+        gate.accepted = accepted.chain(gate.links_of_approved_sites()).collect();
         if let Some(tool) = tool.filter(|tool| gate.is_below_needs(tool)) {
             (gate.is_undoable, gate.spared) = gate.spared_as_undoable(tool);
         }

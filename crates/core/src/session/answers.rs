@@ -7,13 +7,14 @@
 //! **Why.** They have seen the value and where it came from. To ask again teaches them to stop reading.
 //! The call still needs its request, and still counts against `per_request`.
 //!
-//! **Example.** A link from a mail is approved for a fetch. Fetching it again asks nothing.
+//! **Example.** A link from a mail is approved for a fetch. Fetching it again asks nothing, and nor does
+//! following its page's links to the same site.
 
 use std::collections::BTreeSet;
 
 use super::{Context, OpenQuestion, Request, targets};
 use crate::{Fields, Policy, Timestamp, ToolName, event::Call};
-use memwarden_policy::Argument;
+use memwarden_policy::{Argument, Tool};
 
 /// Values that a person has approved together.
 #[derive(Debug)]
@@ -55,6 +56,16 @@ impl Accepted {
 }
 
 impl<'f> Context<'f> {
+    /// The values that have been approved for tools that give pages, in this request.
+    pub(crate) fn accepted_pages(self) -> impl Iterator<Item = &'f str> {
+        let (policy, messages) = (self.policy(), self.family.requests.messages);
+        let all = self.session.accepted.iter().filter(move |one| {
+            policy.tools.get(&one.tool).is_some_and(Tool::follows_links)
+                && one.is_live(policy, messages, self.now)
+        });
+        all.flat_map(|one| one.args.values().filter_map(|value| value.as_str()))
+    }
+
     /// The values that have been approved for a call like this one, in this request.
     pub(crate) fn accepted(
         self,

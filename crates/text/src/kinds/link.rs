@@ -40,6 +40,12 @@ fn addresses(text: &str, grammar: &Grammar) -> impl Iterator<Item = Entity> + us
     grammar.entities(text).into_iter().filter(|entity| entity.kind == EntityKind::URL)
 }
 
+/// The index key and the site of a value that is one whole address.
+pub fn link_and_site(value: &str, grammar: &Grammar) -> Option<(String, String)> {
+    let address = addresses(value, grammar).find(|address| address.place.len() == value.len())?;
+    Some((address.index_key(), site(&address.key)?.into()))
+}
+
 pub(super) fn reading(
     value: &str,
     grammar: &Grammar,
