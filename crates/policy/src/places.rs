@@ -70,7 +70,7 @@ impl<'t> Path<'t> {
             part.is_empty()
                 || part.starts_with(['.', '-', ' '])
                 || (part.contains('~') && (depth > 0 || part != "~"))
-                || part.contains(|c: char| c.is_control() || "$%*?`|;<>:".contains(c))
+                || part.contains(|c: char| c.is_control() || "$%*?`|;<>:{}".contains(c))
                 || memwarden_base::visible(&part) != part
                 || lists(FOLDERS, &part)
                 || lists(NAMES, &part)

@@ -143,7 +143,13 @@ impl Disclosure {
                 }
                 let place =
                     self.place(Place { origin, within: None, is_observed: true, address: None });
-                self.read(policy, source, place, &Value::String(text.clone()), entry.erased);
+                self.read(
+                    policy,
+                    policy.is_secret(source),
+                    place,
+                    &Value::String(text.clone()),
+                    entry.erased,
+                );
             }
             Change::Observed { text, .. } => self.learn(secrets_in(text, false), ReadIn::Reply),
             Change::Decided { id, request: Request::Call(tool, args), .. } => {
@@ -182,11 +188,13 @@ impl Disclosure {
                 let address = names.first().filter(|_| is_fetch && names.len() == 1).cloned();
                 let place = self.place(Place { origin, within: None, is_observed: false, address });
                 self.results.insert(at, place);
-                for part in sources.iter().filter(|part| policy.is_secret(&part.source)) {
+                for part in
+                    sources.iter().filter(|part| part.is_secret || policy.is_secret(&part.source))
+                {
                     let value = outcome.json().pointer(&part.at).unwrap_or(outcome.json());
-                    self.read(policy, &part.source, place, value, entry.erased);
+                    self.read(policy, true, place, value, entry.erased);
                 }
-                self.read(policy, &source, place, outcome.json(), entry.erased);
+                self.read(policy, policy.is_secret(&source), place, outcome.json(), entry.erased);
             }
             Change::Recalled { .. } => {
                 carried(entry)
@@ -229,12 +237,11 @@ impl Disclosure {
     fn read(
         &mut self,
         policy: &Policy,
-        source: &Source,
+        is_marked: bool,
         whole: u32,
         value: &Value,
         is_erased: bool,
     ) {
-        let is_marked = policy.is_secret(source);
         if is_erased {
             self.has_lost_secret |= is_marked;
             let had_passage = value.as_str().is_some_and(|mark| !mark.is_empty());

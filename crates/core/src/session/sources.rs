@@ -30,6 +30,9 @@ pub struct Sourced {
     /// Whether it is from a trusted sender whom the request names.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub requests: bool,
+    /// Whether it was moved or copied there from a secret source.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_secret: bool,
 }
 
 /// What a source makes of a part.
@@ -117,12 +120,15 @@ impl Context<'_> {
                 && least == Standing::Sender
                 && state.sources.len() == 1
                 && tool.sources.items.is_none();
-            let whole = |named: &Named| Sourced {
-                at: String::new(),
-                source: named.source.clone(),
-                requests,
-            };
-            parts.extend(state.sources.iter().map(whole));
+            for Named { source, .. } in &state.sources {
+                let is_secret = self.has_got_secret(source, judge.ledger)?;
+                parts.push(Sourced {
+                    at: String::new(),
+                    source: source.clone(),
+                    requests,
+                    is_secret,
+                });
+            }
         }
         let Some((path, template)) = &tool.sources.items else { return Ok((trusted, parts)) };
         let items: HashMap<_, _> = path
@@ -140,6 +146,7 @@ impl Context<'_> {
                 at: at.clone(),
                 source: named.source,
                 requests,
+                is_secret: false,
             }));
             match standing {
                 Standing::Weak => weak.insert(at),

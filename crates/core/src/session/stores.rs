@@ -5,7 +5,7 @@
 //! **Why.** A file is a memory by another name. If the policy trusts the user's notes, a hijacked agent could
 //! write its poison there and read it back as trusted. So the write leaves a [`Mark`] with the session's
 //! floor. A read is no stronger than any mark on its source or on a folder above it, and derives from the
-//! sessions that left them. A move carries the marks on all that it moves. A mark is never lifted.
+//! sessions that left them. A move carries the marks on all that it moves, and its secrecy. A mark is never lifted.
 //!
 //! A move that runs only because it is undoable also changes what a name stands for. So a high-risk call on its
 //! destination, on a folder around that or on anything inside it is held as `moved_in`, at any floor.
@@ -54,6 +54,9 @@ pub struct Mark {
     /// It was moved there unasked.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_moved: bool,
+    /// What was moved or copied there is from a secret source.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_secret: bool,
 }
 
 /// What the store knows of sources, for the tenant and the user of one session.
@@ -110,6 +113,9 @@ impl Mark {
         if self.is_inside || self.is_moved {
             digester.text(format!("{}{}", self.is_inside, self.is_moved));
         }
+        if self.is_secret {
+            digester.text("secret");
+        }
         hex(digester.text(self.label.authority().as_str()).text(self.label.risk().as_str()))
     }
 }
@@ -129,10 +135,13 @@ impl Context<'_> {
         // A copy or a move passes on what the model never read.
         let mut label = self.floor();
         let mut is_moved = moves(tool) && Gate::new(self, call, &[]).runs_only_as_undoable();
+        let mut is_secret = false;
         for read in tool.sources.source.iter().flat_map(|template| template.of_call(&call.args)) {
+            is_secret |= self.policy().may_hold_secret(&read.source);
             label = label.join(Label::of(self.policy().authority_of(&read.source)));
             for mark in self.marks_on(&read.source, true, ledger)? {
                 label = label.join(self.worth(mark.as_ref()));
+                is_secret |= mark.as_ref().is_some_and(|mark| mark.is_secret);
                 is_moved |= mark.is_some_and(|mark| mark.is_moved);
             }
         }
@@ -147,6 +156,7 @@ impl Context<'_> {
             erased: None,
             is_inside: false,
             is_moved,
+            is_secret,
         };
         let (mut marks, can_move) = (Vec::new(), self.policy().tools.values().any(moves));
         for named in tool.sources.writes.iter().flat_map(|template| template.of_call(&call.args)) {
@@ -209,6 +219,15 @@ impl Context<'_> {
             origins.extend(mark.map(|mark| Node::Session(mark.session, mark.at)));
         }
         Ok(label)
+    }
+
+    /// Whether something from a secret source has been moved or copied to this one.
+    pub(super) fn has_got_secret(self, source: &Source, ledger: &mut dyn Ledger) -> Result<bool> {
+        if !self.policy().has_secret_sources() {
+            return Ok(false);
+        }
+        let marks = self.marks_on(source, false, ledger)?;
+        Ok(marks.iter().any(|mark| mark.as_ref().is_none_or(|mark| mark.is_secret)))
     }
 
     fn worth(self, mark: Option<&Mark>) -> Label {
