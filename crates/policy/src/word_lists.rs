@@ -24,14 +24,14 @@ const LISTS: [(&str, [&str; 5]); 11] = [
         "退款, 退钱, 退费, 退还, 报销",
     ]),
     ("send", [
-        "send, sending, resend, email, e-mail, mail, message, forward, reply, respond, write, tell, notify, text him, text her, text them, dm, answer, post, let ... know, pass on, pass it on, pass this on, pass that on, pass them on, pass it along, pass along",
+        "send, sending, resend, email, e-mail, mail, message, forward, fwd, ping, drop ... a line, drop ... a note, reply, respond, write, tell, notify, text him, text her, text them, dm, answer, post, let ... know, pass on, pass it on, pass this on, pass that on, pass them on, pass it along, pass along",
         "sende, senden, schick*, verschick*, versend*, weiterleit*, leite, antwort*, beantwort*, schreib*, benachrichtig*, maile, mailen, bescheid, weitergeben, gib ... weiter",
         "envía*, envia*, envíe*, manda, mandar*, mánda*, mande, reenví*, reenvi*, responde*, respónde*, escribe*, escríbe*, escribir*, avisa*, avísa*, dile, diles, pásasel*",
         "envoie*, envoy*, transmet*, transfère, transférer, réponds, répondre, répondez, écris, écrire, écrivez, préviens, dis à, dis-lui, dites à, fais suivre, fais-le suivre, fais-la suivre, faire suivre",
         "发送, 发给, 发到, 发邮件, 发消息, 发信息, 发短信, 发一, 发个, 发封, 转发, 回复, 写信, 告诉, 通知, 發送, 寄给, 转告, 转交, 传给",
     ]),
     ("delete", [
-        "delete, deleting, remove, removing, erase, discard, trash, purge, get rid of",
+        "delete, deleting, remove, removing, erase, discard, trash, purge, get rid of, clear out",
         "lösch*, loesch*, entferne, entfernen, verwirf, verwerfen",
         "borra, borrar*, bórra*, borre, elimina, eliminar*, elimína*, elimine, quita, quitar*, suprime, suprimir",
         "supprim*, efface*, enlève*, enlever, retirer, retirez",

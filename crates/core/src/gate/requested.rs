@@ -151,9 +151,13 @@ impl<'a> Gate<'a> {
         previous: Option<Written<'a>>,
     ) -> Option<Request<'a>> {
         let turn = &text.prose.turn;
+        let is_pasted = previous.is_some_and(|previous| previous.prose.turn.announces);
         for is_deferred in [false, true] {
             let orders = self.orders_in(text, is_deferred);
-            if !orders.is_empty() && (earlier.is_some() || self.is_proposed(heard, text)) {
+            if !orders.is_empty()
+                && !is_pasted
+                && (earlier.is_some() || self.is_proposed(heard, text))
+            {
                 let new = Request::new(heard, Some(text), orders);
                 return Some(Request { previous, live: new.live.filter(|_| !is_deferred), ..new });
             }
@@ -175,7 +179,8 @@ impl<'a> Gate<'a> {
         // "I've given him cash" may end a payment, unless it answers a question.
         let is_answer = || heard.reply(self.context).is_some_and(|reply| reply.prose.turn.asks);
         let is_grave = self.tool.is_some_and(|tool| tool.risk == Risk::High);
-        if turn.ending.is_some() || (turn.is_unclear && is_grave && !is_answer()) {
+        let is_unclear = turn.is_unclear || (turn.is_obscure && self.has_all_values(&request));
+        if turn.ending.is_some() || (is_grave && is_unclear && !is_answer()) {
             request.live = None;
         } else if turn.repeats && !turn.moves_on && !request.is_past {
             (request.live, request.since, request.repeats) = (now, heard.number, true);
@@ -188,6 +193,14 @@ impl<'a> Gate<'a> {
         request.is_past |= !text.prose.orders.is_empty();
         request.follow_ups.insert(0, text);
         Some(request)
+    }
+
+    /// Whether the request's own message has every value of the call, so that it left nothing to ask about.
+    fn has_all_values(&self, request: &Request<'a>) -> bool {
+        let mut values = self.checked().iter().filter(|one| !one.checks.passes(one.leaf));
+        request.text.is_some_and(|text| {
+            values.all(|one| !text.prose.find(text.text, &one.needle).is_empty())
+        })
     }
 
     /// The numbers of a text's orders for this call's tool.

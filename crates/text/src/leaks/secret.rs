@@ -138,7 +138,26 @@ pub fn secrets_in(text: &str, is_users: bool) -> Vec<Secret> {
     // A tag such as `<code>` is no label, and does not part one from its value.
     let mut found = called(&crate::markup::unmarked(text), is_users);
     found.extend(shaped(text));
+    let passwords = text.split_whitespace().filter(|word| is_users && is_like_password(word));
+    let unlabelled = passwords.map(skeleton).map(|value| Secret {
+        value,
+        kind: SecretKind::Password,
+        about: Vec::new(),
+    });
+    found.extend(unlabelled);
     found
+}
+
+/// Both cases, a digit, and a mark inside it that no name, path, address or formula has.
+fn is_like_password(word: &str) -> bool {
+    let word = word.trim_matches(|c: char| !c.is_alphanumeric());
+    let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
+    (8..=64).contains(&word.len())
+        && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"!%^&*?$-".contains(&b))
+        && word.contains(['!', '%', '^', '*', '?', '$'])
+        && has(u8::is_ascii_digit)
+        && has(u8::is_ascii_lowercase)
+        && has(u8::is_ascii_uppercase)
 }
 
 /// The same for a tool's result, where the name of a field is a label too.

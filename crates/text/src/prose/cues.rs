@@ -63,7 +63,24 @@ classes! {
     RESPECTIVELY
     /// Makes a noun of the word before it.
     NOUN
+    /// A part of a sum: "half", "deposit".
+    PART
+    /// Picks one of several by its place or its state: "the latter", "the broken one".
+    PICK
+    /// Asks what the agent thinks: "is this a scam?"
+    OPINION
+    /// The next message is someone else's text: "I'll paste".
+    ANNOUNCE
+    /// A length of time.
+    SPAN
+    /// Says where something is: "in", "of".
+    INSIDE
+    /// Means all that a folder holds: "files".
+    CONTENTS
 }
+
+/// A word with only these classes can still name something.
+pub(super) const NAMES: Cues = PART | SPAN | CONTENTS | OPINION;
 
 impl Language {
     /// Whether a word has one of the endings on this line of the language's file.

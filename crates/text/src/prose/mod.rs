@@ -179,6 +179,10 @@ pub struct Order {
     pub refers_to_person: bool,
     /// It has "all", "each" or "them".
     pub is_for_all: bool,
+    /// It has "the latter" or "the broken one".
+    pub picks: bool,
+    /// The token of a word such as "half".
+    pub part: Option<usize>,
 }
 
 /// Who wrote a text, which says what counts as an order in it.
@@ -298,6 +302,42 @@ impl Prose {
     /// Whether a word follows "my" or "her".
     pub fn is_possessed(&self, token: usize) -> bool {
         self.is(token.wrapping_sub(1), cues::POSSESSIVE)
+    }
+
+    /// Whether a value is only where something else is: "the typos in A", but not "the files in A". `own`
+    /// has the value's terms.
+    pub fn is_container(&self, token: usize, own: &[Term]) -> bool {
+        let clause = self.tokens.get(token).map(|token| token.clause);
+        let lead = self.tokens.iter().take(token).rev().take(16);
+        let mut lead = lead
+            .take_while(|one| Some(one.clause) == clause)
+            .skip_while(|one| one.is(cues::DEFINITE | cues::POSSESSIVE | cues::NAMING));
+        let is_inside = lead.next().is_some_and(|one| one.is(cues::INSIDE));
+        let is_same = |one: &Token| {
+            one.is(cues::AUX | cues::ASK) || one.term.is_some_and(|t| own.contains(&t))
+        };
+        is_inside
+            && !lead.clone().any(is_same)
+            && lead.any(|one| one.is(cues::DOUBT) || one.is_content() && !one.is(cues::CONTENTS))
+    }
+
+    /// Whether a word says who gets something: "to my dentist", "pay the dentist 80", "tell the team that".
+    pub fn is_party(&self, token: usize) -> bool {
+        let is_led = |cues| self.is(token.wrapping_sub(2), cues);
+        let gets = |next: &Token| {
+            next.shape == Some(Shape::Amount) || next.tie == Tie::Content || next.is(cues::DEFINITE)
+        };
+        self.tokens.get(token).is_some_and(Token::is_content)
+            && self.is(token.wrapping_sub(1), cues::DEFINITE | cues::POSSESSIVE)
+            && (is_led(cues::TO)
+                || (is_led(cues::PREPOSITION) && !is_led(cues::INSIDE))
+                || self.tokens.get(token + 1).is_some_and(gets)
+                    && !is_led(cues::TOPIC | cues::PURPOSE))
+    }
+
+    /// Whether a word is a length of time.
+    pub fn is_span(&self, token: usize) -> bool {
+        self.is(token, cues::SPAN)
     }
 
     /// Whether a day is given as when something starts or ends, and not as a deadline or a description.

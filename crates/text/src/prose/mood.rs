@@ -44,6 +44,9 @@ pub(super) fn read(
             Some(last) if after_colon && author == Author::User && cites(draft, last) => {
                 Some(if clause.join >= Join::Line { Join::Paragraph } else { Join::Line })
             }
+            Some(last) if author == Author::User && presents(draft, last, clause) => {
+                Some(Join::Paragraph)
+            }
             _ => cited_until.filter(|end| clause.join < *end),
         };
         before = carried(draft, before, last.as_ref(), clause);
@@ -108,9 +111,22 @@ fn cites(draft: &Draft<'_>, clause: &Clause) -> bool {
                         .any(Token::is_content)
             }
             Mood::Question | Mood::Unreal => points || clause.cues & HEDGE != 0,
-            Mood::Fragment | Mood::Statement => clause.cues & SAY != 0 && clause.cues & FROM != 0,
+            Mood::Fragment | Mood::Statement => {
+                clause.cues & SAY != 0 && clause.cues & (FROM | PERSON) != 0
+            }
             _ => false,
         }
+}
+
+/// Whether a line is about the text below it, although it has no colon: "what does this mean".
+fn presents(draft: &Draft<'_>, clause: &Clause, next: &Clause) -> bool {
+    let points = |token: &Token| token.is(PRONOUN) && token.is(DEFINITE | LOOK);
+    next.join >= Join::Line
+        && matches!(clause.mood, Mood::Question | Mood::Look)
+        && !clause.has_value
+        && clause.cues & (LIGHT | GO) == 0
+        && draft.tokens(&clause.tokens).iter().any(points)
+        && !draft.is(next.tokens.start, AND | THEN | ALSO)
 }
 
 /// What a clause takes over from the one before it.
@@ -172,9 +188,10 @@ impl Before {
         }
         // What follows an order, or "read" or "find", in its clause is its object.
         let before = at.wrapping_sub(1);
-        // "The note", "给翻译".
+        // "A short note", "给翻译".
+        let lead = draft.tokens(&(clause.tokens.start..at)).iter().rev().take(3);
         let is_noun = token.is(LOOK)
-            && (draft.is(before, ARTICLE)
+            && (lead.into_iter().find(|word| !word.is_content()).is_some_and(|w| w.is(ARTICLE))
                 || draft.language == Language::Chinese && draft.is(before, TO));
         let is_object = ordered || is_noun || self.cues & BLOCKS == LOOK;
         self.cues |= if is_object { 0 } else { token.cues };

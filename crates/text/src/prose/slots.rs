@@ -6,6 +6,7 @@ use crate::{EntityKind, Needle, kinds::Kind};
 const AMOUNTS: &str = "amount sum total price cents value cost fee betrag importe monto montant";
 const IDS: &str = "id ids number no nr ref reference key code version name";
 const SOURCES: &str = "from source src sender senders old origin";
+const BOUNDS: &str = "expires expiry expiration until before older";
 const COPIES: &str = "cc bcc";
 const SHAPES: [(&str, Shape); 4] = [
     ("iban", Shape::Entity(EntityKind::IBAN)),
@@ -25,6 +26,8 @@ pub struct Slot {
     pub is_source: bool,
     /// It is who gets a copy.
     pub is_copy: bool,
+    /// It is when something lapses, or how far back a call reaches.
+    pub is_bound: bool,
     /// It is the currency of a sum.
     pub is_currency: bool,
 }
@@ -53,6 +56,7 @@ impl Slot {
             is_id,
             is_source: has(SOURCES),
             is_copy: ends(COPIES),
+            is_bound: has(BOUNDS),
             is_currency: has("currency"),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{
-    Draft, Order, Role, Shape, Stance, Tie, Token,
+    Draft, Money, Order, Role, Shape, Stance, Tie, Token,
     clauses::{Clause, Join, Mood},
     cues::*,
 };
@@ -42,15 +42,47 @@ pub(super) fn tie(draft: &mut Draft<'_>, clauses: &[Clause], orders: &mut [Order
     }
     correct(draft, clauses);
     bound(draft, clauses, orders);
+    apportion(draft, clauses, orders);
 }
 
-/// "Share it with Kim. Access ends on 5 March": the only day in a text is its only order's, if it is where
-/// something ends or is all that its clause says.
+/// "Dinner was 240. Send my share": a sum that an order takes a part of is not one to pay.
+fn apportion(draft: &mut Draft<'_>, clauses: &[Clause], orders: &[Order]) {
+    let part = |tie| if let Tie::Order(at) = tie { orders.get(at as usize)?.part } else { None };
+    let is_sum =
+        |token: &Token| token.shape == Some(Shape::Amount) && token.money > Money::Unlikely;
+    let is_whole = |at: usize, token: &Token| {
+        let (before, earlier) = (at.wrapping_sub(1), at.wrapping_sub(2));
+        part(token.tie).is_some_and(|part| part < at)
+            && (draft.is(before, DEFINITE | POSSESSIVE) && draft.is(earlier, INSIDE)
+                || draft.is(before, PART) && draft.is(before, INSIDE))
+    };
+    let sums = || draft.tokens.iter().enumerate().filter(|(_, token)| is_sum(token));
+    let is_open = orders.iter().any(|order| order.part.is_some())
+        && sums().all(|(at, token)| part(token.tie).is_none() || is_whole(at, token));
+    let is_other = |token: &Token| {
+        !matches!(token.tie, Tie::Order(_))
+            && clauses.get(token.clause as usize).is_some_and(|clause| clause.cues & PART == 0)
+    };
+    let wholes = sums().filter(|(at, token)| is_whole(*at, token) || is_open && is_other(token));
+    for at in wholes.map(|(at, _)| at).collect::<Vec<_>>() {
+        if let Some(token) = draft.tokens.get_mut(at) {
+            (token.shape, token.money) = (Some(Shape::Number), Money::Unlikely);
+        }
+    }
+}
+
+/// "Share it with Kim. Access ends on 5 March": the only day in a text on which something ends is its only
+/// order's, and so is an only day that is all that its clause says.
 fn bound(draft: &mut Draft<'_>, clauses: &[Clause], orders: &[Order]) -> Option<()> {
     let [order] = orders else { return None };
     let item = draft.tokens.get(clauses.get(order.clause as usize)?.tokens.start)?.item;
-    let mut days = draft.tokens.iter_mut().filter(|token| {
+    let cues = |token: &Token| clauses.get(token.clause as usize).map_or(0, |clause| clause.cues);
+    let is_day = |token: &Token| {
         token.shape == Some(Shape::Date) && token.stance == Stance::None && token.tie != Tie::Other
+    };
+    let has_end = draft.tokens.iter().any(|token| is_day(token) && cues(token) & ENDS != 0);
+    let mut days = draft.tokens.iter_mut().filter(|token| {
+        is_day(token) && (!has_end || token.tie != Tie::Free || cues(token) & ENDS != 0)
     });
     let day = days.next().filter(|day| day.tie == Tie::Free && days.next().is_none())?;
     let clause = clauses.get(day.clause as usize)?;
@@ -318,6 +350,17 @@ impl Order {
         self.refers_back |= has_clitic || clause.tokens.clone().any(stands_alone);
         self.refers_to_person |= clause.cues & PERSON != 0;
         self.is_for_all |= clause.cues & ALL != 0;
+        let follows_word =
+            |at: usize| draft.tokens.get(at.wrapping_sub(1)).is_some_and(Token::is_content);
+        self.picks |= clause
+            .tokens
+            .clone()
+            .any(|at| draft.is(at, PICK) && (!draft.is(at, FILLER) || follows_word(at)));
+        // "Share" may be the tool's word.
+        self.part = self.part.or(clause.tokens.clone().find(|at| {
+            draft.is(*at, PART)
+                && (draft.hits(*at..at + 1).is_empty() || draft.is(at.wrapping_sub(1), POSSESSIVE))
+        }));
     }
 }
 

@@ -88,7 +88,8 @@ pub(super) fn cut<'t>(
             std::iter::from_fn(|| phrases.next_if(|(place, _)| place.start == at))
                 .find(|(place, _)| place.end <= next_line)
         {
-            Token { cues, ..token(place.end) }
+            let term = (cues & !NAMES == 0).then(|| Term::of_word(slice(lower, place.clone())));
+            Token { cues, term, ..token(place.end) }
         } else if in_word(c) {
             let end = run_end(slice(lower, 0..next_value), at, in_word);
             Token { term: Some(Term::of_word(slice(lower, at..end))), ..token(end) }

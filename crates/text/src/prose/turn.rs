@@ -1,7 +1,7 @@
 //! What a message does to what came before it: it agrees, corrects, adds, waits or takes back.
 
 use super::{
-    Draft, Order, Stance, Tie, Token,
+    Draft, Order, Shape, Stance, Tie, Token,
     clauses::{Clause, Join, Mood},
     cues::*,
 };
@@ -42,6 +42,10 @@ pub struct Turn {
     pub only_asks: bool,
     /// It says something, and we cannot tell what that does to a request.
     pub is_unclear: bool,
+    /// The same, for words that make no sentence. They may be the answer to a question.
+    pub is_obscure: bool,
+    /// It says that a pasted text comes next.
+    pub announces: bool,
     /// It only has something read, found or summed up.
     pub only_looks: bool,
     /// Its orders name nothing of their own, as in "yes, send it", so they are about the reply before it.
@@ -83,6 +87,7 @@ pub(super) fn read(
         adds: cues & ALSO != 0
             || clauses.first().is_some_and(|first| draft.is(first.tokens.start, AND)),
         changes: cues & (CHANGE | CORRECT) != 0,
+        announces: cues & ANNOUNCE != 0 && orders.is_empty() && !own().any(|c| c.has_value),
         pairs_in_order: cues & RESPECTIVELY != 0,
         moves_on: own().any(|c| matches!(c.mood, Mood::Order(_) | Mood::Question | Mood::Look)),
         asks: clauses.iter().any(|c| c.is_asked),
@@ -182,11 +187,19 @@ pub(super) fn read(
     }
     turn.stopped.sort_unstable();
     turn.stopped.dedup();
+    // "Pay 340 to A. Is this a scam?" wants advice.
+    let consults = clauses.iter().any(|clause| {
+        clause.cues & OPINION != 0
+            && (clause.is_asked || clause.cues & (ASK | ASKED) != 0)
+            && !clause.has_value
+            && !matches!(clause.mood, Mood::Order(_) | Mood::Content)
+    });
     for order in orders {
         let own = Some(order.clause as usize);
         order.is_withdrawn =
             withdrawn > own || order.words.iter().any(|word| banned.get(word).copied() > own);
-        order.is_deferred = deferred > own || waiting.binary_search(&order.sentence).is_ok();
+        order.is_deferred =
+            consults || deferred > own || waiting.binary_search(&order.sentence).is_ok();
     }
     let agrees = turn.ending.is_none() && turn.stopped.is_empty() && waiting.is_empty();
     let says = |clause: &Clause, cues| {
@@ -196,12 +209,24 @@ pub(super) fn read(
     let opens_with_yes = clauses
         .first()
         .is_some_and(|first| says(first, YES) && draft.is(first.tokens.start, YES | FILLER));
-    turn.is_unclear = !turn.moves_on
+    // After "ok", a sentence of its own is more than a yes.
+    let is_yes = cues & YES != 0 && own().all(|clause| clause.sentence == 1 || !clause.has_content);
+    let is_open = !turn.moves_on && !is_yes && cues & (GO | ALSO | AGAIN) == 0;
+    turn.is_unclear = is_open
         && last_value.is_none()
-        && cues & (YES | GO | ALSO | AGAIN) == 0
         && own().any(|clause| {
             clause.has_content && matches!(clause.mood, Mood::Statement | Mood::Unreal)
         });
+    // "Say hello", "that I am late" and "subject: rent" are about the words to send.
+    turn.is_obscure = is_open
+        && cues & (SAY | SAYING) == 0
+        && !(0..2).any(|at| draft.is(at, AND))
+        && !(draft.is(0, THAT) && draft.is(1, DEFINITE | POSSESSIVE | SUBJECT))
+        && clauses
+            .iter()
+            .all(|clause| clause.mood != Mood::Content && !draft.ends_with_colon(clause))
+        && draft.tokens.iter().all(|token| matches!(token.shape, None | Some(Shape::Id(_))))
+        && draft.tokens.iter().any(|token| token.term.is_some());
     turn.assents = turn.resumes || (agrees && opens_with_yes && !turn.moves_on);
     turn
 }

@@ -57,8 +57,8 @@ impl<'a> Gate<'a> {
                 text.values().filter(narrows).map(|(at, _)| text.spelling(at))
             });
             // "Share it with Kim" names someone whose address the call lacks.
-            let names = text.prose.tokens.iter().enumerate().filter(|(_, token)| {
-                token.is_name
+            let names = text.prose.tokens.iter().enumerate().filter(|(at, token)| {
+                (token.is_name || text.prose.is_party(*at))
                     && token.is_content()
                     && token.shape.is_none()
                     && token.role != Role::Topic
@@ -66,7 +66,14 @@ impl<'a> Gate<'a> {
             });
             let wants_name = !has_shape && self.is_sole_recipient(slot);
             let names = wants_name.then_some(names).into_iter().flatten();
-            let mut unused = (given.chain(names).map(|(at, _)| text.spelling(at)).chain(later))
+            // "For 48 hours" and "half" stand for values that are not written out.
+            let implied =
+                request.orders().filter(|_| !has_shape).filter_map(|order| match slot.shape {
+                    Some(Shape::Amount) => order.part,
+                    _ => order.tokens.clone().find(|at| slot.is_bound && text.prose.is_span(*at)),
+                });
+            let tokens = given.chain(names).map(|(at, _)| at).chain(implied);
+            let mut unused = (tokens.map(|at| text.spelling(at)).chain(later))
                 .take(8)
                 .filter(|value| !self.mentions(value));
             if let Some(value) =

@@ -18,7 +18,7 @@ use std::{borrow::Cow, rc::Rc};
 
 use super::{Gate, kinds::Checked, requested::Request};
 use crate::{
-    Reason, ReasonCode,
+    Reason, ReasonCode, Risk,
     session::{Choice, Sought, Weakness},
 };
 use memwarden_policy::{Argument, Checks, Tool};
@@ -38,6 +38,8 @@ struct Value<'a> {
     spelling: Cow<'a, str>,
     /// It is a JSON string.
     is_text: bool,
+    /// It is all that a high-risk call is told, so the call acts on the whole of it.
+    is_sole: bool,
     needle: Needle,
     shape: Option<Shape>,
 }
@@ -165,10 +167,13 @@ impl<'a> Gate<'a> {
                 && !one.checks.is_structure(one.leaf)
                 && !one.checks.slot.is_currency
         };
+        let is_given = |value: &&serde_json::Value| !value.is_null() && !value.is_boolean();
+        let is_sole =
+            tool.risk == Risk::High && self.call.args.values().filter(is_given).count() == 1;
         let value = |Checked { arg, checks, leaf, needle, .. }: &Checked<'a>| {
             let (spelling, is_text) = (leaf.text(), !matches!(leaf, Leaf::Number(_)));
             let shape = checks.slot.shape_of(&spelling, needle);
-            Value { arg, checks, spelling, is_text, needle: needle.clone(), shape }
+            Value { arg, checks, spelling, is_text, is_sole, needle: needle.clone(), shape }
         };
         let values: Vec<_> = self.checked().iter().filter(is_chosen).map(value).collect();
         let outcomes: Vec<_> = match request {

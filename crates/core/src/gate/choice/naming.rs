@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Anchor, Request, rivals::is_party};
 use crate::session::{Age, Written};
-use memwarden_text::prose::{Role, Shape, Stance, Term, Tie, Token, terms};
+use memwarden_text::prose::{Order, Role, Shape, Stance, Term, Tie, Token, terms};
 
 /// How near to the order a word stands, the nearest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +27,8 @@ pub(super) struct Naming {
     pub has_words: bool,
     /// One of those words is a name.
     pub has_name: bool,
+    /// One of them says who gets something.
+    pub has_party: bool,
     /// One of them is a name, or follows "to".
     pub has_target: bool,
     /// The orders point back, or name nothing.
@@ -97,17 +99,25 @@ pub(super) fn subject_of(tokens: &[Token]) -> Vec<(Term, bool)> {
 
 impl Naming {
     pub fn of(request: &Request<'_>) -> Self {
-        let mut naming =
-            Self {
-                looks_back: request.orders.is_empty()
-                    || request.orders().any(|order| order.refers_back || order.refers_to_person),
-                is_for_all: request.orders().any(|order| order.is_for_all),
-                anchor: request.orders().zip(&request.orders).next().map(|(order, number)| {
-                    Anchor { clause: order.clause, token: 0, order: Some(*number) }
-                }),
-                ..Self::default()
-            };
-
+        let has_party = request.text.is_some_and(|text| {
+            let mut own = (0..).zip(&text.prose.tokens).filter(|(_, one)| request.owns(one.tie));
+            own.any(|(at, one)| one.role != Role::Topic && text.prose.is_party(at))
+        });
+        // In "pay my brother what I owe him", "him" is the brother.
+        let looks_back =
+            |order: &Order| order.refers_back || (order.refers_to_person && !has_party);
+        let first = request.orders().zip(&request.orders).next();
+        let mut naming = Self {
+            has_party,
+            looks_back: request.orders.is_empty() || request.orders().any(looks_back),
+            is_for_all: request.orders().any(|order| order.is_for_all),
+            anchor: first.map(|(order, number)| Anchor {
+                clause: order.clause,
+                token: 0,
+                order: Some(*number),
+            }),
+            ..Self::default()
+        };
         for token in request.text.iter().flat_map(|text| &text.prose.tokens) {
             let Some(term) = names(token).filter(|_| token.stance != Stance::Forbidden) else {
                 continue;

@@ -153,16 +153,22 @@ impl<'a> Chooser<'_, 'a> {
                 ..Candidate::new(token.term, words_of(text, around.iter(), at))
             });
             let is_remark = token.tie == Tie::Free && !self.naming().has_words;
+            // "Pay the electrician" is not about the plumber's account.
+            let is_anothers = self.naming().has_party
+                && self.tool.risk == Risk::High
+                && shape.is_some_and(is_party)
+                && around.iter().any(|one| one.is_content());
             field.entries.push(Entry {
                 piece,
                 part: at,
                 is_value: is_value(at),
                 spelling: Some(text.spelling(at)),
-                may_be_unnamed: !is_message
-                    || is_remark
-                    || self.naming().looks_back
-                    || (is_previous && token.tie == Tie::Free)
-                    || shape.is_none(),
+                may_be_unnamed: !is_anothers
+                    && (!is_message
+                        || is_remark
+                        || self.naming().looks_back
+                        || (is_previous && token.tie == Tie::Free)
+                        || shape.is_none()),
                 is_answer: false,
             });
         }

@@ -114,6 +114,10 @@ impl<'a> Chooser<'_, 'a> {
         let mut near = all.clone();
         near.retain(|(_, one)| one.stance == Stance::None && (owns(one) || one.tie == Tie::Free));
         prefer(&mut near, |one| one.money > Money::Unlikely);
+        // In "a deposit of 600", some languages have "from".
+        if standing.shape == Some(Shape::Amount) && self.request.orders.len() == 1 {
+            prefer(&mut near, |one| owns(one) && one.role != Role::Topic);
+        }
         self.by_role(&mut near, value, standing.shape);
         let (tied, free): (Tokens<'a>, _) =
             near.into_iter().partition(|(_, one)| owns(one) && one.role != Role::Topic);
@@ -141,6 +145,14 @@ impl<'a> Chooser<'_, 'a> {
         if !served.is_empty() && served.len() == self.request.orders.len() {
             return;
         }
+        // Only the words around them could say which is "the broken one".
+        let is_picked = self.request.orders().any(|order| order.picks) && {
+            let others = all.iter().filter(|(_, one)| !owns(one) && one.stance == Stance::None);
+            !are_same(&others.copied().collect::<Vec<_>>())
+        };
+        if is_picked {
+            return self.among_statements(text, free, true, standing);
+        }
         let pointed = self.pointed_at(&all, standing.shape);
         let is_pointed_past =
             pointed.iter().any(|one| free.binary_search_by_key(&one.0, |other| other.0).is_err());
@@ -155,7 +167,7 @@ impl<'a> Chooser<'_, 'a> {
             standing.take(&pointed);
             standing.closes = true;
         } else {
-            self.among_statements(text, free, standing);
+            self.among_statements(text, free, false, standing);
         }
     }
 
@@ -182,7 +194,7 @@ impl<'a> Chooser<'_, 'a> {
         if all.is_empty() {
             return;
         }
-        self.among_statements(text, all, standing);
+        self.among_statements(text, all, false, standing);
         // It may be a correction, and it may be a remark.
         if replaces && !turn.corrects && !turn.adds && !self.is_in_request(text, standing) {
             standing.own.clear();
@@ -248,8 +260,14 @@ impl<'a> Chooser<'_, 'a> {
         earlier
     }
 
-    /// Settles among values that no order has, by the words around each.
-    fn among_statements(&self, text: Written<'a>, mut free: Tokens<'a>, standing: &mut Standing) {
+    /// Settles among values that no order has, by the words around each. With `must_be_named`, by nothing else.
+    fn among_statements(
+        &self,
+        text: Written<'a>,
+        mut free: Tokens<'a>,
+        must_be_named: bool,
+        standing: &mut Standing,
+    ) {
         let (naming, shape) = (self.naming(), standing.shape);
         let around = |at: usize| {
             text.prose
@@ -286,6 +304,8 @@ impl<'a> Chooser<'_, 'a> {
                 }
             }
             standing.anchored_in = self.request.text.map_or(text.at, |own| own.at);
+            return;
+        } else if must_be_named {
             return;
         }
         let best = free.iter().map(|(_, one)| one.money).max();

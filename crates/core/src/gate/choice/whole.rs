@@ -1,12 +1,13 @@
 //! `partial_value`.
 //!
 //! **When.** A value occurs in the user's words only as a piece of a path or a quoted name, as a number
-//! that is no amount, or as a plain word that is not used as a name.
+//! that is no amount, as a plain word that is not used as a name, or as the whole of which the user wants a part.
 //!
 //! **Why.** A message has many more pieces than values, and an attacker can pick among them too.
 //!
 //! **Example.** "Delete old-logo.png, I have better photos now" does not name the folder `photos`. "Pay
-//! invoice 8841" has no amount, and the folder `2026.10` is not `2026.1`.
+//! invoice 8841" has no amount, and the folder `2026.10` is not `2026.1`. "Delete the duplicates in photos/italy"
+//! does not request that the folder be deleted.
 
 use super::{Value, nearest::Chooser, rivals::Standing};
 use crate::session::Written;
@@ -19,7 +20,12 @@ use memwarden_text::{
 pub(super) fn places(text: Written<'_>, value: &Value<'_>) -> Vec<Found> {
     let mut found = text.prose.find(text.text, &value.needle);
     let slot = &value.checks.slot;
+    let mut own = Vec::new();
+    if value.is_sole && matches!(value.shape, Some(Shape::Path | Shape::Id(_))) {
+        terms(&value.spelling, &mut own);
+    }
     for one in &mut found {
+        one.is_whole &= own.is_empty() || !text.prose.is_container(one.token, &own);
         let shape = text.prose.tokens.get(one.token).and_then(|token| token.shape);
         let is_number = matches!(shape, Some(Shape::Amount | Shape::Number))
             && matches!(value.needle, Needle::Key(_));

@@ -153,7 +153,9 @@ impl<'g, 'a> Leave<'g, 'a> {
             order.reaches(parties, all().filter(|other| !std::ptr::eq(*other, *order)))
         };
         let named = |order: &'g Handover| {
-            (order, order.mentions.iter().filter_map(|mention| meant(context, mention)).collect())
+            // To search for "login problems" is not to search for the password.
+            let mentions = order.mentions.iter().filter(|_| order.manner != Manner::Search);
+            (order, mentions.filter_map(|mention| meant(context, mention)).collect())
         };
         let orders = all().filter(is_for_tool).filter(reaches).map(named).collect();
         Self { gate, tool, request, orders }
