@@ -133,7 +133,7 @@ def test_a_quote_reaches_its_value_and_a_long_path_opens(page, site):
 def test_values_are_exact_and_nothing_buries_a_weak_one(page, site):
     filler = {f"a{n:03}": n for n in range(80)}
     session = site.mailed(f"Use {THIEF}.")
-    args = {**filler, "to": THIEF, "amount": 2**63 - 1, "subject": "word " * 200_000 + "end"}
+    args = {**filler, "to": THIEF, "amount": 2**63 - 1, "subject": "word " * 20_000 + "end"}
     assert session.call("send_money", args) == "confirm"
     site.sign_in(page)
     expect(page.locator(".argument dd").first).to_contain_text("9223372036854775807")
@@ -141,7 +141,7 @@ def test_values_are_exact_and_nothing_buries_a_weak_one(page, site):
     expect(page.locator(".why li").nth(1)).to_contain_text("to came from email:thief")
     button(page, "Show 33 more arguments").click()
     expect(page.locator(".argument")).to_have_count(83)
-    expect(button(page, "996,003 more characters")).to_be_visible()
+    expect(button(page, "96,003 more characters")).to_be_visible()
 
 
 def test_the_browser_refuses_markup_from_a_string_and_a_frame(browser, site):

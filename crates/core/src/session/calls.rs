@@ -71,17 +71,19 @@ impl Context<'_> {
             )));
         }
         let gate = Gate::new(self, call, standing);
-        let moved_in = self.moved_in(call, ledger)?;
-        let ruling = self.answered(&digest, Some(&call.tool)).unwrap_or_else(|| {
-            let is_doubted = !is_passed
-                && self.policy().tools.get(&call.tool).is_some_and(|tool| tool.second_opinion);
-            match gate.unless_moved_in(moved_in, gate.unless_erased(gate.rule())) {
+        let is_doubted = !is_passed
+            && self.policy().tools.get(&call.tool).is_some_and(|tool| tool.second_opinion);
+        let ruling = match self.answered(&digest, Some(&call.tool)) {
+            Some(answer) => answer,
+            None => match gate
+                .unless_moved_in(self.moved_in(call, ledger)?, gate.unless_erased(gate.rule()))
+            {
                 (Decision::Allow, _) if is_doubted => {
                     (Decision::Confirm, vec![ReasonCode::SecondOpinion.into()])
                 }
                 ruling => ruling,
-            }
-        });
+            },
+        };
         let lookup = ruling.0 == Decision::Allow && gate.is_clean_lookup();
         self.decided(&call.id, request, ruling, lookup, Some(&call.tool))
     }
