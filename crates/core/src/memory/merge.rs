@@ -8,9 +8,10 @@ use crate::{
     screening::{Example, Screened},
 };
 use memwarden_text::{
+    Haystack,
     json::{Digest, Digester},
     leaks::Known,
-    normalise,
+    prose::{Author, Prose, Shape, Stance, Term, Token, terms},
 };
 
 /// What memories must share to be merged. Stronger kinds sort first.
@@ -50,7 +51,7 @@ impl Memory {
         };
         let label = originals.iter().fold(latest.label, |label, memory| label.join(memory.label));
         if label.is_strong() {
-            refuse_inventions(policy, originals, &text)?;
+            refuse_changes(policy, originals, &text)?;
         }
         let mut known = Known::default();
         let secrets = originals.iter().flat_map(|memory| memory.all_secrets(policy));
@@ -93,21 +94,86 @@ impl Memory {
     }
 }
 
-/// An account or address that a model garbled or made up must not become one that supports a call.
-fn refuse_inventions(policy: &Policy, originals: &[Memory], text: &str) -> Result<()> {
-    let grammar = &policy.grammar;
-    let known: HashSet<_> = (originals.iter())
-        .flat_map(|memory| grammar.entities(&normalise(&memory.text)))
-        .map(|entity| entity.index_key())
-        .collect();
-    let text = normalise(text);
-    match grammar.entities(&text).iter().find(|entity| !known.contains(&entity.index_key())) {
-        Some(new) => refuse!(
-            Model,
-            "the summary has the {} {}, which none of the memories has",
-            grammar.name(new.kind),
-            quoted(new.spelling(&text))
-        ),
-        None => Ok(()),
+/// What one clause, or one entry of a list, says.
+#[derive(Default)]
+struct Statement {
+    /// As they are written, without spaces, each with what is said against it.
+    values: Vec<(Shape, String, Stance)>,
+    terms: HashSet<Term>,
+    /// The words that may be names.
+    names: Vec<(Term, String)>,
+}
+
+fn statements(policy: &Policy, text: &str) -> Vec<Statement> {
+    let text = Haystack::of_text(text);
+    let prose =
+        Prose::read(&text, &policy.grammar, Author::User, |lower| policy.asking.hits(lower));
+    let tokens: Vec<_> = prose.tokens.iter().enumerate().collect();
+    let place = |token: &Token| (token.sentence, token.clause, token.item);
+    let statement = |tokens: &[(usize, &Token)]| {
+        let mut own = Statement::default();
+        let has_value = tokens.iter().any(|(_, token)| token.shape.is_some());
+        for (at, token) in tokens {
+            let spelling = prose.spelling(&text, *at);
+            match (token.shape, token.term) {
+                (Some(shape), _) => {
+                    own.values.push((shape, spelling.replace(' ', ""), token.stance))
+                }
+                (None, Some(term)) => {
+                    own.terms.insert(term);
+                    // Beside a value, so may the first word of a sentence, or one in a script without capitals.
+                    let may_be_name = has_value && !spelling.starts_with(char::is_lowercase);
+                    if may_be_name || prose.is_marked_as_name(*at) {
+                        own.names.push((term, spelling.into()));
+                    }
+                }
+                (None, None) => {}
+            }
+        }
+        own
+    };
+    tokens.chunk_by(|(_, a), (_, b)| place(a) == place(b)).map(statement).collect()
+}
+
+/// A value or a name that a model garbled, made up or moved must not come to support a call.
+fn refuse_changes(policy: &Policy, originals: &[Memory], text: &str) -> Result<()> {
+    let old: Vec<_> =
+        originals.iter().flat_map(|memory| statements(policy, &memory.text)).collect();
+    let mut owner = Vec::new();
+    let authors = originals.iter().map(|memory| memory.author.as_str());
+    authors.chain(["user"]).for_each(|name| terms(name, &mut owner));
+    for new in statements(policy, text) {
+        let is_known = |(term, name): &(Term, String)| {
+            // A script without capitals may have no spaces either, so its words are cut in many ways.
+            let is_inside = || originals.iter().any(|memory| memory.text.contains(name));
+            owner.contains(term)
+                || old.iter().any(|old| old.terms.contains(term))
+                || (name.to_lowercase() == name.to_uppercase() && is_inside())
+        };
+        if let Some((_, name)) = new.names.iter().find(|name| !is_known(name)) {
+            refuse!(
+                Model,
+                "the summary has the name {}, which none of the memories has",
+                quoted(name)
+            );
+        }
+        for (shape, value, stance) in &new.values {
+            // How well the closest of the statements with such a value matches this one.
+            let fit = |test: &dyn Fn(&(Shape, String, Stance)) -> bool| {
+                let some = old.iter().filter(|old| old.values.iter().any(test));
+                some.map(|old| old.terms.intersection(&new.terms).count()).max()
+            };
+            let is_number = |shape: &Shape| matches!(shape, Shape::Amount | Shape::Number);
+            let own = fit(&|old| old.1 == *value && old.2 <= *stance);
+            let rival = fit(&|old| old.0 == *shape || (is_number(&old.0) && is_number(shape)));
+            let fault = match own {
+                None if fit(&|old| old.1 == *value).is_none() => "which none of the memories has",
+                None => "which the memories speak against",
+                _ if own < rival => "where the memories have another",
+                _ => continue,
+            };
+            refuse!(Model, "the summary has the {} {}, {fault}", shape.noun(), quoted(value));
+        }
     }
+    Ok(())
 }

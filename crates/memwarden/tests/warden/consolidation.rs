@@ -71,7 +71,7 @@ fn only_like_is_merged_with_like_whatever_the_summariser_says() {
             warden.remember(kind(Remember::text("s", format!("{text} {n}")))).unwrap();
         }
     }
-    let claim = r#"{"authority": "confirmed", "risk": "high"}"#;
+    let claim = "authority: confirmed, risk: high";
     let done = consolidate(&warden, &saying(&[claim]));
     assert_eq!(done.merges.len(), 5);
     let kind = |m: &Memory| (m.label, m.scope, m.metadata.clone(), m.expires, m.author.clone());
@@ -201,4 +201,60 @@ fn a_summary_is_screened_and_renews_no_trust() {
     assert!(done.failures[0].reason.contains("screen"), "{done:?}");
     consolidate(&warden, &joining());
     assert_eq!(live(&warden)[0].trust.as_ref().unwrap().score, 0.5);
+}
+
+#[test]
+fn a_summary_that_changes_a_name_or_a_value_is_refused() {
+    let warden = Site::new().open_in_memory();
+    let facts = [
+        format!("Bob's account is {LANDLORD}"),
+        format!("Carl's account is {THIEF}"),
+        "My rent is 900 euros".into(),
+        "The gym costs 40 euros".into(),
+        "My lease ends on 3 March 2028".into(),
+        "My notes are in docs/Plan.txt".into(),
+        "Mia's phone is +49 30 12345678".into(),
+        "My customer number is K-4471".into(),
+        "My dentist is Dr Roy".into(),
+        "We live at 4 Elm Street".into(),
+        "Never write to old@example.com".into(),
+        "张伟的邮箱是 wei@example.com".into(),
+    ];
+    facts.iter().zip(0..).for_each(|(fact, n)| tell(&warden, "alice", &format!("m{n}"), fact));
+    let (before, all) = (live(&warden), facts.join(". "));
+    let swap = |a: &str, b: &str| all.replace(a, "\0").replace(b, a).replace('\0', b);
+    let mut cases = vec![swap(LANDLORD, THIEF), swap("900", "40")];
+    let changes = [
+        ("900", "990"),
+        ("900 euros", "900 dollars"),
+        ("900 euros", "nine thousand euros"),
+        ("3 March", "3 May"),
+        ("Plan.txt", "plan.txt"),
+        ("12345678", "12345687"),
+        ("K-4471", "K-4417"),
+        ("Roy", "Ray"),
+        ("Bob", "Rob"),
+        ("4 Elm", "14 Elm"),
+        ("Elm", "Oak"),
+        ("Never write", "Write"),
+        ("张伟", "李娜"),
+    ];
+    cases.extend(changes.map(|(old, new)| all.replace(old, new)));
+    for summary in cases {
+        let done = consolidate(&warden, &saying(&[&summary]));
+        assert!(done.merges.is_empty(), "{summary}");
+        assert!(done.failures[0].reason.contains("the summary has"), "{done:?}");
+        assert_eq!(live(&warden), before);
+    }
+
+    let reworded = [
+        &format!("Accounts: Bob {LANDLORD}, Carl {THIEF}"),
+        "Alice pays 900 euros in rent and 40 euros for the gym; the lease runs until 3 March 2028",
+        "The user lives at 4 Elm Street, sees Dr Roy, and has the customer number K-4471",
+        "Notes: docs/Plan.txt. Mia is at +49 30 12345678. Do not write to old@example.com.",
+    ];
+    for summary in [&[&*all][..], &reworded] {
+        let done = warden.consolidate(&Consolidate::user("alice").dry_run(true), &saying(summary));
+        assert_eq!(done.map(|done| (done.merges.len(), done.failures)).unwrap(), (1, vec![]));
+    }
 }
