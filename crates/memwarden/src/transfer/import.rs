@@ -82,7 +82,7 @@ impl Import {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Imported {
-    /// How many memories it stored.
+    /// How many memories it stored, or gave another authority.
     pub stored: usize,
     /// How many it passed over, because the store had them, had erased or withdrawn them, or they came twice.
     pub skipped: usize,
@@ -132,7 +132,8 @@ impl Warden {
     /// Stores the memories in `input`, in one transaction. An error names its line, and stores nothing.
     ///
     /// An export that this store's key sealed keeps its labels. Memories from elsewhere are `external`
-    /// unless [`Import::authority`] says otherwise. No stored memory is changed.
+    /// unless [`Import::authority`] says otherwise. It also changes the authority of those that an earlier
+    /// import from the same source stored. No other stored memory is changed.
     pub fn import(&self, import: &Import, input: impl BufRead) -> Result<Imported> {
         self.store_prepared(import, self.prepare_import(import, input)?)
     }
@@ -152,7 +153,7 @@ impl Warden {
         // The slow steps hold no lock, and are spent only on what is new.
         self.reading(|read| {
             let going = self.going(read, &parsed.tenant)?;
-            parsed.keep_new(read).and_then(|()| parsed.leave_out_gone(read, &going))
+            parsed.keep_new(import, read).and_then(|()| parsed.leave_out_gone(read, &going))
         })?;
         if !parsed.keeps_trust && policy.screening().is_some() {
             for Incoming { memory, .. } in
@@ -161,7 +162,7 @@ impl Warden {
                 memory
                     .screen(&policy, &self.screen().memory_of(&memory.text, memory.is_own_note()));
             }
-            self.reading(|read| parsed.keep_new(read))?;
+            self.reading(|read| parsed.keep_new(import, read))?;
         }
         self.complete_vectors(&mut parsed, &policy)?;
         Ok(Prepared { parsed, count })
@@ -171,7 +172,7 @@ impl Warden {
         let Prepared { mut parsed, count } = prepared;
         parsed.model.as_ref().map_or(Ok(()), |model| self.settle_model(model))?;
         self.in_tenant("import", &parsed.tenant.clone(), |work| {
-            parsed.keep_new(&mut work.read())?;
+            parsed.keep_new(import, &mut work.read())?;
             let stored = parsed.memories.len();
             work.note("source", &import.source);
             work.note("keep_labels", &import.keep_labels);
@@ -279,23 +280,55 @@ impl Incoming {
         !self.memory.text.trim().is_empty()
     }
 
-    /// Whether the store has it already. `stored` is the memory with its id.
-    fn is_known(&self, stored: Option<&Memory>, read: &mut Reading<'_>) -> Result<bool> {
+    /// Whether the store has it already. `stored` is the memory with its id. If an earlier import from this
+    /// source gave it another authority than `import` names, this becomes that memory with the new label.
+    fn is_known(
+        &mut self,
+        stored: Option<&Memory>,
+        import: &Import,
+        read: &mut Reading<'_>,
+    ) -> Result<bool> {
         let memory = &self.memory;
-        match stored {
-            Some(old) if old.erased || memory.erased => Ok(true),
-            Some(old) if old.text == memory.text && old.author == memory.author => Ok(true),
+        let same = match stored {
+            Some(old) if old.erased || memory.erased => return Ok(true),
+            Some(old) if old.text == memory.text && old.author == memory.author => {
+                vec![old.clone()]
+            }
             Some(_) => {
                 refuse!(IdReused, "the store has another memory with the id {}", quoted(&memory.id))
             }
-            None if self.is_named => Ok(false),
-            None => {
-                let rows = read.db.twins(&memory.tenant, fingerprint(memory))?.into_iter();
-                let mut twins = rows.map(|row| read.keys.open_memory(row));
-                Ok(twins.any(|twin| twin.fingerprint() == memory.fingerprint()))
-            }
-        }
+            None if self.is_named => return Ok(false),
+            None => twins(memory, read)?,
+        };
+        let authority = memory.label.authority();
+        let own = same.iter().find(|old| old.written.is_none() && old.source == import.source);
+        let is_relabelled = |old: &&Memory| {
+            import.authority.is_some()
+                && old.is_active()
+                && same.iter().all(|one| one.label.authority() != authority)
+        };
+        let Some(old) = own.filter(is_relabelled) else {
+            return Ok(self.is_named || same.iter().any(|old| old.label.authority() >= authority));
+        };
+        let trust = self.memory.trust.take();
+        self.memory = old.clone();
+        self.memory.vouch(authority, old.label.risk())?;
+        (self.memory.trust, self.is_named) = (trust, true);
+        (self.origins, self.found_in) = Default::default();
+        Ok(false)
     }
+}
+
+/// The active memories that differ from this one in nothing but, perhaps, their authority.
+fn twins(memory: &Memory, read: &mut Reading<'_>) -> Result<Vec<Memory>> {
+    let (mut sought, mut all) = (memory.clone(), Vec::new());
+    for authority in [Authority::External, Authority::Trusted, Authority::User] {
+        sought.vouch(authority, memory.label.risk())?;
+        let rows = read.db.twins(&memory.tenant, fingerprint(&sought))?.into_iter();
+        let twins = rows.map(|row| read.keys.open_memory(row));
+        all.extend(twins.filter(|twin| twin.fingerprint() == sought.fingerprint()));
+    }
+    Ok(all)
 }
 
 impl Parsed {
@@ -321,9 +354,9 @@ impl Parsed {
         Ok(())
     }
 
-    fn keep_new(&mut self, read: &mut Reading<'_>) -> Result<()> {
+    fn keep_new(&mut self, import: &Import, read: &mut Reading<'_>) -> Result<()> {
         let (mut is_new, mut unnamed) = (Vec::new(), HashSet::new());
-        for some in self.memories.chunks(PAGE) {
+        for some in self.memories.chunks_mut(PAGE) {
             let ids: Vec<_> =
                 some.iter().filter(|new| new.is_named).map(|new| new.memory.id.clone()).collect();
             let stored = read.memories(&self.tenant, &ids)?;
@@ -332,7 +365,7 @@ impl Parsed {
                 let old = stored.get(&new.memory.id).copied();
                 is_new.push(
                     (new.is_named || unnamed.insert(new.memory.fingerprint()))
-                        && !new.is_known(old, read).map_err(at(new.line))?,
+                        && !new.is_known(old, import, read).map_err(at(new.line))?,
                 );
             }
         }

@@ -444,3 +444,31 @@ fn a_store_and_its_key_are_made_only_for_a_good_file() {
         assert_eq!(warden.vector_model().unwrap().unwrap().dimension, 2);
     }
 }
+
+#[test]
+fn a_file_that_comes_again_with_another_authority_changes_it_and_adds_nothing() {
+    let site = Site::new();
+    let warden = site.open();
+    let file = format!(
+        "{{\"text\":\"Rent goes to {LANDLORD}\"}}\n{{\"text\":\"Rent is due\",\"id\":\"due\"}}"
+    );
+    let import =
+        |import: Import| warden.import(&import.user("alice"), file.as_bytes()).unwrap().stored;
+    assert_eq!(import(plain()), 2);
+    let ids = recalled_ids(&warden, "alice", "rent");
+    for (again, stored, authority) in [
+        (plain().authority(Authority::User), 2, Authority::User),
+        (plain().authority(Authority::User), 0, Authority::User),
+        (plain(), 0, Authority::User),
+        (Import::new("import:renamed").authority(Authority::Trusted), 0, Authority::User),
+        (plain().authority(Authority::External), 2, Authority::External),
+    ] {
+        assert_eq!(import(again), stored);
+        let mut found = recalled(&warden, "alice", "rent");
+        found.sort();
+        assert_eq!(found, Vec::from_iter(ids.iter().map(|id| (id.clone(), authority))));
+    }
+    assert_eq!(warden.revoke(Revoke::new(Target::Source("import:test".into()))).unwrap(), 2);
+    assert_eq!((import(plain().authority(Authority::User)), all(&warden).len()), (0, 2));
+    assert_eq!(problems(&warden), [""; 0]);
+}
