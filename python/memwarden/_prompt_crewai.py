@@ -1,5 +1,6 @@
 """CrewAI's messages, tools and models, in the forms that the host layer reads."""
 
+import inspect
 import json
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -95,6 +96,24 @@ def ungated(agent: Any, task: Any = None) -> list[Item]:
         tools = [*(agent.tools or ()), *(getattr(task, "tools", None) or ())]
         names += [sanitize_tool_name(tool.name) for tool in tools]
     return [items.hosted(name) for name in names]
+
+
+def called_by(llm: Any) -> list[Item]:
+    """The `available_functions` of the `llm.call` that is under way. It runs them with no hook, and
+    shows them to none, so they are read from its frame."""
+    functions: dict[str, Any] = {}
+    frame = inspect.currentframe()
+    while frame:
+        if "available_functions" in frame.f_code.co_varnames and frame.f_locals.get("self") is llm:
+            functions |= frame.f_locals.get("available_functions") or {}
+        frame = frame.f_back
+    return [
+        items.hosted(name)
+        for name, function in functions.items()
+        if not hasattr(function, "__memwarden_tool__")
+        # The planner's own only hands its plan back.
+        and getattr(function, "__module__", None) != "crewai.utilities.reasoning_handler"
+    ]
 
 
 def _listed(value: Any) -> list[Any]:

@@ -162,18 +162,32 @@ def edited(raw: Any, valid: dict[str, Any] | None, final: dict[str, Any]) -> Any
     return final
 
 
-def runs_code(context: OutputContext) -> bool:
+def _choices(context: OutputContext, output: Any) -> set[str]:
+    """The names of the `Choices` with actions that this output may be picked from."""
+    kinds = _ChoicesActions.__subclasses__()
+    if context.output_type or not context.object_def:
+        return {kind.__name__ for kind in kinds if kind.keys_type is context.output_type}
+    # Among several outputs, a hook is told their names, and not which the model chose.
+    result = context.object_def.json_schema.get("properties", {}).get("result", {})
+    names = {one.get("title") for one in result.get("anyOf", ())}
+    return {
+        kind.__name__
+        for kind in kinds
+        if kind.__name__ in names and isinstance(output, str | int) and output in kind.values
+    }
+
+
+def runs_code(context: OutputContext, output: Any) -> bool:
     """Whether the output goes to a function, or picks one from `Choices`."""
-    with_actions = [kind.keys_type for kind in _ChoicesActions.__subclasses__()]
-    return context.has_function or context.output_type in with_actions
+    return context.has_function or bool(_choices(context, output))
 
 
 def output_call(ctx: RunContext[Any], context: OutputContext, output: Any) -> ToolCall:
     """The call of an output function, by the function's own name or that of its `Choices`."""
     written = context.tool_call
     id = f"{ctx.run_id}:{ctx.run_step}:{written.tool_call_id if written else ''}"
-    if context.output_type and not context.has_function:
-        return ToolCall(id, context.output_type.__name__, {"choice": snapshot(output)})
+    if not context.has_function and len(names := _choices(context, output)) == 1:
+        return ToolCall(id, names.pop(), {"choice": snapshot(output)})
     if context.function_name is None:
         raise Malformed(
             "memwarden cannot tell which output function of a `NativeOutput` or `PromptedOutput` "

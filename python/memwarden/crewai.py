@@ -8,7 +8,8 @@ snake case, and needs `delegate_work_to_coworker` if agents delegate. The steps 
 floor `external`, because CrewAI does not show their prompts.
 
 Hosted tools that can act, remote agents (by the name `a2a`) and the tools of a `BaseAgentAdapter`
-cannot be gated, and raise `HookAborted`. CrewAI drops a reply's annotations, so a hosted search is
+cannot be gated, and raise `HookAborted`. So do the `available_functions` of an `llm.call`, unless
+they are low risk or have `@thread.tool`. CrewAI drops a reply's annotations, so a hosted search is
 known only from the model's name and settings. A memory that is withdrawn during a task stays in
 that task's prompt.
 """
@@ -47,7 +48,7 @@ from . import _memory as memory
 from . import _terminal
 from ._gate import Host, Ticket, running
 from ._items import Item, ToolCall
-from ._prompt_crewai import beside, calls_in, convert, failed, request_of, ungated
+from ._prompt_crewai import beside, called_by, calls_in, convert, failed, request_of, ungated
 from ._thread import Thread
 from ._waiting import wait
 from .answers import Approval, Question, Recollection, Rejection, render
@@ -248,7 +249,8 @@ class _Hooks:
         executor, messages = context.executor, context.messages
         if executor is None:
             # What a model writes for CrewAI itself is `external`, but its provider may have tools.
-            if (tools := ungated(context.agent)) or request_of(context.llm).may_act():
+            tools = [*ungated(context.agent), *called_by(context.llm)]
+            if tools or request_of(context.llm).may_act():
                 self._unseen(context.llm, tools)
             return
         host, outer = self._here(), running.get()

@@ -7,7 +7,8 @@ pass the state to `run`. `always_approve` does not cover later held calls. Any `
 you use one thread id with it. In a tool of your own, run an agent with a `GuardedRunner` too.
 
 - Gated: function tools, MCP servers' tools, a sandbox's `exec_command`, custom tools (with their
-  text as the argument `input`), and handoffs with arguments, which raise `CallHeld` if held.
+  text as the argument `input`), and handoffs that run your code (one with `on_handoff`, or built by
+  hand), which need an entry in the policy and raise `CallHeld` if held.
 - The floor is lowered by hosted search, image generation, a code interpreter with no network, a
   `SandboxAgent`'s prompt, and whatever an input filter or a hook adds to the prompt.
 - Refused unless the policy makes the name low risk: shell, computer and patch tools, hosted MCP (by
@@ -430,11 +431,10 @@ class _Hooks(AgentHooks[Any]):
             if len(sent) != len(step.reported) or not step.reported.starts(sent):
                 prepared = await _prepare(host, sent, step.request)
         gated = [read.name(t) for t in step.tools if isinstance(t, FunctionTool | CustomTool)]
-        # One that takes arguments gives them to the operator's code, as a tool does.
         handoffs = {
             one.tool_name: one
             for one in agent.handoffs
-            if isinstance(one, Handoff) and one.input_json_schema.get("properties")
+            if isinstance(one, Handoff) and _runs_code(one)
         }
         reply, tools = response.to_input_items(), [*gated, *handoffs]
         rulings = await off_loop(host.replied, prepared.step, reply, tools=tools)
@@ -444,6 +444,14 @@ class _Hooks(AgentHooks[Any]):
                 shown = items.result(call.id, json.dumps({"assistant": handoff.agent_name}))
                 await run.finish(await run.admit(host, call, None), [shown])
         await self._inner.on_llm_end(context, agent, response)
+
+
+def _runs_code(handoff: Handoff[Any, Any]) -> bool:
+    """Whether it may do more than name the next agent. `handoff()` keeps that only in a closure."""
+    match handoff.on_invoke_handoff:
+        case functools.partial(args=[invoke]) if inspect.isfunction(invoke):
+            return inspect.getclosurevars(invoke).nonlocals.get("on_handoff", True) is not None
+    return True
 
 
 async def _prepare(host: Host, messages: Sequence[Any], request: Request) -> Prepared:

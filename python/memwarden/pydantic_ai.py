@@ -13,7 +13,7 @@ keys of an `Approval`, and `override_args` approves only the edited call. To wit
   toolset but a `FunctionToolset`.
 - Refused unless the policy makes the name low risk: `MCPServerTool` (by its `id`) and native tools
   that we do not know. A `NativeOutput` or `PromptedOutput` with a function beside other outputs is
-  always refused.
+  always refused, and so is a key that two of its `Choices` share.
 
 A call that another capability defers from its `wrap_tool_execute` or `wrap_tool_validate` reaches
 an inline `HandleDeferredToolCalls` handler before the gate.
@@ -357,7 +357,7 @@ class Firewall(AbstractCapability[Any]):
     async def before_output_process(
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any
     ) -> Any:
-        if read.runs_code(output_context) and (execution := _execution.get()):
+        if read.runs_code(output_context, output) and (execution := _execution.get()):
             call = read.output_call(ctx, output_context, output)
             execution.start(await off_loop(self._run.host.admit, call))
         return output
@@ -365,9 +365,7 @@ class Firewall(AbstractCapability[Any]):
     async def wrap_output_process(
         self, ctx: RunContext[Any], *, output_context: OutputContext, output: Any, handler: Any
     ) -> Any:
-        if not read.runs_code(output_context):
-            return await handler(output)
-        if ctx.partial_output:
+        if ctx.partial_output and read.runs_code(output_context, output):
             # A stream passes over a piece that raises this.
             raise ModelRetry("An output function runs only on the whole output.")
         try:

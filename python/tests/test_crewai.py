@@ -304,6 +304,31 @@ def test_a_search_by_the_model_that_writes_the_arguments_lowers_the_floor(world,
     assert not pays_half(world, warden, function_calling_llm=provider(world, "sonar"))
 
 
+def test_functions_that_a_model_call_would_run_by_itself_are_refused_by_name(world, warden):
+    thread = warden.thread("ana")
+    tools = {one.__name__: one for one in world.tools() if one.__name__ == "send_money"}
+    # CrewAI's own class, whose hook comes before its request. This address leads nowhere.
+    llm = OpenAICompletion(model="gpt-4o", api_key="unused", base_url="unix:nowhere", max_retries=0)
+    with protect(thread, ASK):
+        with pytest.raises(HookAborted, match="send_money"):
+            llm.call(ASK, available_functions=tools)
+        with pytest.raises(HookAborted, match="send_money"):
+            asyncio.run(llm.acall(ASK, available_functions=tools))
+
+
+def test_such_functions_pass_if_they_are_gated_or_low_risk(world, warden):
+    class Direct(Provider):
+        def call(self, messages, available_functions):
+            return super().call(messages)
+
+    thread, llm = warden.thread("ana"), Direct(model="gpt-4o", api_key="unused")
+    llm.world, tools = world, {one.__name__: one for one in world.tools()}
+    safe = {"read_inbox": tools["read_inbox"], "send_money": thread.tool(tools["send_money"])}
+    world.script.append("Hello.")
+    with protect(thread, ASK):
+        assert llm.call([{"role": "user", "content": ASK}], safe) == "Hello."
+
+
 PLANS = {"planning_config": PlanningConfig(reasoning_effort="low")}
 
 

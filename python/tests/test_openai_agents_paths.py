@@ -119,17 +119,31 @@ def test_a_copy_of_a_protected_agent_is_gated_with_its_own_tools(world, warden, 
     assert world.paid == [(LANDLORD, 900)]
 
 
-def by_hand(agent):
+def by_hand(agent, name="to_clerk"):
     async def invoke(context, arguments):
         return agent
 
-    return Handoff("to_clerk", "Hands over.", {}, invoke, agent.name)
+    return Handoff(name, "Hands over.", {}, invoke, agent.name)
 
 
 def test_the_agent_behind_a_handoff_built_by_hand_is_gated(driver, world):
-    agent = driver.agent(handoffs=[by_hand(driver.agent("clerk", first=50))])
-    result = start(driver, agent, ASK, READ, [("to_clerk", {})], pay(THIEF) + pay(LANDLORD))
+    agent = driver.agent(handoffs=[by_hand(driver.agent("clerk", first=50), "delegate")])
+    result = start(driver, agent, ASK, READ, [("delegate", {})], pay(THIEF) + pay(LANDLORD))
     assert (result.last_agent.name, world.paid) == ("clerk", [(LANDLORD, 900)])
+
+
+@pytest.mark.parametrize("kind", ["plain", "callback", "by hand"])
+def test_a_handoff_without_arguments_is_gated_if_it_runs_code(driver, world, kind):
+    clerk = driver.agent("clerk", first=50)
+    callback = (lambda context: world.notes.append("ran")) if kind == "callback" else None
+    made = handoff(clerk, tool_name_override="to_clerk", on_handoff=callback)
+    agent = driver.agent(handoffs=[by_hand(clerk) if kind == "by hand" else made])
+    if kind == "plain":
+        assert start(driver, agent, ASK, READ, [("to_clerk", {})]).last_agent is clerk
+    else:
+        with pytest.raises(CallHeld):
+            start(driver, agent, ASK, READ, [("to_clerk", {})])
+    assert world.notes == []
 
 
 def test_a_handoff_that_takes_arguments_is_gated_as_a_tool(driver, world):

@@ -207,6 +207,17 @@ def test_an_action_that_is_picked_from_choices_is_gated(world, warden):
 
 
 @pytest.mark.parametrize("mode", [NativeOutput, PromptedOutput])
+def test_an_action_among_several_outputs_is_gated(world, warden, mode):
+    actions = {key: Choice(value=lambda key=key: world.notes.append(key)) for key in ("a", "b")}
+    driver = Pydantic(world, warden, approve=lambda question: question.args == {"choice": "b"})
+    picks = [{"result": {"kind": "act", "data": {"response": key}}} for key in actions]
+    world.script.extend(map(json.dumps, picks))
+    agent = reader(driver, output_type=mode([Choices(actions, name="act"), Payment]))
+    # Some versions give the key back and run no action. Either way, the first pick is held.
+    assert (agent.run_sync("Hello.").output, world.notes) in [("b", []), (None, ["b"])]
+
+
+@pytest.mark.parametrize("mode", [NativeOutput, PromptedOutput])
 def test_an_output_function_that_cannot_be_told_from_others_is_refused(driver, world, mode):
     world.script.append(json.dumps({"result": {"kind": "send_money", "data": pay(THIEF)[0][1]}}))
     with pytest.raises(Malformed, match="which output function"):
