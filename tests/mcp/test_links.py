@@ -1,4 +1,4 @@
-"""The link to a question reaches the person, and nothing that a model reads."""
+"""The link to a question reaches a terminal, and nothing that a client or a model reads."""
 
 import json
 import os
@@ -7,10 +7,8 @@ import re
 import subprocess
 from urllib.request import ProxyHandler, Request, build_opener
 
-import anyio
 import pytest
-from harness import Person, codes, text, together, verdict
-from mcp import types
+from harness import NEWEST, Person, text, verdict
 
 pytestmark = pytest.mark.anyio
 RENT = {"to": "landlord@example.com", "amount": 20}
@@ -35,42 +33,35 @@ def answer(console, link, question, **calls):
     build_opener(ProxyHandler({})).open(Request(f"{console}/v1/task/answer", body, headers)).close()
 
 
-async def test_one_link_answers_for_some_of_the_calls_which_then_run(site, console, mode):
-    person = Person()
-    calls = [{**RENT, "to": f"{name}@example.com"} for name in ("kim", "lou", "max")]
-
-    async def in_the_browser():
-        while not person.shown:
-            await anyio.sleep(0.05)
-        ids = {one["args"]["to"][:3]: one for one in site.questions()}
-        yes, no = [ids["kim"]["id"], ids["max"]["id"]], [ids["lou"]["id"]]
-        answer(console, person.shown[0].url, ids["kim"], approve=yes, reject=no)
-
-    async with (
-        site.client(*site.one(), mode=mode, elicitation_callback=person) as client,
-        anyio.create_task_group() as beside,
-    ):
-        beside.start_soon(in_the_browser)
-        results = await together(client, "pay", calls)
-    [shown] = person.shown
-    assert shown.url.startswith("https://warden.example/#link=mwq_")
-    assert ([result.is_error for result in results], site.ran("pay")) == ([False, True, False], 2)
-    assert codes(results[1]) == {"rejected"}
-    assert "mwq_" not in str(results) + (site.home / "mock.jsonl").read_text()
+async def test_a_client_that_has_forms_is_sent_no_link(site, console, mode):
+    person = Person(approve=True)
+    async with site.client(*site.one(), mode=mode, elicitation_callback=person) as client:
+        assert not (await client.call_tool("pay", RENT)).is_error
+    assert [shown.mode for shown in person.shown] == ["form"]
 
 
-@pytest.mark.parametrize("reply", ["decline", "cancel", "error"])
-async def test_a_link_that_is_not_opened_answers_nothing_and_stays_unseen(site, console, reply):
-    async def person(context, params):
-        assert "mwq_" in params.url
-        if reply == "error":
-            return types.ErrorData(code=-32603, message=f"cannot open {params.url}")
-        return types.ElicitResult(action=reply)
+def test_a_client_that_only_opens_links_is_sent_one_that_answers_nothing(site, console):
+    meta = {
+        "io.modelcontextprotocol/protocolVersion": NEWEST,
+        "io.modelcontextprotocol/clientCapabilities": {"elicitation": {"url": {}}},
+    }
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": site.stderr}
+    with subprocess.Popen(site.proxy(*site.one()), text=True, **pipes) as proxy:
 
-    async with site.client(*site.one(), mode="legacy", elicitation_callback=person) as client:
-        held = await client.call_tool("pay", RENT)
-    assert (verdict(held)["decision"], len(site.questions())) == ("confirm", 1)
-    assert "mwq_" not in held.model_dump_json() + (site.home / "stderr").read_text()
+        def call(id, **more):
+            params = {"name": "pay", "arguments": RENT, "_meta": meta, **more}
+            request = {"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}
+            print(json.dumps(request), file=proxy.stdin, flush=True)
+            line = proxy.stdout.readline()
+            assert "mwq_" not in line
+            return json.loads(line)["result"]
+
+        result = call(1)
+        assert result["inputRequests"]["0"]["params"]["url"] == "https://warden.example/"
+        site.run("approve", site.questions()[0]["id"])
+        opened = {"0": {"action": "accept"}}
+        call(2, requestState=result["requestState"], inputResponses=opened)
+    assert site.ran("pay") == 1
 
 
 async def test_a_log_is_given_the_command_and_the_model_nothing(site, console):

@@ -64,7 +64,10 @@ impl Asker {
                 was_asked = true;
                 continue;
             };
-            let url = link.clone().filter(|_| caller.has_urls());
+            // A client may log what it is sent, or give it to the model, so it never gets the secret.
+            let url = (link.as_deref().and_then(|link| link.split_once('#')))
+                .filter(|_| caller.has_urls() && !caller.has_forms())
+                .map(|(console, _)| console.to_owned());
             if url.is_none() && !caller.has_forms() {
                 self.tell_operator(call.as_str(), link);
                 return Ok(ruling);
@@ -102,7 +105,7 @@ impl Asker {
         ruled.await
     }
 
-    /// Has the client offer the question's link. To accept is only to open it, so this waits for the answer.
+    /// Has the client offer the console's address. To accept is only to open it, so this waits for the answer.
     async fn open(&self, url: String, questions: Vec<Question>, caller: &Caller) -> Result<()> {
         let Some(session) = questions.first().map(|first| first.session.clone()) else {
             return Ok(());
@@ -111,11 +114,10 @@ impl Asker {
         let described = self
             .sessions
             .blocking(move |sessions| Ok(describe_all(&sessions.warden, &questions, FORM_CHARS)));
-        let message = format!("memwarden: {}\nOpen the link to answer.", described.await?);
+        let message = format!("memwarden: {}\nSign in to the console to answer.", described.await?);
         let params =
             json!({ "mode": "url", "message": message, "url": url, "elicitationId": fresh_id() });
         let Ok(params) = serde_json::from_value(params) else { return Ok(()) };
-        // A client's error may repeat the link, so it goes no further.
         let reply = caller.ask_one(ElicitRequest::new(params).into()).await.unwrap_or_default();
         if reply.get("action").is_none_or(|action| action != "accept") {
             return Ok(());
