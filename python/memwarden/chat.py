@@ -14,8 +14,10 @@ declined by name, and a `computer_call` raises `Malformed`. `save_memory`, `sear
 `forget_memory` are tools to give it.
 """
 
+import copy
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from . import _items as items
@@ -95,7 +97,7 @@ class Chat:
         (host, step), self._prompted = self._prompted, None
         written = [*map(_plain, reply)] if isinstance(reply, list | tuple) else [_written(reply)]
         calls = [ruling.call for ruling in host.replied(step, written, tools=self._tools)]
-        results = [_answer(call, self._run(host, call)) for call in calls]
+        results = [_answer(call, self._run(host, call)) for call in _as_written(calls, written)]
         blocks = [result for result in results if result.get("type") == "tool_result"]
         return [{"role": "user", "content": blocks}] if blocks else results
 
@@ -139,6 +141,17 @@ class Chat:
             )
         except CallHeld as held:
             return _Outcome(str(held), error=True)
+
+
+def _as_written(calls: list[ToolCall], written: list[Any]) -> list[ToolCall]:
+    """With Anthropic's own `input`, since the host layer makes text of an integer past 64 bits."""
+    contents = [one.get("content") if isinstance(one, Mapping) else None for one in written]
+    blocks = [_plain(block) for one in contents if isinstance(one, list) for block in one]
+    uses = [one for one in blocks if isinstance(one, Mapping) and one.get("type") == "tool_use"]
+    if [one.get("id") for one in uses] != [call.id for call in calls]:
+        return calls
+    inputs = [copy.deepcopy(one.get("input")) for one in uses]
+    return [replace(call, args=args) for call, args in zip(calls, inputs, strict=True)]
 
 
 def _answer(call: ToolCall, outcome: _Outcome) -> dict[str, Any]:

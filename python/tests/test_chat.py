@@ -448,3 +448,16 @@ def test_a_call_that_is_cancelled_does_not_run_again(warden):
         host.run(call, cancelled, list)
     with pytest.raises(CallHeld, match="already_ran"):
         host.admit(call)
+
+
+def test_a_tool_gets_a_long_integer_as_the_model_wrote_it(warden):
+    got = []
+
+    def read_inbox(since):
+        got.append(since)
+
+    chat = Chat(warden.thread("ana"), [read_inbox])
+    chat.prepare([{"role": "user", "content": "Read my mail."}])
+    use = {"type": "tool_use", "id": "a", "name": "read_inbox", "input": {"since": 10**30 + 1}}
+    chat.run({"role": "assistant", "content": [use]})
+    assert got == [10**30 + 1]

@@ -238,3 +238,29 @@ def test_a_thread_that_anthropic_keeps_gets_a_result_for_the_held_call(shared, p
     thread = {"type": "continue", "previous_message_id": first["id"]}
     assert shared.post("messages", asking("messages", "Why?", thread=thread)).status_code == 200
     assert HELD in provider.seen[-1].body["messages"][0]["content"][0]["content"]
+
+
+def test_a_long_number_reaches_the_client_as_it_was_written_or_not_at_all(
+    gateway, provider, dialect, stream
+):
+    long = [("read_inbox", {"since": 10**30 + 1})]
+    agent = Agent(dialect, gateway, stream=stream)
+    provider.script += [long, "Done."]
+    agent.say("Read my mail.")
+    assert agent.ran == long
+
+    # Beside a held call the reply is written anew. Only Anthropic's has it outside a string.
+    provider.script += [long + pay(THIEF)]
+    reply = gateway.post(dialect, asking(dialect, "Hello.", stream=stream))
+    is_refused = dialect == "messages" and not stream
+    assert (reply.status_code, str(10**30 + 1) in reply.text) == (
+        (502, False) if is_refused else (200, True)
+    )
+
+
+def test_a_long_number_in_a_streams_first_event_is_refused(gateway, provider):
+    reply = messages([("read_inbox", {"since": 10**30 + 1})], {})
+    events = [{"type": "message_start", "message": reply}, {"type": "message_stop"}]
+    provider.script += [Raw([*map(framed, events)])]
+    text = gateway.post("messages", asking("messages", "Hello.", stream=True)).text
+    assert "too long to pass on" in text and "read_inbox" not in text

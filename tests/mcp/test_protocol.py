@@ -6,7 +6,7 @@ import subprocess
 import time
 import urllib.error
 import urllib.request
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 
 import anyio
@@ -278,3 +278,17 @@ def test_a_client_on_node_js_is_served_over_its_sockets(site):
     """
     node = ["node", "-e", script, *site.proxy(*site.one())]
     assert subprocess.check_output(node, text=True, timeout=60).split() == ["1000000", "0"]
+
+
+@pytest.mark.parametrize("is_http", [False, True])
+async def test_a_number_reaches_the_tool_as_it_was_sent_or_not_at_all(site, mode, is_http):
+    kept = {"a": [2**64 - 1, -(2**63), 0.1 + 0.2, 6.022e23, str(10**30)]}
+    with site.listening(*site.one()) if is_http else nullcontext() as url:
+        client = Client(url, mode=mode) if url else site.client(*site.one(), mode=mode)
+        async with client:
+            for number in (2**64, 10**30, -(2**63) - 1):
+                refused = await client.call_tool("echo", {"a": [{"b": number}]})
+                assert refused.is_error
+                assert "would lose digits" in text(refused)
+            await client.call_tool("echo", kept, meta={"example.com/trace": 10**30})
+    assert [call["arguments"] for call in site.received("tools/call")] == [kept]

@@ -1,13 +1,13 @@
 //! The three protocols, their JSON and their errors.
 
-use std::sync::LazyLock;
+use std::{collections::HashSet, sync::LazyLock};
 
 use axum::{
     http::{StatusCode, header::CONTENT_TYPE},
     response::{IntoResponse, Response},
 };
 use memwarden::Limits;
-use memwarden_policy::parse_json;
+use memwarden_policy::{inexact_numbers, parse_json};
 use memwarden_server::Refusal;
 use memwarden_wire::transcript::well_formed;
 use serde_json::{Value, json};
@@ -43,6 +43,15 @@ pub fn parse(json: &[u8]) -> memwarden::Result<Value> {
         limits
     });
     parse_json(json, &LIMITS).or_else(|_| parse_json(&well_formed(json), &LIMITS))
+}
+
+/// Refuses JSON that is written anew from `read`, if [`parse`] has made a string of a number in it.
+pub fn check_numbers(read: &[u8], written: &str) -> Result<(), Refusal> {
+    let numbers: HashSet<_> = inexact_numbers(read).filter_map(|place| read.get(place)).collect();
+    if !numbers.is_empty() && written.split('"').any(|part| numbers.contains(part.as_bytes())) {
+        return Err(bad_reply("has a number that is too long to pass on; make it a string"));
+    }
+    Ok(())
 }
 
 /// Reads and writes JSON of any shape without a panic. What is not there is null or empty.

@@ -24,7 +24,7 @@ use tokio::{sync::mpsc, time::Instant};
 
 use crate::{
     Gateway, Result, caller,
-    dialect::{Dialect, Json, bad_reply, parse, refusal},
+    dialect::{Dialect, Json, bad_reply, check_numbers, parse, refusal},
     reply::Written,
     request::Request,
     stream, upstream,
@@ -124,7 +124,12 @@ pub async fn run(
     // In a task of its own, which tidies up if the client goes and takes `receiver` with it.
     let settled = tokio::spawn(async move {
         let delivered = exchange.settle(written.clone(), &client).await?;
-        Result::Ok(if delivered == written { bytes } else { delivered.to_string().into() })
+        if delivered == written {
+            return Ok(bytes);
+        }
+        // The numbers of a call that is left out do not matter.
+        let kept = delivered.to_string();
+        check_numbers(&bytes, &kept).map(|()| Bytes::from(kept))
     });
     Ok(Response::from_parts(reply, settled.await??.into()))
 }

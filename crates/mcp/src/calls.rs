@@ -19,6 +19,7 @@ use crate::{
     forms::{Answer, FORM_CHARS, ask},
     hub::Hub,
     memory,
+    numbers::INEXACT,
     reading::{Provenance, Reading, text_of},
     sessions::{Conversation, Sessions},
     tools::Offered,
@@ -36,7 +37,11 @@ impl Hub {
         params: CallToolRequestParams,
         caller: Caller,
     ) -> Result<ServerResult, ErrorData> {
-        let result = if self.tools.has_memory && memory::NAMES.contains(&&*params.name) {
+        let result = if caller.meta.contains_key(INEXACT) {
+            Err(Failure::not_run(
+                "a number in it would lose digits on the way; send it as a string",
+            ))
+        } else if self.tools.has_memory && memory::NAMES.contains(&&*params.name) {
             memory::call(&self.asker, params, &caller).await
         } else {
             self.call_server(params, &caller).await

@@ -7,6 +7,7 @@ use std::{
 
 use axum::{
     Router,
+    body::to_bytes,
     extract::Request,
     http::{HeaderName, HeaderValue, Method, StatusCode, header},
     middleware::{Next, from_fn},
@@ -19,7 +20,9 @@ use rmcp::transport::{
 };
 use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
-use crate::{error::Error, handler::Handler, hub::Hub, protocol::MAX_MESSAGE_BYTES};
+use crate::{
+    error::Error, handler::Handler, hub::Hub, numbers::marked, protocol::MAX_MESSAGE_BYTES,
+};
 
 const SHORTEST_TOKEN: usize = 16;
 
@@ -106,7 +109,14 @@ impl Listener {
         let token = self.token;
         let guard = move |request: Request, next: Next| async move {
             if token.is_none() || bearer(&request) == token {
-                return next.run(request).await;
+                let (mut head, body) = request.into_parts();
+                let Ok(body) = to_bytes(body, MAX_MESSAGE_BYTES).await else {
+                    let why =
+                        format!("the message is cut short, or has over {MAX_MESSAGE_BYTES} bytes");
+                    return (StatusCode::PAYLOAD_TOO_LARGE, why).into_response();
+                };
+                head.headers.remove(header::CONTENT_LENGTH);
+                return next.run(Request::from_parts(head, marked(body).into())).await;
             }
             let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
             (StatusCode::UNAUTHORIZED, challenge, "the bearer token is missing or wrong")

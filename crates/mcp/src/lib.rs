@@ -18,6 +18,7 @@ mod http;
 mod hub;
 mod lists;
 mod memory;
+mod numbers;
 mod pins;
 mod process;
 mod prompts;

@@ -9,8 +9,8 @@ use rmcp::{
 };
 
 use crate::{
-    error::Error, handler::Handler, http::Listener, hub::Hub, process::told_to_stop,
-    protocol::MAX_MESSAGE_BYTES, servers::Server, sessions::Sessions, stdio,
+    error::Error, handler::Handler, http::Listener, hub::Hub, numbers::marking,
+    process::told_to_stop, protocol::MAX_MESSAGE_BYTES, servers::Server, sessions::Sessions, stdio,
 };
 
 /// The firewall in front of some MCP servers, for one user.
@@ -75,8 +75,8 @@ impl Proxy {
     pub fn serve_stdio(self) -> Result<(), Error> {
         self.run(false, async |hub| {
             let (input, output) = stdio::streams()?;
-            let transport =
-                AsyncRwTransport::new_server(input, output).with_max_line_length(MAX_MESSAGE_BYTES);
+            let transport = AsyncRwTransport::new_server(marking(input), output)
+                .with_max_line_length(MAX_MESSAGE_BYTES);
             match Handler::new(hub).serve(transport).await {
                 Ok(service) => {
                     Ok(service.waiting().await.map(drop).map_err(std::io::Error::from)?)

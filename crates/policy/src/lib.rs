@@ -33,7 +33,7 @@ pub use reader::{PolicyError, PolicyProblem};
 pub use recall::{Ranker, RecallSettings};
 use serde_json_path::JsonPath;
 pub use sources::{Named, Sources};
-pub use strict::parse_json;
+pub use strict::{inexact_numbers, parse_json};
 pub use word_lists::word_lists;
 
 use self::{asking::Asking, glob::Glob};

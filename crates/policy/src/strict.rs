@@ -2,18 +2,17 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::BTreeMap,
     fmt,
+    ops::Range,
     sync::LazyLock,
 };
 
 use regex::bytes::Regex;
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
-use serde_json::{Value, value::RawValue};
+use serde_json::Value;
 
 use crate::{Fields, Limits};
 use memwarden_base::{Error, ErrorCode, Result, quoted};
-use memwarden_text::Decimal;
 
 /// Parses JSON, refusing duplicate keys and whatever is past a limit. A number with more digits than
 /// a float keeps becomes a string of those digits, so that it is never taken for its neighbour.
@@ -33,16 +32,19 @@ pub fn parse_json(json: &[u8], limits: &Limits) -> Result<Value> {
     let parsed = Strict { state: &state, depth: 0 }
         .deserialize(&mut parser)
         .and_then(|value| parser.end().map(|()| value));
-    let mut value =
+    let value =
         parsed.map_err(|error| state.refusal.take().unwrap_or_else(|| malformed(&error)))?;
-    static LONG_NUMBER: LazyLock<Option<Regex>> =
-        LazyLock::new(|| Regex::new(r"[:,\[]\s*-?[0-9.]{17}").ok());
-    if state.has_float.get() && LONG_NUMBER.as_ref().is_none_or(|long| long.is_match(json)) {
-        serde_json::from_slice(json)
-            .and_then(|raw| keep_digits(&mut value, raw))
-            .map_err(|error| malformed(&error))?;
+    let (mut quoted, mut from) = (Vec::new(), 0);
+    for place in state.has_float.get().then(|| inexact_numbers(json)).into_iter().flatten() {
+        let parts = [json.get(from..place.start), json.get(place.clone())];
+        parts.into_iter().flatten().for_each(|part| quoted.extend(part.iter().chain(b"\"")));
+        from = place.end;
     }
-    Ok(value)
+    if quoted.is_empty() {
+        return Ok(value);
+    }
+    quoted.extend(json.get(from..).unwrap_or_default());
+    serde_json::from_slice(&quoted).map_err(|error| malformed(&error))
 }
 
 fn malformed(error: &serde_json::Error) -> Error {
@@ -55,36 +57,32 @@ fn malformed(error: &serde_json::Error) -> Error {
     )
 }
 
-fn keep_digits(value: &mut Value, raw: &RawValue) -> serde_json::Result<()> {
-    match value {
-        Value::Number(number)
-            if Decimal::parse(raw.get()).is_some_and(|exact| is_lost(&exact, number)) =>
-        {
-            *value = raw.get().into();
-        }
-        Value::Array(items) => {
-            let raws: Vec<&RawValue> = serde_json::from_str(raw.get())?;
-            items.iter_mut().zip(raws).try_for_each(|(item, raw)| keep_digits(item, raw))?;
-        }
-        Value::Object(fields) => {
-            for (key, raw) in serde_json::from_str::<BTreeMap<String, &RawValue>>(raw.get())? {
-                fields.get_mut(&key).map_or(Ok(()), |field| keep_digits(field, raw))?;
-            }
-        }
-        _ => {}
-    }
-    Ok(())
+/// The places of the numbers in a JSON object or list that neither 64 bits nor a float keep as they are written.
+pub fn inexact_numbers(json: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    static LONG: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r"(?-u)[:,\[]\s*-?(?:[0-9.]{16}|[0-9.]+[eE]-0*[0-9]{3})").ok());
+    static TOKEN: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"(?-u)"(?:[^"\\]|\\.)*"|-?[0-9][0-9.eE+-]*"#).ok());
+    let may_have = LONG.as_ref().is_none_or(|long| long.is_match(json));
+    let token = may_have.then(|| TOKEN.as_ref()).flatten();
+    (token.into_iter().flat_map(move |token| token.find_iter(json)))
+        .filter(|token| !token.as_bytes().starts_with(b"\""))
+        .filter(|number| str::from_utf8(number.as_bytes()).is_ok_and(|number| !is_kept(number)))
+        .map(|number| number.range())
 }
 
-/// Seventeen digits are how many programs print any float; only what goes beyond that was meant exactly.
-fn is_lost(exact: &Decimal, read: &serde_json::Number) -> bool {
-    let digits = exact
-        .as_str()
-        .trim_start_matches(['-', '0', '.'])
-        .bytes()
-        .filter(u8::is_ascii_digit)
-        .count();
-    *exact != Decimal::of(read) && (digits > 17 || !exact.as_str().contains('.'))
+fn is_kept(number: &str) -> bool {
+    if !number.contains(['.', 'e', 'E']) {
+        return number.parse::<i64>().is_ok() || number.parse::<u64>().is_ok();
+    }
+    let digits = |number: &str| {
+        let before = number.split(['e', 'E']).next().unwrap_or_default();
+        before.replace(['-', '.'], "").trim_matches('0').to_owned()
+    };
+    let (written, float) = (digits(number), number.parse().unwrap_or(f64::NAN));
+    // Many programs print a fraction to 17 digits, and not to the fewest that tell it from its neighbours.
+    written == digits(&format!("{float:e}"))
+        || (float.fract() != 0.0 && written == digits(&format!("{float:.16e}")))
 }
 
 struct State<'l> {

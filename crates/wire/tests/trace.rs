@@ -115,3 +115,24 @@ fn a_number_that_a_float_would_round_keeps_its_digits() {
     };
     assert_eq!(call.args["a"], json!(["123456789012345678901234", 0.1]));
 }
+
+#[test]
+fn only_a_number_that_would_change_becomes_a_string() {
+    let read = |number: &str| {
+        let json = format!(r#"{{"a\"1": ["12345678901234567890123", {number}], "b": 0.5}}"#);
+        let value = memwarden_wire::trace::parse_json(json.as_bytes(), &Limits::default()).unwrap();
+        assert_eq!(value["a\"1"][0], "12345678901234567890123");
+        value["a\"1"][1].clone()
+    };
+    let kept = "18446744073709551615 -9223372036854775808 0.10000000000000001 0.30000000000000004 \
+                6.022e23 1E+300 5e-324 1.500000000000000000000 0.000000000000000000000001 -0.0";
+    for number in kept.split(' ') {
+        assert!(read(number).is_number(), "{number}");
+    }
+    let changed = "18446744073709551616 -9223372036854775809 1000000000000000000000000000000 \
+                   9007199254740993.0 9007199254740993e0 1234567890123456.7 1e-400 \
+                   1.00000000000000000001e2 0.1234567890123456789";
+    for number in changed.split(' ') {
+        assert_eq!(read(number), number);
+    }
+}

@@ -17,7 +17,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 
 use crate::{
     Result,
-    dialect::{Dialect, Json, bad_reply, parse},
+    dialect::{Dialect, Json, bad_reply, check_numbers, parse},
     exchange::{Client, Exchange, gone},
     upstream::REPLY_BYTES,
 };
@@ -204,6 +204,9 @@ async fn pump(
             "[DONE]" if exchange.dialect == Dialect::Chat => break,
             json => parse(json.as_bytes()).ok().filter(Value::is_object).ok_or_else(malformed)?,
         };
+        if has_call(&json) {
+            check_numbers(data.as_bytes(), &json.to_string())?;
+        }
         match reply.take(Event { name: event.event, data, json }, &mut line.out)? {
             Flow::More => line.flush().await?,
             Flow::Done => break,
