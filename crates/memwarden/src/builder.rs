@@ -130,6 +130,7 @@ impl Builder {
 
     fn with(self, store: Box<dyn Store>, keys: Keyring) -> Result<Warden> {
         let warden = self.idle(store, keys)?;
+        warden.0.store.after_power_cut(&|| warden.recover().map(drop))?;
         warden.resume().map(|()| warden)
     }
 

@@ -74,6 +74,12 @@ pub trait Store: Send + Sync {
         false
     }
 
+    /// Runs `recover` if the machine has stopped with the store open, so that commits which did not wait for
+    /// the disk may be lost. Until it succeeds, whoever opens the store next is asked again.
+    fn after_power_cut(&self, _recover: &dyn Fn() -> Result<()>) -> Result<()> {
+        Ok(())
+    }
+
     /// Removes every trace of what has been overwritten or deleted, while others go on writing.
     fn purge(&self) -> Result<()>;
 

@@ -48,7 +48,10 @@ mod unix {
         },
         path::PathBuf,
         process::{Command, Stdio},
-        sync::atomic::{AtomicU32, Ordering::Relaxed},
+        sync::{
+            Mutex,
+            atomic::{AtomicU32, Ordering::Relaxed},
+        },
         thread,
         time::Duration,
     };
@@ -129,7 +132,7 @@ mod unix {
         if UnixStream::connect(&socket).is_ok() {
             return Ok(());
         }
-        let (warden, idle) = (folder.open()?, AtomicU32::new(0));
+        let (warden, idle) = (Mutex::new(Some(folder.open()?)), AtomicU32::new(0));
         let _ = fs::remove_file(&socket);
         let listener = UnixListener::bind(&socket)?;
         let inode = || fs::metadata(&socket).ok().map(|own| own.ino());
@@ -145,13 +148,19 @@ mod unix {
                 }
                 // A hook that has only just connected gets its answer.
                 thread::sleep(Duration::from_secs(1));
+                // A store that is left open looks, after the next boot, as if the power had been cut.
+                drop(warden.lock().map(|mut warden| warden.take()));
                 std::process::exit(0)
             });
             for stream in listener.incoming().flatten() {
-                let (warden, idle) = (&warden, &idle);
+                let Some(warden) = warden.lock().ok().and_then(|warden| warden.clone()) else {
+                    break;
+                };
+                let idle = &idle;
                 // Only an answer counts, so that a process that is stuck ends too.
-                threads
-                    .spawn(move || reply(warden, folder, &stream).map(|()| idle.store(0, Relaxed)));
+                threads.spawn(move || {
+                    reply(&warden, folder, &stream).map(|()| idle.store(0, Relaxed))
+                });
             }
         });
         Ok(())

@@ -291,6 +291,7 @@ impl Applying<'_> {
             let setting = self.family.setting(self.written.unwrap_or(self.time));
             strong.set_in(Setting { is_request, is_users, ..setting })
         });
+        self.family.strong_bytes += strong.as_ref().map_or(0, Haystack::size);
         self.family.pieces.push(Piece {
             at: self.at,
             kind,
@@ -430,11 +431,15 @@ impl Applying<'_> {
     /// A chat recalls the same memories turn after turn, and needs each one's text only once.
     fn supersede(&mut self, id: MemoryId, piece: usize, bytes: usize) -> Option<()> {
         let Some(earlier) = self.session()?.recalled.insert(id, piece) else { return Some(()) };
-        let Family { sessions, pieces, unloaded, .. } = &mut *self.family;
+        let Family { sessions, pieces, unloaded, strong_bytes, .. } = &mut *self.family;
         let (label, last_opened) = (pieces.get(piece)?.label, sessions.last()?.opened_at);
         let earlier = pieces.get_mut(earlier)?;
         // A child that was opened in between has only the earlier one.
-        if earlier.label == label && last_opened < earlier.at && earlier.strong.take().is_some() {
+        if earlier.label == label
+            && last_opened < earlier.at
+            && let Some(text) = earlier.strong.take()
+        {
+            *strong_bytes -= text.size();
             earlier.parts = Parts::new(earlier.parts.number, earlier.parts.age);
             *unloaded.get_mut() += bytes;
         }

@@ -205,6 +205,14 @@ impl Disclosure {
             {
                 self.messages.clear();
             }
+            // What is lost may have had passages, or have taken back what the user let leave.
+            Change::Restored => {
+                let origin = Origin::default();
+                let place =
+                    self.place(Place { origin, within: None, is_observed: false, address: None });
+                self.lost_passages.push(place);
+                self.messages.clear();
+            }
             _ => {}
         }
     }

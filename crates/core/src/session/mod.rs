@@ -103,6 +103,8 @@ pub struct Family {
     bytes: usize,
     /// The part of `bytes` that is surely not in memory.
     unloaded: AtomicUsize,
+    /// The size of the strong parts of `pieces`.
+    strong_bytes: usize,
     latest: Timestamp,
     /// The place of the latest message or answer of a person's.
     last_word: u64,
@@ -193,6 +195,10 @@ pub struct Context<'f> {
 /// What each event adds to a session's size beside its text, so that empty events are bounded too.
 const EVENT_OVERHEAD: usize = 200;
 
+/// About how many bytes of memory an entry takes beyond that, and the tokens and indexes of a byte of strong text.
+const ENTRY: usize = 1200;
+const ANALYSIS: usize = 28;
+
 impl Family {
     /// The family's tenant.
     pub fn tenant(&self) -> &TenantId {
@@ -219,9 +225,16 @@ impl Family {
         self.entries
     }
 
-    /// Its size as the policy's limit counts it, less the weak text that it has left in the store.
+    /// About how many bytes it takes in memory, once a call has needed all its strong evidence.
     pub fn weight(&self) -> usize {
-        self.bytes - self.unloaded.load(Relaxed) + self.disclosure.weight()
+        let text = self.bytes - self.unloaded.load(Relaxed);
+        let entries = usize::try_from(self.entries).unwrap_or_default();
+        text + self.strong_bytes * ANALYSIS + entries * ENTRY + self.disclosure.weight()
+    }
+
+    /// How many secrets it has read.
+    pub fn secrets(&self) -> usize {
+        self.disclosure.secrets.len()
     }
 
     /// Whether all its sessions are closed.

@@ -42,7 +42,7 @@ pub(crate) struct Ledger {
     /// The results that are lists or objects.
     pub(super) structures: HashSet<Key>,
     events: usize,
-    /// Whether an entry is erased, so that `passages` may lack what a model or a tool wrote.
+    /// Whether an entry is erased or lost, so that `passages` may lack what a model or a tool wrote.
     pub(super) has_gaps: bool,
 }
 
@@ -164,7 +164,7 @@ impl Ledger {
 
     /// Takes in the journal's entry at this place.
     pub fn apply(&mut self, at: u64, entry: &Entry) {
-        self.has_gaps |= entry.erased;
+        self.has_gaps |= entry.erased || matches!(entry.change, Change::Restored);
         let id = match &entry.change {
             Change::Forked { parent, keep } => {
                 return self.fork(&entry.session, parent, keep.as_deref());

@@ -152,6 +152,8 @@ impl Work<'_> {
     ) -> Result<u64> {
         let (id, tenant) = (self.audit_id()?, self.batch.tenant.clone());
         let mut withdrawal = Withdrawal::new(id, tenant, self.now, cause);
+        // A power cut must not bring them back.
+        self.batch.sync = true;
         for mut memory in memories {
             withdrawal.memories.push(memory.id.clone());
             memory.withdrawn_by.push(id);

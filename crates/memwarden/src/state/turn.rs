@@ -224,7 +224,10 @@ impl Turn<'_, '_> {
         let child = forked.map(|entry| entry.session.clone());
         if let Some(entry) = entry {
             slot.is_ahead = true;
+            let secrets = slot.family().map(Family::secrets);
             slot.apply(&work.policy, entry)?;
+            // Otherwise, after a power cut, any value might be a secret that was read.
+            work.batch.sync |= slot.family().map(Family::secrets) != secrets;
         }
         self.is_broken = false;
         if let Some(child) = child
@@ -259,6 +262,7 @@ impl Work<'_> {
         let key = early_read(session);
         let mut tenants: BTreeSet<Option<TenantId>> = self.read().record(&key)?.unwrap_or_default();
         tenants.insert(tenant.cloned());
+        self.batch.sync = true;
         self.put(key, "", "", &tenants)
     }
 
@@ -297,6 +301,9 @@ impl Work<'_> {
                 Change::Opened { .. } | Change::Forked { .. } => {
                     self.batch.sessions.push((entry.session.clone(), head.root.clone()));
                     head.open += 1;
+                    // If a power cut took it, it could be opened again with its first floor. A child
+                    // that inherits would have its parent's.
+                    self.batch.sync |= !matches!(entry.change, Change::Forked { keep: None, .. });
                 }
                 Change::Closed => head.open = head.open.saturating_sub(1),
                 _ => {}

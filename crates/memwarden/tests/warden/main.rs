@@ -16,6 +16,7 @@ mod links;
 mod listing;
 mod outline;
 mod pending;
+mod power;
 mod questions;
 mod racing;
 mod rankers;

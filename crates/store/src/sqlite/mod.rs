@@ -1,5 +1,6 @@
 //! The embedded store.
 
+mod boots;
 mod checkpoints;
 mod codes;
 mod columns;
@@ -51,6 +52,8 @@ struct File {
     syncs: Syncs,
     /// Whether every commit waits for the disk, and not only those that ask.
     sync_all: bool,
+    /// The name of this boot, if an earlier one may have lost commits.
+    after_cut: Option<String>,
     readers: Vec<Mutex<Connection>>,
     checkpoints: Checkpoints,
 }
@@ -115,6 +118,12 @@ impl Store for Sqlite {
 
     fn is_read_only(&self) -> bool {
         self.writer.lock().is_readonly(MAIN_DB).unwrap_or(false)
+    }
+
+    fn after_power_cut(&self, recover: &dyn Fn() -> Result<()>) -> Result<()> {
+        let Some(File { after_cut: Some(boot), .. }) = &self.file else { return Ok(()) };
+        recover()?;
+        boots::settle(&self.writer.lock(), boot).map_err(fault)
     }
 
     fn purge(&self) -> Result<()> {

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, MAIN_DB};
 
 use super::{
-    Checkpoints, Copies, File, Sqlite, Syncs,
+    Checkpoints, Copies, File, Sqlite, Syncs, boots,
     checkpoints::BACKSTOP,
     connection::{beside, configure, connect, connect_to_read, create_private, patiently},
     fault,
@@ -53,6 +53,7 @@ impl Sqlite {
         }
         // SQLite keeps its log beside the real file, and would read some relative names as URIs.
         let real = path.canonicalize().map_err(|error| failed(&error))?;
+        let (boot, had_log) = (boots::current(), boots::has_log(&real));
         let writer = connect(&real).map_err(|error| failed(&error))?;
         if writer.is_readonly(MAIN_DB).map_err(|error| failed(&error))? {
             return Self::read_only(path);
@@ -73,12 +74,16 @@ impl Sqlite {
              PRAGMA journal_size_limit = 100000000; PRAGMA cache_size = -16000"
         );
         writer.execute_batch(&settings).map_err(|error| failed(&error))?;
+        let was_cut = boots::note(&writer, boot.as_deref().unwrap_or_default(), had_log)
+            .map_err(|error| failed(&error))?;
         let readers =
             (0..READERS).map(|_| connect(&real).map(Mutex::new).map_err(|error| failed(&error)));
         let writer = Arc::new(Mutex::new(writer));
         let file = File {
             syncs: Syncs::new(beside(&real, "-wal")),
-            sync_all: options.sync_all,
+            // Where a loss could not be told afterwards, there must be none.
+            sync_all: options.sync_all || boot.is_none(),
+            after_cut: was_cut.then(|| boot.unwrap_or_default()),
             readers: readers.collect::<Result<_>>()?,
             checkpoints: Checkpoints::new(real.clone(), writer.clone()),
             path: real,

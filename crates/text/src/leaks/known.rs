@@ -82,6 +82,10 @@ impl<T> Known<T> {
             + (self.keys.capacity() + self.lengths.capacity()) * 17
     }
 
+    pub fn len(&self) -> usize {
+        self.secrets.len()
+    }
+
     /// Adds a secret. One that is there keeps its first description, unless the new one `prevails`:
     /// otherwise a text could rename a PIN to what the user is about to send.
     pub fn add(&mut self, secret: Secret, note: T, prevails: bool) {
