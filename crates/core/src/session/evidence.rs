@@ -25,7 +25,7 @@ pub(crate) struct Piece {
     /// The part of it that was above `external`. Most bytes are weak, and those stay in the store.
     pub strong: Option<Haystack>,
     /// All of it, once it has been loaded to explain a hold.
-    pub whole: OnceLock<Haystack>,
+    pub whole: OnceLock<Box<Haystack>>,
     pub parts: Parts,
 }
 

@@ -67,7 +67,7 @@ pub(crate) struct Heard {
 struct Reply {
     text: String,
     at: u64,
-    read: OnceLock<(Haystack, Prose)>,
+    read: OnceLock<Box<(Haystack, Prose)>>,
 }
 
 #[derive(Debug)]
@@ -108,12 +108,12 @@ impl Heard {
     /// The reply that it answers. That may be weak, so it supports nothing.
     pub fn reply<'f>(&'f self, context: Context<'f>) -> Option<Written<'f>> {
         let (reply, policy) = (self.reply.as_ref()?, context.policy());
-        let (text, prose) = reply.read.get_or_init(|| {
+        let (text, prose) = &**reply.read.get_or_init(|| {
             let setting = Setting { is_request: true, ..context.family.setting(self.time) };
             let text = Haystack::of_text(&reply.text).set_in(setting);
             let hits = |lower: &str| policy.asking.hits(lower);
             let prose = Prose::read(&text, &policy.grammar, Author::Agent, hits);
-            (text, prose)
+            (text, prose).into()
         });
         Some(Written { text, prose, at: reply.at })
     }

@@ -224,7 +224,7 @@ pub(super) fn whole<'p>(
     text: &mut dyn Text,
 ) -> Result<&'p Haystack> {
     let at_hand = piece.strong.as_ref().filter(|_| !matches!(piece.kind, PieceKind::Result { .. }));
-    if let Some(whole) = at_hand.or(piece.whole.get()) {
+    if let Some(whole) = at_hand.or(piece.whole.get().map(Box::as_ref)) {
         return Ok(whole);
     }
     let whole = match &piece.origin {
@@ -236,5 +236,5 @@ pub(super) fn whole<'p>(
         },
     };
     context.family.unloaded.store(0, std::sync::atomic::Ordering::Relaxed);
-    Ok(piece.whole.get_or_init(|| whole.set_in(context.family.setting(context.now))))
+    Ok(piece.whole.get_or_init(|| whole.set_in(context.family.setting(context.now)).into()))
 }

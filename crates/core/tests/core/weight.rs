@@ -30,6 +30,7 @@ fn weak_text_counts_only_once_it_is_loaded_to_explain_a_hold() {
 
     let said = family.context(&session, now).unwrap().hear(Message::new("s", &*text));
     family.apply(said.unwrap().entry.unwrap()).unwrap();
+    let before = family.weight();
     let read = family.context(&session, now).unwrap().observe(
         Observe::new("s", "web", text),
         None,
@@ -37,10 +38,10 @@ fn weak_text_counts_only_once_it_is_loaded_to_explain_a_hold() {
     );
     let read = read.unwrap().entry.unwrap();
     family.apply(read.clone()).unwrap();
-    assert_eq!(family.weight() / 100_000, 1);
+    assert_eq!((family.weight() - before) / 100_000, 0);
 
     let context = family.context(&session, now).unwrap();
     let weak = context.weaknesses(&Call::new("s", "c", "pay").arg("to", "eve"), &[]);
     context.lead(&weak[0].sought, u64::MAX, &mut Journal(read)).unwrap();
-    assert_eq!(family.weight() / 100_000, 2);
+    assert_eq!((family.weight() - before) / 100_000, 1);
 }

@@ -13,11 +13,11 @@ use parking_lot::Mutex;
 use super::{Reading, reading::damaged};
 use crate::{Authority, MemoryId, Policy, Result, SessionId, host::ledger::Ledger};
 
-/// How many bytes of evidence the cached families may have between them.
+/// How many bytes the cached families may take between them.
 const BUDGET: usize = 56 << 20;
 
 /// About what an empty family takes.
-const OVERHEAD: usize = 3000;
+const OVERHEAD: usize = 5000;
 
 /// A family with more entries is dear to load. Of those that are loaded into a full cache, one in
 /// `ADMITTED` counts as recently used.
@@ -107,6 +107,11 @@ impl Families {
         if is_miss && !cache.misses.is_multiple_of(ADMITTED) {
             cache.slots.to_front(root);
         }
+    }
+
+    #[cfg(test)]
+    pub(super) fn weight(&self) -> usize {
+        self.0.lock().weight
     }
 
     pub fn evict(&self, root: &SessionId) {

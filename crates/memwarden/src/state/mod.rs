@@ -11,6 +11,8 @@ mod reading;
 mod seals;
 mod turn;
 mod walk;
+#[cfg(test)]
+mod weights;
 mod work;
 
 pub(crate) use families::{Families, fill_in};

@@ -237,7 +237,8 @@ impl Prose {
         let (mut orders, stopped) = mood::read(&draft, &mut clauses, author);
         ties::tie(&mut draft, &clauses, &mut orders);
         let turn = turn::read(&draft, &clauses, &mut orders, stopped);
-        let tokens = draft.tokens;
+        let mut tokens = draft.tokens;
+        tokens.shrink_to_fit();
         let values = tokens.iter().zip(0..).filter_map(|(token, at)| token.shape.map(|_| at));
         Self { values: values.collect(), tokens, orders, turn, keys }
     }

@@ -198,6 +198,7 @@ pub(super) fn find(
     values.tokens.sort_unstable_by_key(|token| token.start);
     keys.0.sort_unstable_by(|a, b| (a.0, &a.1, a.2.start).cmp(&(b.0, &b.1, b.2.start)));
     keys.0.dedup();
+    keys.0.shrink_to_fit();
     (values.tokens, keys)
 }
 
