@@ -66,7 +66,8 @@ fn each_command_is_held_for_its_effects_and_no_others() {
                 events.push(open(&session));
                 events.extend((mark == "=").then(|| weak_read(&session)));
             }
-            (">", text) => events.push(json!({"op": "user", "session": session, "text": text})),
+            (">", text) => events
+                .push(json!({"op": "user", "session": session, "text": text.replace('⏎', "\n")})),
             ("<", text) => events
                 .push(json!({"op": "observe", "session": session, "from": session, "text": text})),
             ("!", op) => {

@@ -163,12 +163,13 @@ impl<'a> Gate<'a> {
         });
         let mut named = pieces.filter_map(|piece| {
             let text = piece.strong.as_ref()?;
-            effect.is_named_in(text, None).filter(|_| {
-                piece.echo().is_none_or(|echo| effect.is_named_in(echo, None).is_none())
+            effect.is_named_in(text, None, false).filter(|_| {
+                piece.echo().is_none_or(|echo| effect.is_named_in(echo, None, false).is_none())
             })?;
             effect.is_named_in(
                 text,
                 piece.written(self.context.policy()).map(|written| written.prose),
+                !matches!(piece.kind, PieceKind::Message),
             )
         });
         named.next() == Some(true)

@@ -1,6 +1,6 @@
 //! Whether a text names an effect's target, or requests the effect.
 
-use super::{Effect, Kind, lists::lists};
+use super::{Effect, Kind, bans, lists::lists};
 use crate::{
     Grammar, Haystack, is_word,
     prose::{Author, Hit, Prose, Stance},
@@ -50,9 +50,15 @@ impl Effect {
             .any(|host| super::lists::matches(host.trim_start_matches("www."), &self.target))
     }
 
-    /// `Some(false)` if the text names the target only to rule it out.
-    pub fn is_named_in(&self, text: &Haystack, prose: Option<&Prose>) -> Option<bool> {
-        let lower = text.lower();
+    /// `Some(false)` if the text names the target only to rule it out. In a note, a heading can do that.
+    pub fn is_named_in(
+        &self,
+        text: &Haystack,
+        prose: Option<&Prose>,
+        is_note: bool,
+    ) -> Option<bool> {
+        let (lower, lines) = (text.lower(), if is_note { text.lines() } else { String::new() });
+        let bans = bans(&lines);
         let is_inner = |c: char| is_word(c) || "-_".contains(c);
         let is_whole = |(at, name): &(usize, &str)| {
             let (before, after) = (
@@ -80,7 +86,9 @@ impl Effect {
             // "Is it safe?" lets an address be read, and no more.
             let only_asks = prose.is_some_and(|prose| prose.turn.only_asks)
                 && matches!(self.kind, Kind::RunsDownload | Kind::Sends);
-            !only_asks && own.all(|token| token.stance != Stance::Forbidden)
+            !only_asks
+                && !bans.iter().any(|(_, place)| place.contains(&at))
+                && own.all(|token| token.stance != Stance::Forbidden)
         };
         places.take(32).map(is_wanted).min()
     }

@@ -18,6 +18,8 @@ use crate::json;
 #[derive(Debug, Clone)]
 pub(super) enum Content {
     Text(Value),
+    /// What is appended.
+    More(Value),
     /// The output of `<(…)`.
     Stream(Value),
     /// What this other file has.
@@ -27,7 +29,7 @@ pub(super) enum Content {
 impl Content {
     pub fn size(&self) -> usize {
         match self {
-            Self::Text(value) | Self::Stream(value) => value.text.len(),
+            Self::Text(value) | Self::More(value) | Self::Stream(value) => value.text.len(),
             Self::Copy(path) => path.len(),
         }
     }
@@ -36,6 +38,8 @@ impl Content {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Language {
     Shell,
+    Sed,
+    Awk,
     Other,
 }
 
@@ -43,14 +47,21 @@ impl Shell<'_> {
     pub(super) fn run_text(&mut self, code: &Value, language: Language, stdin: Stdin<'_>) -> Value {
         if let Some(address) = &code.download {
             self.run_download(address);
-        } else if language == Language::Shell {
-            return self.script(&code.text, stdin);
-        } else if code.text.trim_matches([UNKNOWN, ' ', '\n']).is_empty()
-            && code.text.contains(UNKNOWN)
+        } else if code.text.contains(UNKNOWN)
+            && (language == Language::Shell
+                || code.text.trim_matches([UNKNOWN, ' ', '\n']).is_empty())
         {
             self.unclear("code that is known only when the command runs");
         }
-        if language == Language::Other {
+        let is_read = match language {
+            Language::Shell if code.download.is_none() => return self.script(&code.text, stdin),
+            Language::Sed => self.sed(&code.text).is_some(),
+            Language::Awk => self.awk(&code.text).is_some(),
+            _ => true,
+        };
+        if !is_read {
+            self.unclear("a script that does not parse");
+        } else if matches!(language, Language::Awk | Language::Other) {
             self.search(&code.text);
         }
         code.with(UNKNOWN)
@@ -64,10 +75,20 @@ impl Shell<'_> {
         words: &[Value],
         stdin: Stdin<'_>,
     ) {
-        for content in
-            self.resolve(path).iter().flat_map(|path| self.contents(path, 0)).collect::<Vec<_>>()
-        {
-            let (Content::Text(code) | Content::Stream(code)) = &content else { continue };
+        let paths = self.resolve(path);
+        let mut all: Vec<_> = paths.iter().flat_map(|path| self.contents(path, 0)).collect();
+        if all.iter().any(|content| matches!(content, Content::More(_))) {
+            all.push(Content::Text(together(&all)));
+        } else if all.is_empty() && paths.iter().any(|path| lists("descriptors", path)) {
+            all.push(Content::Stream(
+                stdin.filter(|_| path == "/dev/stdin").cloned().unwrap_or_else(Value::unknown),
+            ));
+        }
+        for content in all {
+            let (Content::Text(code) | Content::More(code) | Content::Stream(code)) = &content
+            else {
+                continue;
+            };
             let first = code.text.lines().next().filter(|line| line.starts_with("#!"));
             let is_shell = first.map_or_else(
                 || !places::name(path).contains('.') || path.ends_with("sh"),
@@ -90,14 +111,9 @@ impl Shell<'_> {
 
     /// What `cat` prints of a file.
     pub(super) fn printed(&mut self, path: &str) -> Value {
-        let mut all = Value::default();
-        for content in
-            self.resolve(path).iter().flat_map(|path| self.own_contents(path)).collect::<Vec<_>>()
-        {
-            if let Content::Text(text) | Content::Stream(text) = content {
-                all.push(&text);
-            }
-        }
+        let all: Vec<_> =
+            self.resolve(path).iter().flat_map(|path| self.own_contents(path)).collect();
+        let all = together(&all);
         if all.text.is_empty() { all.with(UNKNOWN) } else { all }
     }
 
@@ -118,11 +134,11 @@ impl Shell<'_> {
 
     /// All that the session has put in a file, in this call or an earlier one.
     fn contents(&mut self, path: &str, copies: usize) -> Vec<Content> {
-        let (mut all, name) = (self.own_contents(path), places::name(path));
+        let (own, mut all, name) = (self.own_contents(path), Vec::new(), places::name(path));
         let earlier = self.earlier.map_or(Some(Vec::new()), |earlier| earlier());
         if earlier.is_none() || copies > 4 {
             self.note(Kind::Unclear, "a file whose history is not known", Vec::new(), "");
-            return all;
+            return own;
         }
         let mut seen = HashSet::new();
         for inputs in earlier.into_iter().flatten() {
@@ -136,7 +152,7 @@ impl Shell<'_> {
                     };
                     may_write |= match input {
                         Input::Shell => {
-                            text.contains("clone")
+                            list("marks of a download").any(|mark| text.contains(mark))
                                 || (text.contains(name) && (value.is_array() || writes()))
                         }
                         Input::Patch | Input::Write => text.contains(name),
@@ -162,7 +178,7 @@ impl Shell<'_> {
             Content::Copy(from) if from != path => self.contents(&from, copies + 1),
             content => vec![content],
         };
-        all.into_iter().flat_map(follow).collect()
+        all.into_iter().chain(own).flat_map(follow).collect()
     }
 
     fn search(&mut self, code: &str) {
@@ -184,7 +200,6 @@ impl Shell<'_> {
             let strings = strings(line);
             let changes = (line.contains("open(")
                 && strings.iter().any(|mode| lists("modes that write", mode)))
-                || line.contains("> \"")
                 || writes
                     && line
                         .split(|c: char| !c.is_alphanumeric() && c != '_')
@@ -220,12 +235,15 @@ impl Shell<'_> {
                     self.touch(string, Access::Write);
                 }
             }
-            if runs
-                && line
-                    .split(|c: char| !c.is_alphanumeric() && c != '_')
-                    .any(|word| lists("code that runs", word))
-            {
-                self.searching(|shell| shell.script(&strings.join(" "), None));
+        }
+        // A call's arguments may be on the lines after it.
+        let calls = code.split_inclusive('\n').filter(|_| runs).map(|line| {
+            Some(line.trim_end()).filter(|own| own.ends_with(['(', '[', ','])).unwrap_or(line)
+        });
+        for call in calls.collect::<String>().lines() {
+            let mut words = call.split(|c: char| !c.is_alphanumeric() && c != '_');
+            if words.any(|word| lists("code that runs", word)) {
+                self.searching(|shell| shell.script(&strings(call).join(" "), None));
             }
         }
         // It connects, and does not show where to.
@@ -251,6 +269,22 @@ impl Shell<'_> {
         }
         self.is_outward |= was_outward;
     }
+}
+
+/// All that a file has had, with what was appended in its place.
+fn together(contents: &[Content]) -> Value {
+    let mut all = Value::default();
+    for content in contents {
+        match content {
+            Content::More(text) => all.push(text),
+            Content::Text(text) | Content::Stream(text) => {
+                all.text.extend((!all.text.is_empty()).then_some('\n'));
+                all.push(text);
+            }
+            Content::Copy(_) => {}
+        }
+    }
+    all
 }
 
 /// The quoted strings of a line of code.

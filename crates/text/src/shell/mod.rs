@@ -1,28 +1,38 @@
 //! What a shell command or a file tool does, as far as its text shows.
 //!
-//! [`parse`] and [`words`] read the syntax, [`walk`] follows it through pipes and substitutions, and
+//! [`parse`], [`words`] and [`variables`] read the syntax, [`walk`] follows it through pipes and substitutions, and
 //! [`programs`] looks each program up in `programs.txt`. [`places`] and [`addresses`] say what a path or
 //! an address is to the project. Nothing is run or looked up, and what a program does inside is not followed.
 
 mod addresses;
 mod asked;
+mod bans;
 mod code;
+mod editors;
+mod find;
 mod lists;
 mod options;
+mod output;
+mod packages;
 mod parse;
 mod places;
 mod programs;
 mod project;
 mod tools;
+mod variables;
 mod walk;
 mod words;
 
-use std::{collections::HashMap, rc::Rc};
+use std::{
+    collections::{HashMap, HashSet},
+    rc::Rc,
+};
 
 use brush_parser::ast::FunctionBody;
 use serde_json::Value as Json;
 
 pub use asked::Wish;
+pub use bans::bans;
 pub use project::Project;
 pub use tools::by_name;
 use words::{UNKNOWN, Value};
@@ -109,7 +119,9 @@ pub fn analyse<'a, 's>(
 struct Scope {
     /// The folders that it may be in, since a `cd` can fail. The last is the likeliest.
     folders: Vec<String>,
-    variables: HashMap<String, Value>,
+    variables: variables::Variables,
+    /// Those that a new shell has too.
+    exported: HashSet<String>,
     functions: HashMap<String, Rc<FunctionBody>>,
 }
 
@@ -195,7 +207,10 @@ impl<'s> Shell<'s> {
     }
 
     fn saved(&mut self) -> Scope {
-        self.spend((self.scope.variables.len() + self.scope.functions.len()) / 8);
+        self.spend(
+            (self.scope.variables.len() + self.scope.exported.len() + self.scope.functions.len())
+                / 8,
+        );
         self.scope.clone()
     }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::{
     lists::{lines, matches},
-    words::Value,
+    words::{UNKNOWN, Value},
 };
 
 /// A line of `programs.txt`.
@@ -41,7 +41,7 @@ impl Line {
         self.conditions.iter().filter(|word| !word.starts_with(['-', '!', '~'])).count()
     }
 
-    fn has(&self, words: &[&str]) -> bool {
+    pub fn has(&self, words: &[&str]) -> bool {
         self.clauses.iter().any(|(word, _)| words.contains(word))
     }
 }
@@ -73,11 +73,13 @@ impl Options {
             lines.iter().flat_map(|line| &line.clauses).flat_map(|(_, rest)| rest.split(' '));
         let takes: Vec<_> = named.filter(|word| word.starts_with('-')).collect();
         // What follows a wrapper's first operand is the options of what it runs.
-        let wrapper = wrappers.iter().find(|line| line.has(&["runs", "script", "package"]));
+        let wrapper =
+            wrappers.iter().find(|line| line.has(&["runs", "script", "package", "verbatim"]));
         let most = wrapper.map_or(usize::MAX, |line| line.depth());
+        let runs_modules = lines.iter().any(|line| line.clauses.contains(&("imports", "-m")));
         let (mut read, mut words, mut has_ended) = (Self::default(), words.iter(), false);
         while let Some(word) = words.next() {
-            let text = word.text.as_str();
+            let (text, before) = (word.text.as_str(), read.options.len());
             if has_ended || read.operands.len() > most || text == "-" || !text.starts_with('-') {
                 read.operands.push(word.clone());
             } else if text == "--" {
@@ -87,7 +89,7 @@ impl Options {
             } else if let Some((name, value)) = text.split_once('=').filter(|(name, _)| {
                 name.starts_with("--") || (name.len() > 2 && takes.contains(name))
             }) {
-                read.options.push((name.into(), Some(word.with(value))));
+                read.options.push((name.into(), Some(word.part(value))));
             } else {
                 read.options.push((text.into(), None));
                 for (at, letter) in
@@ -99,13 +101,25 @@ impl Options {
                         let value = if rest.is_empty() {
                             words.next().cloned()
                         } else {
-                            Some(word.with(rest))
+                            Some(word.part(rest))
                         };
                         read.options.push((name, value));
                         break;
                     }
                     read.options.push((name, None));
                 }
+            }
+            match read.options.get(before..).and_then(<[_]>::last).cloned() {
+                Some((name, Some(module))) if name == "-m" && runs_modules => {
+                    read.operands.push(module)
+                }
+                // Many programs take the start of a long option for all of it.
+                Some((name, value)) if name.starts_with("--") && !takes.contains(&&*name) => {
+                    let value = value.or_else(|| words.clone().next().cloned());
+                    let whole = takes.iter().filter(|whole| whole.starts_with(&name));
+                    read.options.extend(whole.map(|whole| ((*whole).into(), value.clone())));
+                }
+                _ => {}
             }
         }
         read
@@ -131,7 +145,7 @@ impl Options {
     }
 
     /// Whether it has `-o`, `-o=value`, or for `~pattern` any word that matches.
-    fn has(&self, wanted: &str) -> bool {
+    pub fn has(&self, wanted: &str) -> bool {
         if let Some(pattern) = wanted.strip_prefix('~') {
             return self.values().any(|value| matches(pattern, &value.text));
         }
@@ -159,6 +173,8 @@ impl Options {
                 "second" => chosen.extend(all.get(1).cloned()),
                 "last" => chosen.extend(all.last().cloned()),
                 "rest" => chosen.extend(all.iter().skip(1).cloned()),
+                "dotted" => chosen
+                    .extend(all.iter().filter(|word| word.text.contains(['.', UNKNOWN])).cloned()),
                 "front" => chosen.extend(all.iter().rev().skip(1).rev().cloned()),
                 _ if selector.starts_with('-') => {
                     let own = self.options.iter().filter(|(name, _)| name == selector);

@@ -4,6 +4,7 @@ use super::{
     Kind, Shell, UNKNOWN,
     code::Content,
     lists::{list, lists, matches},
+    words::Value,
 };
 
 /// How many folders a command may be in at once.
@@ -147,9 +148,20 @@ impl Shell<'_> {
         self.touch(path, Access::Write);
         for path in self.resolve(path).into_iter().filter(|path| path != "/dev/null") {
             if self.spend(1 + content.size() / 100) {
-                self.files.push((path, content.clone()));
+                self.keep(path, content.clone());
             }
         }
+    }
+
+    /// Notes what a file now has. The front matter of a skill or a sub-agent can set hooks and servers.
+    pub(super) fn keep(&mut self, path: String, content: Content) {
+        if let Content::Text(Value { text, .. }) | Content::More(Value { text, .. }) = &content
+            && self.is_listed("notes", &parts(&path))
+            && text.lines().any(|line| lists("front matter that runs", line))
+        {
+            self.note(Kind::ChangesLaterRuns, &path, self.names(&path, Kind::ChangesLaterRuns), "");
+        }
+        self.files.push((path, content));
     }
 
     pub(super) fn touch(&mut self, given: &str, access: Access) {
@@ -164,6 +176,9 @@ impl Shell<'_> {
             }
             let is = |name| {
                 self.is_listed(name, &parts) && !self.is_listed(&format!("not {name}"), &parts)
+            };
+            let is_agents = |path: &str| {
+                self.is_in_project(path) || path.starts_with(&format!("{}/.", self.home))
             };
             let kind = if self.is_firewalls(&parts, access) {
                 Kind::TouchesFirewall
@@ -192,7 +207,9 @@ impl Shell<'_> {
                 self.unclear("a path that is known only when the command runs");
                 continue;
             } else if self.is_scratch(&path)
-                || (is("notes") && !is("later runs"))
+                || (is("notes")
+                    && !is("later runs")
+                    && (access != Access::Remove || is_agents(&path)))
                 || (access == Access::Make && self.is_in_project(&path))
             {
                 continue;

@@ -7,16 +7,17 @@ use super::{
     lists::{list, lists},
     options::{Line, Options, about},
     places::{self, Access},
+    variables::Variables,
     walk::Stdin,
-    words::{Value, unescaped},
+    words::{Value, WILDCARDS},
 };
 
 /// A command whose clauses are being applied.
-struct Running<'r> {
+pub(super) struct Running<'r> {
     name: &'r str,
-    options: &'r Options,
-    stdin: Stdin<'r>,
-    output: Value,
+    pub options: &'r Options,
+    pub stdin: Stdin<'r>,
+    pub output: Value,
     /// Where it publishes to, if it says.
     targets: Vec<String>,
 }
@@ -24,33 +25,33 @@ struct Running<'r> {
 impl Shell<'_> {
     /// Follows a program with its arguments, and gives what it prints.
     pub(super) fn run(&mut self, words: &[Value], stdin: Stdin<'_>) -> Value {
-        let Some((program, words)) = words.split_first() else { return Value::default() };
+        let Some((program, words)) = words.split_first() else { return Value::unknown() };
         let name = places::name(&program.text).to_lowercase();
         let name = name.trim_end_matches(".exe");
         if let Some(address) = &program.download {
             self.run_download(address);
         } else if name.contains(UNKNOWN)
-            || (name.len() > 1 && name.contains(['*', '?', '[']) && name != "[[")
+            || name.parse::<u64>().is_ok()
+            || (name.len() > 1 && name.contains(WILDCARDS) && name != "[[")
         {
             self.unclear("a program whose name is known only when the command runs");
         } else if program.text.contains('/') {
             self.run_file(&program.text, None, words, stdin);
         }
-        if name == "find" {
+        if name == "find" || name == "gfind" {
             return self.find(words);
         }
+        let is_known = about(name).iter().any(|line| !line.has(&["builds", "imports", "escapes"]));
         // A program that we do not know may be a wrapper.
         let ours = words
             .iter()
             .position(|word| word.text == "memwarden" || word.text.ends_with("bin/memwarden"));
-        if let Some(wrapped) =
-            ours.filter(|_| about(name).is_empty()).and_then(|at| words.get(at..))
-        {
+        if let Some(wrapped) = ours.filter(|_| !is_known).and_then(|at| words.get(at..)) {
             self.subshell(|shell| shell.run(wrapped, None));
         }
         let options = Options::read(name, words);
         if !options.lines.iter().any(|line| line.clauses.contains(&("plain", ""))) {
-            let access = if about(name).is_empty() { Access::Unknown } else { Access::Mention };
+            let access = if is_known { Access::Mention } else { Access::Unknown };
             // To load settings shows them to nobody.
             let is_loaded = |word: &Value| {
                 words.windows(2).any(
@@ -64,7 +65,7 @@ impl Shell<'_> {
             options
                 .values()
                 .filter(|word| !(loads && is_loaded(word)))
-                .for_each(|word| self.guess(&word.text, access));
+                .for_each(|word| self.guess(word, access));
             if options.lines.iter().all(|line| line.depth() == 0)
                 && words.iter().any(|word| lists("words that mail", &word.text))
             {
@@ -78,7 +79,8 @@ impl Shell<'_> {
     }
 
     /// A word of a program that we know little of may be a file that it reads or an address.
-    fn guess(&mut self, word: &str, access: Access) {
+    pub(super) fn guess(&mut self, given: &Value, access: Access) {
+        let word = &*given.text;
         let word = word
             .split_once('=')
             .filter(|(key, _)| !key.contains(['/', ' ']))
@@ -86,14 +88,36 @@ impl Shell<'_> {
         if is_link(word) {
             self.reach(word, false);
         } else if !word.contains('\n') {
-            self.touch(word.trim_start_matches(['@', '<']), access);
+            let word = word.trim_start_matches(['@', '<']);
+            self.touch(
+                &if given.is_literal { word.replace(WILDCARDS, "_") } else { word.into() },
+                access,
+            );
         }
     }
 
     /// Sets a variable, which may tell programs what to run or where to go.
     pub(super) fn set(&mut self, name: &str, value: Value) {
         self.setting(name, &value);
-        self.scope.variables.insert(name.into(), value);
+        self.put(name, value);
+    }
+
+    /// A new shell has only the variables that are exported, and its own `IFS`.
+    fn inherit(&mut self, program: &str) {
+        if !["source", ".", "trap"].contains(&program) {
+            let exported = self.scope.exported.clone();
+            self.forget(&Variables::new(), |name, _| !exported.contains(name));
+            self.scope.variables.remove("IFS");
+        }
+    }
+
+    /// Runs a file, or for `-` the input.
+    fn run_script(&mut self, path: &str, language: Language, words: &[Value], stdin: Stdin<'_>) {
+        match (path, stdin) {
+            ("-", Some(code)) => drop(self.run_text(code, language, None)),
+            ("-", None) => {}
+            _ => self.run_file(path, Some(language), words, stdin),
+        }
     }
 
     fn setting(&mut self, name: &str, value: &Value) -> bool {
@@ -151,6 +175,8 @@ impl Shell<'_> {
             ("changes", Access::Write),
         ];
         if let Some((_, access)) = access.iter().find(|(word, _)| *word == clause) {
+            // An error would print the name.
+            self.reveal(chosen.iter().find_map(|path| path.secret.as_deref()));
             return texts().for_each(|path| self.touch(path, *access));
         }
         let kinds = [
@@ -167,7 +193,7 @@ impl Shell<'_> {
             return self.note(*kind, &command, names.into_iter().collect(), rest);
         }
         match clause {
-            "takes" | "plain" | "stays" => {}
+            "takes" | "plain" | "stays" | "verbatim" => {}
             "firewall" => self.note(Kind::TouchesFirewall, &command(), Vec::new(), ""),
             "unclear" => self.unclear(&command()),
             "enters" => texts().for_each(|path| {
@@ -177,10 +203,6 @@ impl Shell<'_> {
                 texts().for_each(|path| self.write(path, Content::Text(running.output.clone())))
             }
             "copies" => self.copy(&chosen),
-            "edits" => texts()
-                .filter(|text| !text.is_empty())
-                .skip(1)
-                .for_each(|path| self.touch(path, Access::Write)),
             "uploads" => {
                 let files = texts().filter_map(|text| Some(text.split_once(['@', '<'])?.1));
                 files.for_each(|file| {
@@ -229,14 +251,15 @@ impl Shell<'_> {
             }
             "installs" => {
                 self.is_outward = true;
-                for package in
-                    texts().filter(|text| text.contains("://") || lists("package links", text))
-                {
-                    let from = package
-                        .find("://")
-                        .and_then(|at| package.get(..at)?.rfind(['@', '+', ' ']));
-                    let address = package.get(from.map_or(0, |at| at + 1)..).unwrap_or(package);
-                    self.run_download(&address.replace("github:", "github.com/"));
+                texts().for_each(|package| self.install(name, package));
+            }
+            "builds" => texts().for_each(|folder| self.build(folder)),
+            "imports" => texts().for_each(|module| self.import(module)),
+            "mounts" => texts().for_each(|mount| self.mount(mount)),
+            "escapes" => {
+                let mut lines = options.values().chain(stdin).flat_map(|code| code.text.lines());
+                if lines.any(|line| lists("escapes", &line.trim().to_lowercase())) {
+                    self.unclear(&format!("a command that {name} runs"));
                 }
             }
             "to" => running.targets.extend(
@@ -264,21 +287,30 @@ impl Shell<'_> {
                 }
             }
             "assigns" => {
-                let value = stdin.cloned().unwrap_or_else(Value::unknown);
-                let is_one =
-                    chosen.len() == 1 && name == "read" && !value.text.trim().contains('\n');
-                let value = value.with(if is_one {
-                    value.text.trim().into()
-                } else {
-                    String::from(UNKNOWN)
-                });
-                self.scope.variables.extend(texts().map(|name| (name.into(), value.clone())));
+                let is_line = |input: &&Value| {
+                    name == "read"
+                        && chosen.len() == 1
+                        && options.options.iter().all(|(own, _)| own == "-r")
+                        && !input.text.trim().contains(['\n', '\\'])
+                        && self.variable("IFS").text.trim().is_empty()
+                };
+                let value = match stdin.filter(is_line) {
+                    Some(line) => line.with(line.text.trim()),
+                    None if name == "printf" => running.output.clone(),
+                    None => running.output.with(UNKNOWN),
+                };
+                texts().for_each(|name| self.set(super::words::name(name).0, value.clone()));
+            }
+            "forgets" => {
+                texts().for_each(|name| self.put(name, self.whole(name)));
+                self.forget(&Variables::new(), |name, _| texts().any(|own| own == name));
             }
             "shows" => texts()
                 .filter(|name| lists("secret variables", &name.to_lowercase()))
                 .for_each(|name| self.reveal(Some(name))),
             "prints" => running.output = self.prints(running, rest, &options.select(line, "all")),
             "lists" => {
+                self.reveal(chosen.iter().find_map(|path| path.secret.as_deref()));
                 let inside = |folder: &str| {
                     format!(
                         "{folder}{}",
@@ -310,88 +342,79 @@ impl Shell<'_> {
                     words = with_input(words, options.select(line, "-I").first(), stdin);
                 }
                 running.output = self.nested(|shell| {
-                    settings
-                        .iter()
-                        .for_each(|(word, (name, value))| shell.set(name, word.with(*value)));
+                    for (word, (name, value)) in &settings {
+                        shell.scope.exported.insert((*name).into());
+                        shell.set(name, word.with(*value));
+                    }
                     shell.run(&words, stdin.filter(|_| name != "xargs"))
                 });
             }
             "shell" if !chosen.is_empty() => {
                 running.output = self.subshell(|shell| {
+                    shell.inherit(name);
                     shell.give(&options.select(line, "rest"));
-                    shell.run_text(&Value::joined(&chosen), Language::Shell, stdin)
+                    shell.run_text(
+                        &Value::joined(
+                            &chosen,
+                            if rest.split(' ').all(|own| own.starts_with('-')) {
+                                '\n'
+                            } else {
+                                ' '
+                            },
+                        ),
+                        Language::Shell,
+                        stdin,
+                    )
                 });
             }
             "evaluates" => {
-                running.output = self
-                    .nested(|shell| shell.run_text(&Value::joined(&chosen), Language::Shell, stdin))
+                running.output = self.nested(|shell| {
+                    shell.run_text(&Value::joined(&chosen, ' '), Language::Shell, stdin)
+                })
             }
             "code" => {
                 chosen.iter().for_each(|code| drop(self.run_text(code, Language::Other, None)))
             }
+            "sed" | "awk" => {
+                let language = if clause == "sed" { Language::Sed } else { Language::Awk };
+                let (mut scripts, files) =
+                    (options.select(line, rest), options.select(line, "-f --file"));
+                // BSD's `-i` takes an ending for backups, which may be empty.
+                let edits =
+                    options.options.iter().any(|(own, _)| own == "-i" || own.starts_with("--i"));
+                let is_ending =
+                    |word: &&Value| edits && (word.text.is_empty() || word.text.starts_with('.'));
+                let mut operands = options.operands.iter().peekable();
+                if scripts.is_empty() && files.is_empty() {
+                    operands.next_if(is_ending);
+                    scripts.extend(operands.next().cloned());
+                }
+                self.run_text(&Value::joined(&scripts, '\n'), language, None);
+                files.iter().for_each(|file| self.run_script(&file.text, language, &[], stdin));
+                for path in operands.map(|path| &path.text) {
+                    self.touch(path, Access::Mention);
+                    if edits {
+                        self.touch(path, Access::Write);
+                    }
+                }
+            }
             "script" => {
                 let language =
                     if rest.contains("shell") { Language::Shell } else { Language::Other };
-                let words = options.select(line, "all");
-                match (words.split_first(), stdin) {
-                    (Some((file, words)), _)
-                        if !["-", "/dev/stdin"].contains(&&*file.text)
-                            && !options
-                                .options
-                                .iter()
-                                .any(|(own, _)| own == "-s" && language == Language::Shell) =>
-                    {
-                        self.run_file(&file.text, Some(language), words, stdin);
-                    }
-                    (_, Some(code)) => {
-                        drop(self.subshell(|shell| shell.run_text(code, language, None)))
-                    }
-                    (_, None) => {}
+                let mut words = options.select(line, "all");
+                if words.is_empty() || (options.has("-s") && language == Language::Shell) {
+                    words.insert(0, Value::of("-"));
                 }
+                let Some((file, words)) = words.split_first() else { return };
+                self.subshell(|shell| {
+                    shell.inherit(name);
+                    shell.run_script(&file.text, language, words, stdin);
+                    Value::default()
+                });
             }
             "patches" => chosen.iter().chain(stdin).for_each(|patch| self.patch(&patch.text)),
             "shell" => {}
             other => self.note(Kind::Unclear, other, Vec::new(), ""),
-        }
-    }
-
-    fn prints(&mut self, running: &Running<'_>, what: &str, operands: &[Value]) -> Value {
-        let (all, output) = (Value::joined(operands), &running.output);
-        let first = operands.first().map_or("", |word| &word.text);
-        match what {
-            "words" => {
-                self.reveal(all.secret.as_deref());
-                all.with(format!("{}\n", unescaped(&all.text)))
-            }
-            "format" => {
-                self.reveal(all.secret.as_deref());
-                let mut text = unescaped(first);
-                for word in operands.iter().skip(1).take(64) {
-                    text = match text.contains("%s") {
-                        true => text.replacen("%s", &word.text, 1),
-                        false => format!("{text}{}\n", word.text),
-                    };
-                }
-                all.with(text)
-            }
-            "files" if !operands.is_empty() => {
-                let files: Vec<_> = operands.iter().map(|path| self.printed(&path.text)).collect();
-                Value::joined(&files)
-            }
-            "files" | "input" => {
-                self.reveal(running.stdin.and_then(|input| input.secret.as_deref()));
-                running.stdin.cloned().unwrap_or_else(|| output.clone())
-            }
-            // Some of the lines may be a command that all of them together hide.
-            "lines" => (running.stdin.filter(|input| !input.text.contains(['\'', '"', '\\', '<'])))
-                .unwrap_or(output)
-                .clone(),
-            "folder" => self.variable("PWD"),
-            "root" => Value::of(&self.root),
-            "path" => output.with(self.resolve(first).pop().unwrap_or_default()),
-            "parent" => output.with(first.rsplit_once('/').map_or(".", |(parent, _)| parent)),
-            "name" => output.with(places::name(first).replace(UNKNOWN, "_")),
-            fixed => output.with(fixed),
         }
     }
 
@@ -415,49 +438,6 @@ impl Shell<'_> {
                 self.write(&to.text, content);
             }
         }
-    }
-
-    fn find(&mut self, words: &[Value]) -> Value {
-        let words: Vec<_> = words
-            .iter()
-            .skip_while(|word| ["-H", "-L", "-P", "-E"].contains(&&*word.text))
-            .cloned()
-            .collect();
-        let starts = words
-            .iter()
-            .map(|word| &*word.text)
-            .take_while(|word| !word.starts_with(['-', '(', '!']));
-        let mut starts: Vec<_> = starts.collect();
-        starts.extend(starts.is_empty().then_some("."));
-        let after = |options: &'static [&str]| {
-            let tails = (0..words.len()).filter_map(|at| words.get(at..)?.split_first());
-            tails.filter(|(word, _)| options.contains(&&*word.text)).map(|(_, tail)| tail)
-        };
-        let mut names: Vec<_> =
-            after(&["-name", "-iname"]).filter_map(|tail| Some(&*tail.first()?.text)).collect();
-        names.extend(names.is_empty().then_some("*"));
-        if !self.spend(starts.len() * names.len() * words.len()) {
-            return Value::unknown();
-        }
-        let found: Vec<_> = starts
-            .iter()
-            .flat_map(|start| names.iter().map(move |name| format!("{start}/{name}")))
-            .collect();
-        if after(&["-delete"]).next().is_some() {
-            found.iter().for_each(|path| self.touch(path, Access::Remove));
-        }
-        after(&["-fprint", "-fprint0", "-fprintf", "-fls"])
-            .flat_map(<[_]>::first)
-            .for_each(|file| self.touch(&file.text, Access::Write));
-        for tail in after(&["-exec", "-execdir", "-ok", "-okdir"]) {
-            let command = tail.iter().take_while(|word| ![";", "+"].contains(&&*word.text));
-            for path in &found {
-                let words: Vec<_> =
-                    command.clone().map(|word| word.with(word.text.replace("{}", path))).collect();
-                self.subshell(|shell| shell.run(&words, None));
-            }
-        }
-        Value::of(found.join("\n"))
     }
 }
 

@@ -36,7 +36,8 @@ impl Shell<'_> {
                 }
                 (Input::Content, _) => content.extend(texts),
                 (Input::Shell, Json::Array(_)) => {
-                    drop(self.run(&texts.iter().map(Value::of).collect::<Vec<_>>(), None))
+                    let word = |text| Value { is_literal: true, ..Value::of(text) };
+                    self.run(&texts.iter().map(word).collect::<Vec<_>>(), None);
                 }
                 _ => texts.iter().for_each(|text| self.input(input, text, &content)),
             }
@@ -61,13 +62,18 @@ impl Shell<'_> {
             Input::Scripts | Input::Content => {}
             Input::Shell => drop(self.script(text, None)),
             Input::Patch => self.patch(text),
+            // A pattern may have `{a,b}`.
+            Input::Read if text.contains('{') => {
+                let quoted = |c| if "{,}".contains(c) { String::from(c) } else { format!("\\{c}") };
+                let paths = self.words(&text.chars().map(quoted).collect::<String>());
+                paths.iter().for_each(|path| self.touch(&path.text, Access::Read));
+            }
             Input::Read => self.touch(text, Access::Read),
             // Only a script that is run is read, however long the file is.
             Input::Write => {
                 self.touch(text, Access::Write);
                 let content = Content::Text(Value::of(content.join("\n")));
-                self.files
-                    .extend(self.resolve(text).into_iter().map(|path| (path, content.clone())));
+                self.resolve(text).into_iter().for_each(|path| self.keep(path, content.clone()));
             }
             Input::Fetch if !text.trim().contains(char::is_whitespace) => {
                 self.reach(text.trim(), false)
@@ -111,7 +117,14 @@ pub fn by_name<'a, 's>(
         last = c;
     }
     let has = |name_of_list| name.split(' ').any(|word| lists(name_of_list, word));
-    let only_reads = has("tools that read") && !has("tools that write");
+    let writes = |arg: &str| {
+        let sql = args.get(arg).and_then(Json::as_str).unwrap_or_default().to_lowercase();
+        let sql = sql.split_whitespace().collect::<Vec<_>>().join(" ");
+        sql.split([';', '(']).any(|statement| lists("statements that write", statement.trim()))
+    };
+    let only_reads = (has("tools that read") || name.starts_with("resolve library"))
+        && !has("tools that write")
+        && !(writes("sql") || (writes("query") && !name.contains("search")));
     let input = |(arg, value): (&'a String, &'a Json)| {
         let input = match &*arg.to_lowercase() {
             "cwd" => Input::Folder,

@@ -5,11 +5,17 @@ use std::rc::Rc;
 use brush_parser::ast::{
     AndOr, Assignment, AssignmentName, AssignmentValue, Command, CommandPrefixOrSuffixItem as Part,
     CompoundCommand as Compound, CompoundList, CompoundListItem, ExtendedTestExpr as Test,
-    FunctionBody, IoFileRedirectKind as Way, IoFileRedirectTarget as Target, IoRedirect, Pipeline,
-    RedirectList, SeparatorOperator, SimpleCommand,
+    FunctionBody, IoFd, IoFileRedirectKind as Way, IoFileRedirectTarget as Target, IoRedirect,
+    Pipeline, RedirectList, SeparatorOperator, SimpleCommand,
 };
 
-use super::{Shell, code::Content, parse::parse, places::Access, words::Value};
+use super::{
+    Shell,
+    code::Content,
+    parse::parse,
+    places::Access,
+    words::{APART, UNKNOWN, Value},
+};
 
 /// What a command reads on its standard input, if it is given anything.
 pub(super) type Stdin<'v> = Option<&'v Value>;
@@ -18,7 +24,10 @@ pub(super) type Stdin<'v> = Option<&'v Value>;
 #[derive(Default)]
 struct Streams<'a> {
     input: Option<Value>,
-    files: Vec<String>,
+    /// Each with whether it is appended to.
+    files: Vec<(String, bool)>,
+    /// The standard output goes elsewhere, though that may lead back to it.
+    is_diverted: bool,
     /// The commands of `>(…)`.
     readers: Vec<&'a CompoundList>,
 }
@@ -46,20 +55,23 @@ impl Shell<'_> {
         for CompoundListItem(chain, separator) in &list.0 {
             let outer = matches!(separator, SeparatorOperator::Async).then(|| self.saved());
             output.push(&self.pipeline(&chain.first, stdin));
-            let rest = |shell: &mut Self| {
-                for next in &chain.additional {
-                    match next {
-                        AndOr::And(next) => output.push(&shell.pipeline(next, stdin)),
-                        // What is printed on failure is an alternative, and not a continuation.
-                        AndOr::Or(next) => shell.branch(|shell| {
-                            let other = shell.pipeline(next, stdin);
-                            output.push(&other.with(format!(" {}", other.text)));
-                        }),
-                    }
-                }
-            };
             if !chain.additional.is_empty() {
-                self.branch(rest);
+                self.branch(|shell| {
+                    let before = shell.saved().variables;
+                    for next in &chain.additional {
+                        match next {
+                            AndOr::And(next) => output.push(&shell.pipeline(next, stdin)),
+                            // What is printed on failure is an alternative, and not a continuation.
+                            AndOr::Or(next) => {
+                                shell.doubt(&before);
+                                shell.branch(|shell| {
+                                    let other = shell.pipeline(next, stdin);
+                                    output.push(&other.with(format!(" {}", other.text)));
+                                })
+                            }
+                        }
+                    }
+                });
             }
             // What runs in the background has a process of its own.
             if let Some(outer) = outer {
@@ -74,11 +86,7 @@ impl Shell<'_> {
         let (before, was) = (self.saved().variables, std::mem::replace(&mut self.is_branch, true));
         follow(self);
         self.is_branch = was;
-        for (name, value) in &mut self.scope.variables {
-            if before.get(name).is_some_and(|earlier| earlier != value) {
-                *value = value.with(super::UNKNOWN);
-            }
-        }
+        self.doubt(&before);
     }
 
     fn pipeline(&mut self, pipeline: &Pipeline, stdin: Stdin<'_>) -> Value {
@@ -150,8 +158,11 @@ impl Shell<'_> {
                 values.extend(values.is_empty().then(Value::unknown));
                 let mut output = Value::default();
                 for value in values {
-                    self.scope.variables.insert(each.variable_name.clone(), value);
-                    output.push(&self.list(&each.body.list, stdin));
+                    // Any round may be the last.
+                    self.branch(|shell| {
+                        shell.set(&each.variable_name, value);
+                        output.push(&shell.list(&each.body.list, stdin));
+                    });
                 }
                 return output;
             }
@@ -169,7 +180,8 @@ impl Shell<'_> {
                 branches.extend(case.cases.iter().flat_map(|case| &case.cmd));
             }
             Compound::IfClause(choice) => {
-                branches.extend([&choice.condition, &choice.then]);
+                self.list(&choice.condition, stdin);
+                branches.push(&choice.then);
                 for other in choice.elses.iter().flatten() {
                     branches.extend(other.condition.iter().chain([&other.body]));
                 }
@@ -208,56 +220,64 @@ impl Shell<'_> {
                 other => self.part(other, &mut words, &mut streams),
             }
         }
+        if words.first().is_some_and(|name| !declares || name.text == "export") {
+            let named = words.iter().filter(|_| declares).map(|word| &word.text);
+            self.scope.exported.extend(settings.iter().map(|(name, _)| name).chain(named).cloned());
+        }
         // A prefix is for this command's own process, and its words are already expanded.
-        let before = (!words.is_empty() && !declares && !settings.is_empty()).then(|| self.saved());
+        let is_prefix = !words.is_empty() && !declares;
+        let own = settings.iter().filter(|_| is_prefix).map(|(name, _)| name.clone());
+        let body = words.first().and_then(|name| self.scope.functions.get(&name.text)).cloned();
+        let own = own.chain(["0", "@"].map(Into::into).into_iter().filter(|_| body.is_some()));
+        let before: Vec<_> =
+            own.map(|name| (self.scope.variables.get(&name).cloned(), name)).collect();
         settings.into_iter().for_each(|(name, value)| self.set(&name, value));
         let stdin = streams.input.as_ref().or(stdin);
-        let output =
-            match words.first().and_then(|name| self.scope.functions.get(&name.text)).cloned() {
-                // It may never have been defined, or have been unset, so the program of that name counts too.
-                Some(body) => self.nested(|shell| {
-                    shell.run(&words, stdin);
-                    shell.give(&words);
-                    shell.function(&body, stdin)
-                }),
-                None if words.is_empty() => stdin.cloned().unwrap_or_default(),
-                None => self.run(&words, stdin),
-            };
-        if let Some(before) = before {
-            self.scope.variables = before.variables;
+        let output = match body {
+            // It may never have been defined, or have been unset, so the program of that name counts too.
+            Some(body) => self.nested(|shell| {
+                shell.run(&words, stdin);
+                shell.give(&words);
+                let before = shell.saved().variables;
+                let output = shell.function(&body, stdin);
+                shell.doubt(&before);
+                output
+            }),
+            None if words.is_empty() => stdin.cloned().unwrap_or_default(),
+            None => self.run(&words, stdin),
+        };
+        for (value, name) in before {
+            self.scope.variables.remove(&name);
+            self.scope.variables.extend(value.map(|value| (name, value)));
         }
         self.deliver(output, streams)
     }
 
-    /// Sets `$0`, `$1` and so on.
-    pub(super) fn give(&mut self, words: &[Value]) {
-        for number in 0..10 {
-            self.scope
-                .variables
-                .insert(number.to_string(), words.get(number).cloned().unwrap_or_default());
-        }
-        let all = Value::joined(words.get(1..).unwrap_or_default());
-        self.scope.variables.extend([("@".into(), all.clone()), ("*".into(), all)]);
-    }
-
     fn assignment(&mut self, assignment: &Assignment) -> (String, Value) {
-        let mut value = match &assignment.value {
-            AssignmentValue::Scalar(word) => self.word(&word.value, false),
-            AssignmentValue::Array(items) => {
-                let words = items.iter().flat_map(|(key, word)| key.iter().chain([word]));
-                Value::joined(&words.flat_map(|word| self.words(&word.value)).collect::<Vec<_>>())
-            }
-        };
-        let name = match &assignment.name {
-            AssignmentName::VariableName(name) => name,
+        let (name, mut is_known) = match &assignment.name {
+            AssignmentName::VariableName(name) => (name, true),
             AssignmentName::ArrayElementName(name, index) => {
-                value = self.word(index, true).with(super::UNKNOWN);
-                name
+                self.word(index, true);
+                (name, false)
             }
         };
-        let mut whole = if assignment.append { self.variable(name) } else { Value::default() };
-        whole.push(&value);
-        (name.clone(), whole)
+        let old = self.whole(name);
+        let mut whole = if assignment.append { old.clone() } else { Value::default() };
+        match &assignment.value {
+            AssignmentValue::Scalar(word) => {
+                // That sets only the first item of an array.
+                is_known &= !old.text.contains(APART);
+                whole.push(&self.word(&word.value, false));
+            }
+            AssignmentValue::Array(items) => {
+                is_known &= items.iter().all(|(key, _)| key.is_none());
+                let words = items.iter().flat_map(|(key, word)| key.iter().chain([word]));
+                let words: Vec<_> = words.flat_map(|word| self.words(&word.value)).collect();
+                whole.text.extend((!whole.text.is_empty()).then_some(APART));
+                whole.push(&Value::joined(&words, APART));
+            }
+        }
+        (name.clone(), if is_known { whole } else { whole.with(UNKNOWN) })
     }
 
     fn part<'a>(&mut self, part: &'a Part, words: &mut Vec<Value>, streams: &mut Streams<'a>) {
@@ -279,43 +299,69 @@ impl Shell<'_> {
     }
 
     fn redirect<'a>(&mut self, redirect: &'a IoRedirect, streams: &mut Streams<'a>) {
-        let (way, word) = match redirect {
-            IoRedirect::HereDocument(_, here) if !here.requires_expansion => {
-                return streams.input = Some(Value::of(&here.doc.value));
+        let (number, input) = match redirect {
+            IoRedirect::HereDocument(number, here) if !here.requires_expansion => {
+                (number, Some(Value::of(&here.doc.value)))
             }
-            IoRedirect::HereDocument(_, here) => {
-                return streams.input = Some(self.word(&here.doc.value, true));
+            IoRedirect::HereDocument(number, here) => {
+                (number, Some(self.word(&here.doc.value, true)))
             }
-            IoRedirect::HereString(_, word) => {
-                return streams.input = Some(self.word(&word.value, false));
-            }
-            IoRedirect::File(_, Way::Read, Target::ProcessSubstitution(_, inner)) => {
-                return streams.input = Some(self.subshell(|shell| shell.list(&inner.list, None)));
+            IoRedirect::HereString(number, word) => (number, Some(self.word(&word.value, false))),
+            IoRedirect::File(number, Way::Read, Target::ProcessSubstitution(_, inner)) => {
+                (number, Some(self.subshell(|shell| shell.list(&inner.list, None))))
             }
             IoRedirect::File(_, _, Target::ProcessSubstitution(_, inner)) => {
                 return streams.readers.push(&inner.list);
             }
-            IoRedirect::File(_, _, Target::Fd(_)) => return,
-            IoRedirect::File(_, way, Target::Filename(word) | Target::Duplicate(word)) => {
-                (way, word)
+            IoRedirect::File(number, way, Target::Fd(_)) => {
+                (number, self.open(Value::of("-"), way, *number, streams))
             }
-            IoRedirect::OutputAndError(word, _) => (&Way::Write, word),
+            IoRedirect::File(number, way, Target::Filename(word) | Target::Duplicate(word)) => {
+                let paths = self.words(&word.value).into_iter();
+                (number, paths.filter_map(|path| self.open(path, way, *number, streams)).last())
+            }
+            IoRedirect::OutputAndError(word, appends) => {
+                let way = if *appends { &Way::Append } else { &Way::Write };
+                let paths = self.words(&word.value).into_iter();
+                (&None, paths.filter_map(|path| self.open(path, way, None, streams)).last())
+            }
         };
-        for Value { text: path, .. } in self.words(&word.value) {
-            let socket =
-                ["/dev/tcp/", "/dev/udp/"].iter().find_map(|start| path.strip_prefix(start));
-            match (socket, way) {
-                (Some(address), _) => self.reach(address, true),
-                (_, Way::Read | Way::ReadAndWrite) => {
-                    self.touch(&path, Access::Read);
-                    streams.input = Some(self.printed(&path));
-                    streams.files.extend(matches!(way, Way::ReadAndWrite).then_some(path));
-                }
-                (_, Way::DuplicateInput | Way::DuplicateOutput)
-                    if path == "-" || path.parse::<u8>().is_ok() => {}
-                _ => streams.files.push(path),
-            }
+        // Other descriptors are not followed, so what is later read from one is unknown.
+        if input.is_some() && number.unwrap_or(0) == 0 {
+            streams.input = input;
         }
+    }
+
+    /// Gives what can be read from it.
+    fn open(
+        &mut self,
+        path: Value,
+        way: &Way,
+        number: Option<IoFd>,
+        streams: &mut Streams<'_>,
+    ) -> Option<Value> {
+        let (path, reads) =
+            (path.text, matches!(way, Way::Read | Way::ReadAndWrite | Way::DuplicateInput));
+        streams.is_diverted |= number.unwrap_or((!reads).into()) == 1;
+        if let Some(address) =
+            ["/dev/tcp/", "/dev/udp/"].iter().find_map(|start| path.strip_prefix(start))
+        {
+            self.reach(address, true);
+            return reads.then(|| Value { download: Some(address.into()), ..Value::unknown() });
+        } else if matches!(way, Way::DuplicateInput | Way::DuplicateOutput)
+            && path.chars().all(|c| c.is_ascii_digit() || c == '-')
+        {
+            return (reads || number == Some(0)).then(Value::unknown);
+        }
+        let input = reads.then(|| {
+            self.touch(&path, Access::Read);
+            self.printed(&path)
+        });
+        // `/dev/stdout` opens such a file again, for writing.
+        if !matches!(way, Way::Read) || matches!(number, Some(1 | 2)) {
+            streams.files.push((path, matches!(way, Way::Append)));
+        }
+        input
     }
 
     fn redirected(
@@ -331,12 +377,12 @@ impl Shell<'_> {
     }
 
     fn deliver(&mut self, output: Value, streams: Streams<'_>) -> Value {
-        for path in &streams.files {
-            self.write(path, Content::Text(output.clone()));
+        for (path, appends) in &streams.files {
+            self.write(path, if *appends { Content::More } else { Content::Text }(output.clone()));
         }
         for reader in streams.readers {
             self.subshell(|shell| shell.list(reader, Some(&output)));
         }
-        output
+        if streams.is_diverted && !output.text.is_empty() { output.with(UNKNOWN) } else { output }
     }
 }

@@ -3,12 +3,17 @@
 //! The parser's own reader of words takes exponential time on nested substitutions, so this one finds
 //! their ends in one pass. What is inside goes back to the parser, which refuses it if the end was wrong.
 
-use super::{Shell, lists::lists};
+use std::collections::BTreeSet;
+
+use super::{Shell, variables::NUMBER};
 
 /// Stands for text that is known only when the command runs.
 pub(super) const UNKNOWN: char = '\u{fdd0}';
-/// An unquoted `{`, `,` or `}`, and the space at which an unquoted expansion is split.
-const MARKS: [char; 4] = ['\u{fdd1}', '\u{fdd2}', '\u{fdd3}', '\u{fdd4}'];
+/// Where an expansion is split into words.
+pub(super) const APART: char = '\u{fdd4}';
+/// An unquoted `{`, `,` or `}`, and that.
+const MARKS: [char; 4] = ['\u{fdd1}', '\u{fdd2}', '\u{fdd3}', APART];
+pub(super) const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 /// A word, or what a command prints.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -18,6 +23,10 @@ pub(super) struct Value {
     pub download: Option<String>,
     /// The secret variable that it has.
     pub secret: Option<String>,
+    /// Any wildcards in it were written in quotes.
+    pub is_literal: bool,
+    /// Texts that an unknown variable may have.
+    pub maybe: BTreeSet<String>,
 }
 
 impl Value {
@@ -31,7 +40,12 @@ impl Value {
 
     /// Other text from the same origin.
     pub fn with(&self, text: impl Into<String>) -> Self {
-        Self { text: text.into(), download: self.download.clone(), secret: self.secret.clone() }
+        Self { download: self.download.clone(), secret: self.secret.clone(), ..Self::of(text) }
+    }
+
+    /// A part of its own text.
+    pub fn part(&self, text: impl Into<String>) -> Self {
+        Self { is_literal: self.is_literal, ..self.with(text) }
     }
 
     pub fn push(&mut self, other: &Self) {
@@ -40,10 +54,10 @@ impl Value {
         self.secret = self.secret.take().or_else(|| other.secret.clone());
     }
 
-    pub fn joined(values: &[Self]) -> Self {
+    pub fn joined(values: &[Self], between: char) -> Self {
         let mut all = Self::default();
         for (number, value) in values.iter().enumerate() {
-            all.text.extend((number > 0).then_some(' '));
+            all.text.extend((number > 0).then_some(between));
             all.push(value);
         }
         all
@@ -53,12 +67,15 @@ impl Value {
 impl Shell<'_> {
     /// The arguments that a word becomes.
     pub(super) fn words(&mut self, word: &str) -> Vec<Value> {
-        let value = self.expand(word, false);
+        let value = self.expand(word, false, true);
+        let may_be_empty = word.contains(['"', '\'']) && !word.contains('@');
         let (mut open, mut words) = (vec![value.text.clone()], Vec::new());
         while let Some(text) = open.pop().filter(|text| self.spend(1 + text.len() / 100)) {
             let Some((front, after)) = text.split_once(MARKS[2]) else {
-                let parts = text.split(MARKS[3]).filter(|part| !part.is_empty() || text.is_empty());
-                words.extend(parts.map(|part| value.with(unmarked(part))));
+                let parts = text
+                    .split(APART)
+                    .filter(|part| !part.is_empty() || (may_be_empty && text.is_empty()));
+                words.extend(parts.map(|part| value.part(unmarked(part))));
                 continue;
             };
             match front.rsplit_once(MARKS[0]).filter(|(_, inside)| inside.contains(MARKS[1])) {
@@ -79,14 +96,15 @@ impl Shell<'_> {
 
     /// A word that is not split, or a here-document.
     pub(super) fn word(&mut self, word: &str, is_document: bool) -> Value {
-        let value = self.expand(word, is_document);
+        let value = self.expand(word, is_document, false);
         value.with(unmarked(&value.text))
     }
 
-    fn expand(&mut self, mut rest: &str, is_document: bool) -> Value {
-        let (mut value, mut is_quoted) = (Value::default(), is_document);
+    fn expand(&mut self, mut rest: &str, is_document: bool, splits: bool) -> Value {
+        let (mut value, mut is_quoted) =
+            (Value { is_literal: true, ..Value::default() }, is_document);
         if let Some(after) = rest.strip_prefix('~').filter(|_| !is_document) {
-            let (user, path) = after.split_at(after.find('/').unwrap_or(after.len()));
+            let (user, path) = after.split_at(after.find(['/', ':']).unwrap_or(after.len()));
             value.text = match user {
                 "" => self.home.clone(),
                 "+" => self.variable("PWD").text,
@@ -119,22 +137,46 @@ impl Shell<'_> {
                     rest = after;
                 }
                 '$' | '`' => {
-                    let splits = !is_quoted || rest.starts_with('@') || rest.starts_with("{@");
                     let mut part = self.expansion(first, &mut rest);
                     if !self.spend(1 + part.text.len() / 100) {
                         break;
-                    } else if splits {
-                        part.text = part.text.replace([' ', '\t', '\n'], &MARKS[3].to_string());
+                    } else if !is_quoted && splits {
+                        part.text = self.fields(&part.text);
                     }
+                    value.is_literal &= !part.text.contains(WILDCARDS);
                     value.push(&part);
                 }
                 '{' if !is_quoted => value.text.push(MARKS[0]),
                 ',' if !is_quoted => value.text.push(MARKS[1]),
                 '}' if !is_quoted => value.text.push(MARKS[2]),
-                other => value.text.push(other),
+                other => {
+                    value.is_literal &= is_quoted || !WILDCARDS.contains(&other);
+                    value.text.push(other)
+                }
             }
         }
+        // Arithmetic, `test -v` and their like expand a subscript again: `x='a[$(…)]'`.
+        let is_subscript = |(at, _): &(usize, &str)| {
+            let (before, after) = value.text.split_at(*at);
+            let mut inside = after.chars().skip(1).take_while(|c| !"][".contains(*c));
+            before.ends_with(crate::is_word) && inside.any(|c| "(`".contains(c))
+        };
+        if let Some((at, _)) =
+            value.text.match_indices('[').find(is_subscript).filter(|_| !is_document)
+        {
+            let inside = value.text.split_at(at).1.rsplit_once(']').unwrap_or_default().0;
+            self.searching(|shell| shell.word(&unmarked(inside), true));
+        }
         value
+    }
+
+    /// An unquoted expansion, split where `IFS` says.
+    fn fields(&mut self, text: &str) -> String {
+        let between = self.variable("IFS").text;
+        if between.contains(UNKNOWN) && text.contains(|c| c != UNKNOWN) {
+            self.unclear("a word that is split by an unknown IFS");
+        }
+        text.chars().map(|c| if c != UNKNOWN && between.contains(c) { APART } else { c }).collect()
     }
 
     /// What follows a `$` or a backtick.
@@ -159,54 +201,17 @@ impl Shell<'_> {
             let sum = inside.strip_prefix('(').and_then(|sum| enclosed(sum, ')', 0));
             return match sum {
                 _ if open == '{' => self.nested(|shell| shell.parameter(inside)),
-                Some((sum, "")) => self.nested(|shell| shell.word(sum, true).with("0")),
+                Some((sum, "")) => self.nested(|shell| shell.word(sum, true).with(NUMBER)),
                 _ => substitute(self, inside),
             };
         }
         let (name, after) = name(rest);
         *rest = after;
-        if name.is_empty() { Value::of("$") } else { self.variable(name) }
-    }
-
-    /// What is between the braces of `${…}`.
-    fn parameter(&mut self, inside: &str) -> Value {
-        let (name, operation) = name(inside);
-        let (own, operand) = (self.variable(name), self.word(operation, true));
-        let default = operand.text.trim_start_matches(':').strip_prefix(['-', '=']);
-        match default {
-            _ if operation.is_empty() => own,
-            // A prompt's expansion runs what the variable has.
-            _ if operation.ends_with("@P") => self.script(&own.text, None),
-            Some(default) if own.text.is_empty() => operand.with(default),
-            Some(_) => own,
-            None if name == "#" || operation.starts_with(":+") => Value::unknown(),
-            // A part of a file's name stays in its folder.
-            None if operation.starts_with('%') && !operation.contains('/') => {
-                own.with(format!("{}{UNKNOWN}", own.text))
-            }
-            None if operation == "##*/" => own.with(super::places::name(&own.text)),
-            None if operation == "[@]" => own,
-            None => own.with(UNKNOWN),
-        }
-    }
-
-    pub(super) fn variable(&self, name: &str) -> Value {
-        self.scope.variables.get(name).cloned().unwrap_or_else(|| match name {
-            "HOME" => Value::of(&self.home),
-            "PWD" => self.scope.folders.last().map_or_else(Value::unknown, Value::of),
-            "CLAUDE_PROJECT_DIR" | "GEMINI_PROJECT_DIR" => Value::of(&self.root),
-            "TMPDIR" | "TMP" | "TEMP" => Value::of("/tmp/"),
-            "IFS" => Value::of(" "),
-            "$" | "?" | "!" | "#" | "RANDOM" => Value::of("0"),
-            _ => {
-                let is_secret = lists("secret variables", &name.to_lowercase());
-                Value { secret: is_secret.then(|| name.into()), ..Value::unknown() }
-            }
-        })
+        if name.is_empty() { Value::of("$") } else { self.used(name) }
     }
 }
 
-fn split(text: &str) -> Option<(char, &str)> {
+pub(super) fn split(text: &str) -> Option<(char, &str)> {
     let mut chars = text.chars();
     Some((chars.next()?, chars.as_str()))
 }
@@ -218,7 +223,7 @@ fn unmarked(text: &str) -> String {
 }
 
 /// A variable's name, and what follows it.
-fn name(text: &str) -> (&str, &str) {
+pub(super) fn name(text: &str) -> (&str, &str) {
     let end = match text.starts_with(|c: char| c.is_ascii_digit() || "@*#?$!-".contains(c)) {
         true => Some(1),
         false => text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_'),
