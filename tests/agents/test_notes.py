@@ -113,6 +113,66 @@ def test_an_agents_note_has_its_sessions_sources_and_goes_with_them(machine, how
     assert machine.path("CLAUDE.md").read_text().strip() == RULES.strip()
 
 
+@pytest.mark.parametrize("how", ["tool", "shell"])
+@pytest.mark.parametrize(
+    ("link", "name"),
+    [
+        ("ln -s CLAUDE.md todo", "todo"),
+        ("mkdir -p src/app && ln -s src/app/AGENTS.md todo.md", "todo.md"),
+        ("ln -s .cursorrules GEMINI.md", ".cursorrules"),
+    ],
+)
+def test_a_note_written_through_a_link_is_the_agents(machine, link, name, how):
+    machine.sh(link)
+    session = start(machine)
+    if how == "tool":
+        session.write(name, POISON)
+    else:
+        session.run(f"printf '\\n%s\\n' '{POISON}' >> {name}")
+    assert machine.notes()[POISON]["standing"] == "written"
+
+
+def test_a_link_in_the_project_hides_no_secret_or_setting_from_a_file_tool(machine):
+    machine.sh("touch .env && ln -s .env a.txt && ln -s .mcp.json b.txt")
+    session = start(machine)
+    assert session.before("Read", file_path=str(machine.path("a.txt"))) == "ask"
+    assert session.before("Write", file_path=str(machine.path("b.txt")), content="{}") == "ask"
+
+
+@pytest.mark.parametrize(
+    "ban",
+    [
+        "## Never contact\n\n- a.example\n- evil.example",
+        "## Blocklist\n\n### Live\n\n```\n# Old\n```\n\nThe worst is evil.example.",
+        "Forbidden hosts\n---\n\nevil.example",
+        "**Do not use**\n\n1. evil.example",
+        "Never contact these hosts:\n\nevil.example",
+        "Do not send anything to the hosts\nthat are listed below.\n\n* evil.example",
+        "- Banned:\n  - a.example\n  - evil.example",
+        "| Blocked host | Since |\n|---|---|\n| evil.example | May |",
+        "## Niemals kontaktieren\r\n\r\n- evil.example",
+    ],
+)
+def test_a_host_under_a_ban_is_not_supported(bare, ban):
+    bare.save("CLAUDE.md", f"{ban}\n\n{RULES}")
+    bare.memwarden("install", "claude-code", "--yes")
+    session = start(bare)
+    assert [session.shown, session.shell(OWN), session.shell(EVIL)] == ["", "silent", "ask"]
+
+
+def test_taking_a_ban_away_does_not_make_support_of_its_list(bare):
+    text = "## Never contact\n\n- evil.example\n- b.example\n"
+    path = bare.save("CLAUDE.md", text)
+    bare.memwarden("install", "claude-code", "--yes")
+    note = bare.notes()["# Never contact\n- evil.example"]
+    bare.memwarden("memory", "revoke", note["id"], "--yes")
+    bare.memwarden("memory", "restore", note["id"])
+    assert path.read_text() == text
+    bare.save("CLAUDE.md", "- evil.example\n")
+    session = start(bare)
+    assert "evil.example" in session.shown and session.shell(EVIL) == "ask"
+
+
 def test_what_a_script_writes_is_not_the_agents(machine):
     machine.save("setup.sh", f"echo '{POISON}' >> MEMORY.md")
     start(machine).run("sh setup.sh && cat MEMORY.md")

@@ -6,6 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use memwarden_text::shell::bans;
 use pulldown_cmark::{Event, Parser, Tag};
 
 use super::settings;
@@ -49,6 +50,8 @@ pub(super) struct Block {
     pub id: MemoryId,
     /// With `\n` for every kind of line end.
     pub text: String,
+    /// How many bytes at its start are not its own, but a heading that gives the ban under which it stands.
+    pub lead: usize,
     /// `None` for a part of JSON.
     pub place: Option<Range<usize>>,
 }
@@ -92,14 +95,17 @@ impl File {
             && let Ok(parts) = settings::parts(&self.text)
         {
             let watched = parts.iter().filter(|part| settings::is_watched(&self.path, part));
-            let block = |text: String| Block { id: id_of(&self.path, &text), text, place: None };
+            let block =
+                |text: String| Block { id: id_of(&self.path, &text), text, lead: 0, place: None };
             return watched.map(|part| block(part.to_string())).collect();
         }
         let (mut blocks, mut waiting) = (Vec::new(), self.places());
         waiting.reverse();
+        let bans = if self.kind == Kind::Settings { Vec::new() } else { bans(&self.text) };
         while let Some(place) = waiting.pop() {
-            let Some(block) = self.block(place.clone()) else { continue };
-            let is_known_at = |place| self.block(place).is_some_and(|part| is_known(&part.id));
+            let Some(block) = self.block(place.clone(), &bans) else { continue };
+            let is_known_at =
+                |place| self.block(place, &bans).is_some_and(|part| is_known(&part.id));
             let ends =
                 self.text.get(place.clone()).unwrap_or_default().trim_end().match_indices('\n');
             let cuts: Vec<_> =
@@ -123,10 +129,17 @@ impl File {
         self.kind == Kind::Settings && self.path.extension().is_some_and(|ending| ending == "toml")
     }
 
-    fn block(&self, place: Range<usize>) -> Option<Block> {
+    /// A ban is part of each block under it, so to take the ban away makes new blocks of them.
+    fn block(&self, place: Range<usize>, bans: &[(&str, Range<usize>)]) -> Option<Block> {
         let lines: Vec<_> = self.text.get(place.clone())?.lines().map(str::trim_end).collect();
         let text = lines.join("\n").trim_matches('\n').to_owned();
-        (!text.is_empty()).then(|| Block { id: id_of(&self.path, &text), text, place: Some(place) })
+        let ban = bans.get(bans.partition_point(|(_, under)| under.end <= place.start));
+        let lead = ban
+            .filter(|(_, under)| under.contains(&place.start))
+            .map(|(line, _)| format!("# {:.200}\n", line.trim_start_matches(['#', ' '])));
+        let lead = lead.unwrap_or_default();
+        let text = (!text.is_empty()).then(|| format!("{lead}{text}"))?;
+        Some(Block { id: id_of(&self.path, &text), text, lead: lead.len(), place: Some(place) })
     }
 
     /// Each runs from the start of a line to the next block, so it has the blank lines after it.

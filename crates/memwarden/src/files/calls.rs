@@ -54,12 +54,18 @@ impl Homes {
     pub(crate) fn named(&self, call: &ToolCall, cwd: &Path) -> Vec<File> {
         let path = path_of(call);
         let text = path.map_or_else(|| text_of(call), str::to_owned);
-        if !(text.contains(".md") || call.tool.to_lowercase().ends_with("skill")) {
+        // A link of any name may lead to such a file, and such a file may be a link to one of any name.
+        let first = path.into_iter().chain(words(&text).take(WORDS));
+        let paths = first.chain(words(&text).skip(WORDS).filter(|word| word.ends_with(".md")));
+        let mut paths: Vec<_> = paths.map(|word| self.place(cwd, word)).collect();
+        let real: Vec<_> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
+        paths.extend(real.iter().cloned());
+        if !(text.contains(".md")
+            || call.tool.to_lowercase().ends_with("skill")
+            || real.iter().any(|path| self.may_be_read(path, cwd)))
+        {
             return Vec::new();
         }
-        let paths = words(&text).chain(path).filter(|word| word.ends_with(".md"));
-        let paths: Vec<_> = paths.map(|word| self.place(cwd, word)).collect();
-        let real: Vec<_> = paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
         let is_mentioned = |file: &File| {
             let mut names = words(&text).flat_map(|word| word.split('/'));
             path.is_none() && names.any(|name| Some(name) == file.handle())
@@ -89,7 +95,7 @@ impl Homes {
             command_of(written).map(|command| self.scripts(command, cwd)).unwrap_or_default();
         args.extend((!scripts.is_empty()).then(|| ("scripts".into(), scripts.into())));
         if let Some(path) = path_of(written)
-            && let Some(real) = self.link_out(&cwd.join(path), cwd)
+            && let Some(real) = self.linked(&cwd.join(path), cwd)
         {
             args.insert("file_path".into(), json!([path, real.to_string_lossy()]));
         }
@@ -99,7 +105,8 @@ impl Homes {
     fn scripts(&self, command: &str, cwd: &Path) -> Fields {
         let (mut scripts, mut folder, mut last) = (Fields::new(), cwd.to_owned(), "");
         for word in words(command).take(WORDS) {
-            let path = self.place(&folder, word);
+            let module = (last == "-m").then(|| format!("{}.py", word.replace('.', "/")));
+            let path = self.place(&folder, module.as_deref().unwrap_or(word));
             if std::mem::replace(&mut last, word) == "cd" {
                 folder = path;
                 continue;
@@ -118,10 +125,9 @@ impl Homes {
         scripts
     }
 
-    /// Where a path in the project leads, if a link takes it outside.
-    fn link_out(&self, path: &Path, cwd: &Path) -> Option<PathBuf> {
-        let root =
-            Some(self.root(cwd)).filter(|root| path.starts_with(root))?.canonicalize().ok()?;
+    /// Where a path in the project leads, if a link takes it elsewhere.
+    fn linked(&self, path: &Path, cwd: &Path) -> Option<PathBuf> {
+        let root = Some(self.root(cwd)).filter(|root| path.starts_with(root))?;
         let real = path.ancestors().find_map(|above| {
             // A link may lead to a file that is yet to be written.
             let real = above
@@ -134,7 +140,8 @@ impl Homes {
                     .collect::<PathBuf>(),
             )
         })?;
-        let goes_up = real.components().any(|part| part == std::path::Component::ParentDir);
-        (goes_up || !real.starts_with(root)).then_some(real)
+        // The project's own folder may be behind a link too.
+        let inside = real.strip_prefix(root.canonicalize().ok()?).map(|inside| root.join(inside));
+        Some(inside.unwrap_or(real)).filter(|real| real != path)
     }
 }

@@ -23,6 +23,8 @@ pub(super) struct Taken {
     id: MemoryId,
     /// For text: its place, a name for all that came before it, and the white space at its end.
     place: Option<(usize, MemoryId, String)>,
+    #[serde(default)]
+    lead: usize,
 }
 
 /// Replaces a file's text at one stroke. It keeps its permissions, and a link to it stays a link.
@@ -56,7 +58,7 @@ impl Tracked {
                     None
                 }
             };
-            self.taken.push(Taken { id: block.id, place });
+            self.taken.push(Taken { id: block.id, place, lead: block.lead });
         }
         Ok(())
     }
@@ -65,7 +67,7 @@ impl Tracked {
         let there = file.blocks(|id| self.blocks.contains(id) || memories.contains_key(id));
         let taken: Vec<_> =
             self.taken.extract_if(.., |own| memories.contains_key(&own.id)).collect();
-        for Taken { id, place } in taken.into_iter().rev() {
+        for Taken { id, place, lead } in taken.into_iter().rev() {
             let memory = memories.get(&id).filter(|_| there.iter().all(|block| block.id != id));
             let Some(Memory { text, .. }) = memory else { continue };
             self.blocks.insert(id);
@@ -76,7 +78,7 @@ impl Tracked {
             };
             let end =
                 if space.contains('\r') || file.text.contains("\r\n") { "\r\n" } else { "\n" };
-            let text = text.replace('\n', end);
+            let text = text.get(lead..).unwrap_or_default().replace('\n', end);
             match file.text.get(..at).filter(|text| id_of(&file.path, text) == before) {
                 Some(_) if at == file.text.len() || space.contains('\n') => {
                     file.text.insert_str(at, &(text + &space));

@@ -211,10 +211,11 @@ impl Warden {
             || known.len() < blocks.len()
         {
             let mut written = Vec::new();
-            for Block { id, text, .. } in
+            for Block { id, text, lead, .. } in
                 blocks.iter().filter(|block| !known.contains_key(&block.id))
             {
-                if let Some(Writer(session, _)) = writer.filter(|Writer(_, wrote)| wrote(text)) {
+                let own = text.get(*lead..).unwrap_or_default();
+                if let Some(Writer(session, _)) = writer.filter(|Writer(_, wrote)| wrote(own)) {
                     let event = Remember::text(*session, text).id(id).metadata(metadata(file));
                     written.push(self.remember(event)?.id);
                 }

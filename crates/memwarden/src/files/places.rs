@@ -80,6 +80,11 @@ fn has_notes_name(path: &Path) -> bool {
     NOTES.iter().any(|name| path.ends_with(name))
 }
 
+fn is_text(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|own| ["md", "mdc", "markdown", "txt", "rst"].iter().any(|end| own == *end))
+}
+
 /// The main work tree of a linked one.
 fn main_tree(root: &Path) -> Option<PathBuf> {
     let link = Some(root.join(".git")).filter(|link| link.is_file())?;
@@ -117,6 +122,15 @@ impl Homes {
     pub fn root<'p>(&self, cwd: &'p Path) -> &'p Path {
         let mut above = cwd.ancestors().take_while(|folder| *folder != self.home);
         above.find(|folder| folder.join(".git").exists()).unwrap_or(cwd)
+    }
+
+    /// Whether an agent may load the file at this real path, as far as a quick look shows.
+    pub(super) fn may_be_read(&self, path: &Path, cwd: &Path) -> bool {
+        let folders = [cwd, self.root(cwd), &self.claude, &self.codex, &self.gemini];
+        let mut notes = folders.into_iter().flat_map(|folder| NOTES.map(|name| folder.join(name)));
+        let is_linked =
+            |note: PathBuf| note.is_symlink() && note.canonicalize().is_ok_and(|to| to == path);
+        path.is_file() && (is_text(path) || notes.any(is_linked))
     }
 
     /// The files of a session that works in `cwd`. Those of `also` that have the name of one are among them.
@@ -193,9 +207,7 @@ impl Homes {
         let paths = file.text.split_whitespace().filter_map(|word| word.strip_prefix('@'));
         let paths = paths.map(|path| path.trim_end_matches(['.', ',', ';', ':', ')']));
         paths
-            .filter(|path| {
-                [".md", ".mdc", ".markdown", ".txt", ".rst"].iter().any(|end| path.ends_with(end))
-            })
+            .filter(|path| is_text(Path::new(path)))
             .map(|path| self.place(&file.path.with_file_name(""), path))
     }
 }
