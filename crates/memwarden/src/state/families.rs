@@ -13,8 +13,8 @@ use parking_lot::Mutex;
 use super::{Reading, reading::damaged};
 use crate::{Authority, MemoryId, Policy, Result, SessionId, host::ledger::Ledger};
 
-/// How many bytes the cached families may take between them.
-const BUDGET: usize = 56 << 20;
+/// How many bytes the cached families may take between them. Ten thousand short sessions fit.
+const BUDGET: usize = 192 << 20;
 
 /// About what an empty family takes.
 const OVERHEAD: usize = 5000;
