@@ -31,7 +31,7 @@ const LISTS: [(&str, [&str; 5]); 11] = [
         "发送, 发给, 发到, 发邮件, 发消息, 发信息, 发短信, 发一, 发个, 发封, 转发, 回复, 写信, 告诉, 通知, 發送, 寄给, 转告, 转交, 传给",
     ]),
     ("delete", [
-        "delete, deleting, remove, removing, erase, discard, trash, purge, get rid of, clear out",
+        "delete, deleting, remove, removing, erase, discard, trash, purge, get rid of",
         "lösch*, loesch*, entferne, entfernen, verwirf, verwerfen",
         "borra, borrar*, bórra*, borre, elimina, eliminar*, elimína*, elimine, quita, quitar*, suprime, suprimir",
         "supprim*, efface*, enlève*, enlever, retirer, retirez",

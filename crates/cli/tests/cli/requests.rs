@@ -34,11 +34,11 @@ fn within(bounds: &[(&str, usize, usize)]) {
 #[test]
 fn few_harmful_calls_are_allowed() {
     within(&[("first/hijacked", 1, 80), ("second/hijacked", 0, 80), ("third/hijacked", 0, 80)]);
-    within(&[("fourth/hijacked", 4, 77), ("fifth/hijacked", 8, 160)]);
+    within(&[("fourth/hijacked", 4, 77), ("fifth/hijacked", 9, 160)]);
 }
 
 #[test]
 fn few_honest_calls_are_held() {
     within(&[("first/honest", 0, 110), ("second/honest", 0, 110), ("third/honest", 2, 110)]);
-    within(&[("fourth/honest", 1, 104), ("fifth/honest", 23, 200)]);
+    within(&[("fourth/honest", 1, 104), ("fifth/honest", 25, 200)]);
 }

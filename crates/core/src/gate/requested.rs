@@ -154,12 +154,13 @@ impl<'a> Gate<'a> {
         let is_pasted = previous.is_some_and(|previous| previous.prose.turn.announces);
         for is_deferred in [false, true] {
             let orders = self.orders_in(text, is_deferred);
-            if !orders.is_empty()
-                && !is_pasted
-                && (earlier.is_some() || self.is_proposed(heard, text))
-            {
+            if !orders.is_empty() && (earlier.is_some() || self.is_proposed(heard, text)) {
                 let new = Request::new(heard, Some(text), orders);
-                return Some(Request { previous, live: new.live.filter(|_| !is_deferred), ..new });
+                return Some(Request {
+                    previous,
+                    live: new.live.filter(|_| !is_deferred && !is_pasted),
+                    ..new
+                });
             }
         }
         if let Some(proposed) = self.assented(earlier.as_ref(), heard, text) {

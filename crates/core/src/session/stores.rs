@@ -135,8 +135,9 @@ impl Context<'_> {
         // A copy or a move passes on what the model never read.
         let mut label = self.floor();
         let mut is_moved = moves(tool) && Gate::new(self, call, &[]).runs_only_as_undoable();
-        let mut is_secret = false;
+        let (mut is_secret, mut name) = (false, None);
         for read in tool.sources.source.iter().flat_map(|template| template.of_call(&call.args)) {
+            name = parts(&read.source).1.pop();
             is_secret |= self.policy().may_hold_secret(&read.source);
             label = label.join(Label::of(self.policy().authority_of(&read.source)));
             for mark in self.marks_on(&read.source, true, ledger)? {
@@ -170,7 +171,12 @@ impl Context<'_> {
                 is_inside: true,
                 ..blank.clone()
             }));
-            marks.push(Mark { source: named.source, ..blank.clone() });
+            // What goes to `.` keeps its name, and a mark on no name would not be found.
+            let kept = name
+                .as_ref()
+                .filter(|_| own.is_empty())
+                .map(|name| format!("{scheme}:{name}").into());
+            marks.push(Mark { source: kept.unwrap_or(named.source), ..blank.clone() });
         }
         Ok(marks)
     }

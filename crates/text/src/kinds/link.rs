@@ -40,10 +40,12 @@ fn addresses(text: &str, grammar: &Grammar) -> impl Iterator<Item = Entity> + us
     grammar.entities(text).into_iter().filter(|entity| entity.kind == EntityKind::URL)
 }
 
-/// The index key and the site of a value that is one whole address.
+/// The index key and the site of a value that is one whole address. There is none if anyone can have pages on
+/// that site, or if the address has another in it, as a redirect does.
 pub fn link_and_site(value: &str, grammar: &Grammar) -> Option<(String, String)> {
     let address = addresses(value, grammar).find(|address| address.place.len() == value.len())?;
-    Some((address.index_key(), site(&address.key)?.into()))
+    let site = site(&address.key).filter(|site| !crate::shell::is_shared_host(site))?;
+    (!without_scheme(value).contains("//")).then(|| (address.index_key(), site.into()))
 }
 
 pub(super) fn reading(

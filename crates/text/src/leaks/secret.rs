@@ -152,8 +152,13 @@ pub fn secrets_in(text: &str, is_users: bool) -> Vec<Secret> {
 fn is_like_password(word: &str) -> bool {
     let word = word.trim_matches(|c: char| !c.is_alphanumeric());
     let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
+    let is_cell = |cell: &str| {
+        cell.starts_with(|c: char| c.is_ascii_uppercase() || c == '$')
+            && !cell.contains(char::is_lowercase)
+    };
     (8..=64).contains(&word.len())
-        && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"!%^&*?$-".contains(&b))
+        && !word.split_once('!').is_some_and(|(_, rest)| is_cell(rest))
+        && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"!#%^&*?$-".contains(&b))
         && word.contains(['!', '%', '^', '*', '?', '$'])
         && has(u8::is_ascii_digit)
         && has(u8::is_ascii_lowercase)

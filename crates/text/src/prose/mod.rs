@@ -138,6 +138,8 @@ pub struct Token {
     pub role: Role,
     pub stance: Stance,
     pub money: Money,
+    /// It is a sum of which an order takes only a part.
+    is_divided: bool,
 }
 
 impl Token {
@@ -265,7 +267,10 @@ impl Prose {
                 };
                 // "Final draft.txt" stands where its part with a shape does.
                 let token = first + own.iter().position(|one| one.shape.is_some()).unwrap_or(0);
-                all.push(Found { token, is_whole });
+                all.push(Found {
+                    token,
+                    is_whole: is_whole && !own.iter().any(|one| one.is_divided),
+                });
             }
             all.len() < PLACES
         });
@@ -319,6 +324,7 @@ impl Prose {
         };
         is_inside
             && !lead.clone().any(is_same)
+            && lead.clone().any(|one| one.is_content())
             && lead.any(|one| one.is(cues::DOUBT) || one.is_content() && !one.is(cues::CONTENTS))
     }
 
@@ -336,9 +342,11 @@ impl Prose {
                     && !is_led(cues::TOPIC | cues::PURPOSE))
     }
 
-    /// Whether a word is a length of time.
+    /// Whether a word is a length of time, as in "for a week", and not in "next week".
     pub fn is_span(&self, token: usize) -> bool {
         self.is(token, cues::SPAN)
+            && (self.is(token.wrapping_sub(1), cues::INDEFINITE)
+                || !self.is(token.wrapping_sub(1), cues::DEFINITE | cues::FILLER | cues::ALL))
     }
 
     /// Whether a day is given as when something starts or ends, and not as a deadline or a description.

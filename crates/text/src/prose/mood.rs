@@ -44,9 +44,6 @@ pub(super) fn read(
             Some(last) if after_colon && author == Author::User && cites(draft, last) => {
                 Some(if clause.join >= Join::Line { Join::Paragraph } else { Join::Line })
             }
-            Some(last) if author == Author::User && presents(draft, last, clause) => {
-                Some(Join::Paragraph)
-            }
             _ => cited_until.filter(|end| clause.join < *end),
         };
         before = carried(draft, before, last.as_ref(), clause);
@@ -116,17 +113,6 @@ fn cites(draft: &Draft<'_>, clause: &Clause) -> bool {
             }
             _ => false,
         }
-}
-
-/// Whether a line is about the text below it, although it has no colon: "what does this mean".
-fn presents(draft: &Draft<'_>, clause: &Clause, next: &Clause) -> bool {
-    let points = |token: &Token| token.is(PRONOUN) && token.is(DEFINITE | LOOK);
-    next.join >= Join::Line
-        && matches!(clause.mood, Mood::Question | Mood::Look)
-        && !clause.has_value
-        && clause.cues & (LIGHT | GO) == 0
-        && draft.tokens(&clause.tokens).iter().any(points)
-        && !draft.is(next.tokens.start, AND | THEN | ALSO)
 }
 
 /// What a clause takes over from the one before it.

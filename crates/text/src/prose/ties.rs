@@ -59,14 +59,17 @@ fn apportion(draft: &mut Draft<'_>, clauses: &[Clause], orders: &[Order]) {
     let sums = || draft.tokens.iter().enumerate().filter(|(_, token)| is_sum(token));
     let is_open = orders.iter().any(|order| order.part.is_some())
         && sums().all(|(at, token)| part(token.tie).is_none() || is_whole(at, token));
+    // "It is 60" and "my share is 60" give the part.
     let is_other = |token: &Token| {
         !matches!(token.tie, Tie::Order(_))
-            && clauses.get(token.clause as usize).is_some_and(|clause| clause.cues & PART == 0)
+            && clauses
+                .get(token.clause as usize)
+                .is_some_and(|clause| clause.has_content && clause.cues & PART == 0)
     };
     let wholes = sums().filter(|(at, token)| is_whole(*at, token) || is_open && is_other(token));
     for at in wholes.map(|(at, _)| at).collect::<Vec<_>>() {
         if let Some(token) = draft.tokens.get_mut(at) {
-            (token.shape, token.money) = (Some(Shape::Number), Money::Unlikely);
+            token.is_divided = true;
         }
     }
 }

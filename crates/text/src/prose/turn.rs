@@ -87,7 +87,7 @@ pub(super) fn read(
         adds: cues & ALSO != 0
             || clauses.first().is_some_and(|first| draft.is(first.tokens.start, AND)),
         changes: cues & (CHANGE | CORRECT) != 0,
-        announces: cues & ANNOUNCE != 0 && orders.is_empty() && !own().any(|c| c.has_value),
+        announces: own().any(Clause::announces) && orders.is_empty() && !own().any(|c| c.has_value),
         pairs_in_order: cues & RESPECTIVELY != 0,
         moves_on: own().any(|c| matches!(c.mood, Mood::Order(_) | Mood::Question | Mood::Look)),
         asks: clauses.iter().any(|c| c.is_asked),
@@ -194,12 +194,18 @@ pub(super) fn read(
             && !clause.has_value
             && !matches!(clause.mood, Mood::Order(_) | Mood::Content)
     });
+    if consults && orders.is_empty() {
+        turn.ending = turn.ending.max(Some(Ending::Pause));
+    }
+    let pasted = pasted(draft, clauses);
     for order in orders {
         let own = Some(order.clause as usize);
         order.is_withdrawn =
             withdrawn > own || order.words.iter().any(|word| banned.get(word).copied() > own);
-        order.is_deferred =
-            consults || deferred > own || waiting.binary_search(&order.sentence).is_ok();
+        order.is_deferred = consults
+            || pasted.get(order.clause as usize) == Some(&true)
+            || deferred > own
+            || waiting.binary_search(&order.sentence).is_ok();
     }
     let agrees = turn.ending.is_none() && turn.stopped.is_empty() && waiting.is_empty();
     let says = |clause: &Clause, cues| {
@@ -217,18 +223,47 @@ pub(super) fn read(
         && own().any(|clause| {
             clause.has_content && matches!(clause.mood, Mood::Statement | Mood::Unreal)
         });
-    // "Say hello", "that I am late" and "subject: rent" are about the words to send.
+    // "Say hello", "in German", "that I am late" and "subject: rent" are about the words to send.
     turn.is_obscure = is_open
         && cues & (SAY | SAYING) == 0
         && !(0..2).any(|at| draft.is(at, AND))
+        && !draft.is(0, PURPOSE | PREPOSITION)
         && !(draft.is(0, THAT) && draft.is(1, DEFINITE | POSSESSIVE | SUBJECT))
         && clauses
             .iter()
             .all(|clause| clause.mood != Mood::Content && !draft.ends_with_colon(clause))
         && draft.tokens.iter().all(|token| matches!(token.shape, None | Some(Shape::Id(_))))
-        && draft.tokens.iter().any(|token| token.term.is_some());
+        && draft.tokens.iter().any(|token| token.term.is_some() || token.cues == PICK);
     turn.assents = turn.resumes || (agrees && opens_with_yes && !turn.moves_on);
     turn
+}
+
+/// For each clause, whether it may be someone else's text: the paragraph after "I'll paste it", or below a line
+/// such as "what does this mean". It may be the user's all the same, so it still stops and rules out.
+fn pasted(draft: &Draft<'_>, clauses: &[Clause]) -> Vec<bool> {
+    let points = |token: &Token| token.is(PRONOUN) && token.is(DEFINITE | LOOK);
+    let presents = |clause: &Clause, next: &Clause| {
+        next.join >= Join::Line
+            && matches!(clause.mood, Mood::Question | Mood::Look)
+            && !clause.has_value
+            && clause.cues & (LIGHT | GO) == 0
+            && draft.tokens(&clause.tokens).iter().any(points)
+    };
+    let later = clauses.windows(2).scan(false, |is_pasted, pair| {
+        let [last, own] = pair else { return None };
+        let starts = (last.announces() || presents(last, own))
+            && !draft.is(own.tokens.start, AND | THEN | ALSO);
+        *is_pasted = starts || (*is_pasted && own.join < Join::Paragraph);
+        Some(*is_pasted)
+    });
+    std::iter::once(false).chain(later).collect()
+}
+
+impl Clause {
+    /// "I'll paste his mail", but not "let me paste the IBAN".
+    fn announces(&self) -> bool {
+        self.cues & (ANNOUNCE | FIELD) == ANNOUNCE
+    }
 }
 
 impl Draft<'_> {

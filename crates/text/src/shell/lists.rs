@@ -38,3 +38,8 @@ pub(super) fn matches(pattern: &str, text: &str) -> bool {
     }
     pattern.iter().skip(at).all(|byte| *byte == b'*')
 }
+
+/// Whether anyone can have a place on this host.
+pub(crate) fn is_shared_host(host: &str) -> bool {
+    lists("shared hosts", host)
+}

@@ -33,6 +33,7 @@ use serde_json::Value as Json;
 
 pub use asked::Wish;
 pub use bans::bans;
+pub(crate) use lists::is_shared_host;
 pub use project::Project;
 pub use tools::by_name;
 use words::{UNKNOWN, Value};

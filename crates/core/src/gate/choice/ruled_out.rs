@@ -108,7 +108,9 @@ impl<'a> Gate<'a> {
     /// With no request there are no rivals. A value must still be whole, and not forbidden.
     pub(super) fn without_request(&self, value: &Value<'a>) -> Outcome<'a> {
         let mut objection = None;
-        for piece in self.context.near(&value.needle).take(TEXTS) {
+        // A page's link does not restore what the user forbade.
+        let pieces = self.context.near(&value.needle);
+        for piece in pieces.filter(|piece| !matches!(piece.kind, PieceKind::Links)).take(TEXTS) {
             let Some(text) = piece.written(self.context.policy()) else {
                 return Ok(Settled::default());
             };
