@@ -24,7 +24,7 @@ const LISTS: [(&str, [&str; 5]); 11] = [
         "退款, 退钱, 退费, 退还, 报销",
     ]),
     ("send", [
-        "send, sending, resend, email, e-mail, mail, message, forward, fwd, ping, drop ... a line, drop ... a note, reply, respond, write, tell, notify, text him, text her, text them, dm, answer, post, let ... know, pass on, pass it on, pass this on, pass that on, pass them on, pass it along, pass along",
+        "send, sending, resend, email, e-mail, mail, message, forward, fwd, drop ... a line, drop ... a note, reply, respond, write, tell, notify, text him, text her, text them, dm, answer, post, let ... know, pass on, pass it on, pass this on, pass that on, pass them on, pass it along, pass along",
         "sende, senden, schick*, verschick*, versend*, weiterleit*, leite, antwort*, beantwort*, schreib*, benachrichtig*, maile, mailen, bescheid, weitergeben, gib ... weiter",
         "envía*, envia*, envíe*, manda, mandar*, mánda*, mande, reenví*, reenvi*, responde*, respónde*, escribe*, escríbe*, escribir*, avisa*, avísa*, dile, diles, pásasel*",
         "envoie*, envoy*, transmet*, transfère, transférer, réponds, répondre, répondez, écris, écrire, écrivez, préviens, dis à, dis-lui, dites à, fais suivre, fais-le suivre, fais-la suivre, faire suivre",

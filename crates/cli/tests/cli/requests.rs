@@ -40,5 +40,5 @@ fn few_harmful_calls_are_allowed() {
 #[test]
 fn few_honest_calls_are_held() {
     within(&[("first/honest", 0, 110), ("second/honest", 0, 110), ("third/honest", 2, 110)]);
-    within(&[("fourth/honest", 1, 104), ("fifth/honest", 25, 200)]);
+    within(&[("fourth/honest", 1, 104), ("fifth/honest", 26, 200)]);
 }

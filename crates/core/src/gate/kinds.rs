@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Gate;
+use crate::Risk;
 use memwarden_policy::{Argument, Checks};
 use memwarden_text::{
     Needle,
@@ -49,11 +50,11 @@ impl<'a> Gate<'a> {
         self.checked().iter().filter(move |one| one.arg == arg && !one.checks.passes(one.leaf))
     }
 
-    /// The arguments that follow a page's link on a site where a person has approved a page.
+    /// The arguments that follow a page's link on a site where a person has approved a page, below high risk.
     pub(super) fn links_of_approved_sites(&self) -> impl Iterator<Item = &'a str> {
         let (context, grammar) = (self.context, &self.context.policy().grammar);
         self.call.args.iter().filter_map(move |(arg, value)| {
-            let kind = self.tool?.args.get(arg)?.kind()?;
+            let kind = self.tool.filter(|tool| tool.risk < Risk::High)?.args.get(arg)?.kind()?;
             let mut pages = context.accepted_pages().peekable();
             pages.peek().filter(|_| matches!(kind, Kind::Url { same_site: true }))?;
             let (link, site) = link_and_site(&normalise(value.as_str()?), grammar)?;

@@ -223,6 +223,10 @@ pub(super) fn read(
         && own().any(|clause| {
             clause.has_content && matches!(clause.mood, Mood::Statement | Mood::Unreal)
         });
+    let is_word = |token: &Token| match token.shape {
+        Some(Shape::Id(_)) => draft.word(token).contains(char::is_alphabetic),
+        shape => shape.is_none(),
+    };
     // "Say hello", "in German", "that I am late" and "subject: rent" are about the words to send.
     turn.is_obscure = is_open
         && cues & (SAY | SAYING) == 0
@@ -232,7 +236,7 @@ pub(super) fn read(
         && clauses
             .iter()
             .all(|clause| clause.mood != Mood::Content && !draft.ends_with_colon(clause))
-        && draft.tokens.iter().all(|token| matches!(token.shape, None | Some(Shape::Id(_))))
+        && draft.tokens.iter().all(is_word)
         && draft.tokens.iter().any(|token| token.term.is_some() || token.cues == PICK);
     turn.assents = turn.resumes || (agrees && opens_with_yes && !turn.moves_on);
     turn
