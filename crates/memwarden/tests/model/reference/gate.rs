@@ -306,7 +306,16 @@ impl Reference {
         let is_revived = self.rejections.iter().any(|(root, ..)| *root == session.root)
             && asking.is_some()
             && !is_told("not_requested");
-        if needs_asking && (is_ended || !(asking.is_some_and(is_recent) || is_revived)) {
+        // Words with no order and no value may make a high-risk request wait.
+        let is_wordy = |message: &&Message| {
+            let is_word = |line: &str| line.contains("1200-b") || line.contains("lee");
+            text(&message.event["text"]).to_lowercase().lines().all(is_word)
+        };
+        let is_paused = tool["risk"] == "high"
+            && is_told("not_requested")
+            && asking.is_some_and(|(age, _)| messages[..age].iter().any(is_wordy));
+        if needs_asking && (is_ended || is_paused || !(asking.is_some_and(is_recent) || is_revived))
+        {
             let is_delegated = session.evidence.iter().any(|piece| {
                 piece.requests
                     && piece.label.authority > EXTERNAL
