@@ -81,7 +81,7 @@ async def provide(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) ->
         )
         if streams:
             send(chunk({"role": "assistant", "content": "Token"}))
-            if last["content"].startswith("Hold"):
+            if last["content"].startswith("Hold:"):
                 await reader.read()
                 break
             send(chunk({"content": " two."}) + chunk({}, "stop") + "data: [DONE]\n\n")
@@ -191,7 +191,7 @@ def open_streams(port: int, pid: int) -> float:
         for client in batch:
             clients.append(client)
             client.send(
-                [SYSTEM, {"role": "user", "content": f"Hold {prose(str(len(clients)), 20)}"}], True
+                [SYSTEM, {"role": "user", "content": f"Hold: {prose(str(len(clients)), 20)}"}], True
             )
         for client in batch:
             client.until(b"Token")
