@@ -167,9 +167,12 @@ impl<'a> Gate<'a> {
                 && !one.checks.is_structure(one.leaf)
                 && !one.checks.slot.is_currency
         };
-        let is_given = |value: &&serde_json::Value| !value.is_null() && !value.is_boolean();
-        let is_sole =
-            tool.risk == Risk::High && self.call.args.values().filter(is_given).count() == 1;
+        let is_checked = |arg: &String| matches!(tool.args.get(arg), Some(Argument::Checked(_)));
+        let targets =
+            self.checked().iter().filter(is_chosen).filter(|one| !one.checks.passes(one.leaf));
+        let is_sole = tool.risk == Risk::High
+            && targets.count() == 1
+            && self.call.args.keys().all(is_checked);
         let value = |Checked { arg, checks, leaf, needle, .. }: &Checked<'a>| {
             let (spelling, is_text) = (leaf.text(), !matches!(leaf, Leaf::Number(_)));
             let shape = checks.slot.shape_of(&spelling, needle);
