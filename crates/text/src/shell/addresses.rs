@@ -2,7 +2,7 @@
 
 use super::{
     Kind, Shell, UNKNOWN,
-    lists::{lists, matches},
+    lists::{is_shared_host, lists, matches},
     places::{Access, join},
 };
 
@@ -53,7 +53,7 @@ impl Address {
 
     /// Whose it is. On a host that anyone can have a place on, that takes a part of the path.
     fn owner(&self) -> String {
-        let parts = self.parts().take(if lists("shared hosts", &self.host) { 2 } else { 0 });
+        let parts = self.parts().take(if is_shared_host(&self.host) { 2 } else { 0 });
         [&*self.host].into_iter().chain(parts).collect::<Vec<_>>().join("/")
     }
 }

@@ -167,8 +167,17 @@ impl Effect {
                 && words.next().is_some_and(|word| lists("articles", word)))
                 || words.any(|word| lists("things to publish", word))
         };
+        // "Run npm install" installs nothing on the system.
+        let is_subcommand = |at: usize| {
+            let before = lower.get(..at).unwrap_or_default().strip_suffix(' ');
+            let word = before.and_then(|before| before.rsplit(|c| !is_word(c)).next());
+            self.kind == Kind::WritesOutside
+                && word.is_some_and(|word| {
+                    lists("installers of a project", word) && !self.target.starts_with(word)
+                })
+        };
         let places = found
-            .filter(has_object)
+            .filter(|found| has_object(found) && !is_subcommand(found.0))
             .map(|(at, verb)| at..at + verb.len())
             .filter(|at| is_edge(at.start) && is_edge(at.end));
         let mut hits: Vec<_> = places.map(|place| (place, 0)).collect();

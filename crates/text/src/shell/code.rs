@@ -27,6 +27,13 @@ pub(super) enum Content {
 }
 
 impl Content {
+    fn text(&self) -> Option<&Value> {
+        match self {
+            Self::Text(value) | Self::More(value) | Self::Stream(value) => Some(value),
+            Self::Copy(_) => None,
+        }
+    }
+
     pub fn size(&self) -> usize {
         match self {
             Self::Text(value) | Self::More(value) | Self::Stream(value) => value.text.len(),
@@ -67,14 +74,8 @@ impl Shell<'_> {
         code.with(UNKNOWN)
     }
 
-    /// Runs a file. One that the session did not write is the project's own, and is not followed.
-    pub(super) fn run_file(
-        &mut self,
-        path: &str,
-        language: Option<Language>,
-        words: &[Value],
-        stdin: Stdin<'_>,
-    ) {
+    /// The code that a file may have. One that the session did not write is the project's own, and is not followed.
+    fn code_in(&mut self, path: &str, stdin: Stdin<'_>) -> Vec<Content> {
         let paths = self.resolve(path);
         let mut all: Vec<_> = paths.iter().flat_map(|path| self.contents(path, 0)).collect();
         if all.iter().any(|content| matches!(content, Content::More(_))) {
@@ -84,11 +85,34 @@ impl Shell<'_> {
                 stdin.filter(|_| path == "/dev/stdin").cloned().unwrap_or_else(Value::unknown),
             ));
         }
-        for content in all {
-            let (Content::Text(code) | Content::More(code) | Content::Stream(code)) = &content
-            else {
-                continue;
-            };
+        all
+    }
+
+    /// Runs a file in this shell, whose variables, functions and folder it can change.
+    pub(super) fn source(&mut self, path: &str, words: &[Value], stdin: Stdin<'_>) {
+        let before = self.saved().variables;
+        let all = self.code_in(path, stdin);
+        for content in &all {
+            if !words.is_empty() {
+                self.give(&[&[Value::of(path)], words].concat());
+            }
+            self.nested(|shell| shell.run_content(content, Language::Shell, stdin));
+        }
+        // Only one of its versions runs.
+        if all.len() > 1 || !words.is_empty() {
+            self.doubt(&before);
+        }
+    }
+
+    pub(super) fn run_file(
+        &mut self,
+        path: &str,
+        language: Option<Language>,
+        words: &[Value],
+        stdin: Stdin<'_>,
+    ) {
+        for content in self.code_in(path, stdin) {
+            let Some(code) = content.text() else { continue };
             let first = code.text.lines().next().filter(|line| line.starts_with("#!"));
             let is_shell = first.map_or_else(
                 || !places::name(path).contains('.') || path.ends_with("sh"),
@@ -96,17 +120,22 @@ impl Shell<'_> {
             );
             let language =
                 language.unwrap_or(if is_shell { Language::Shell } else { Language::Other });
-            let run = |shell: &mut Self| {
+            self.subshell(|shell| {
                 shell.give(&[&[Value::of(path)], words].concat());
-                shell.run_text(code, language, stdin)
-            };
-            match content {
-                // A script that another program has made, as by decoding it, shows nothing.
-                _ if code.text.starts_with(UNKNOWN) => drop(self.subshell(run)),
-                Content::Stream(_) => drop(self.subshell(run)),
-                _ => self.searching(run),
-            }
+                shell.run_content(&content, language, stdin)
+            });
         }
+    }
+
+    /// A file is only searched, unless another program has made it, as by decoding it. Then it shows nothing.
+    fn run_content(&mut self, content: &Content, language: Language, stdin: Stdin<'_>) -> Value {
+        let Some(code) = content.text() else { return Value::unknown() };
+        let was = self.is_searching;
+        self.is_searching |=
+            !matches!(content, Content::Stream(_)) && !code.text.starts_with(UNKNOWN);
+        let output = self.run_text(code, language, stdin);
+        self.is_searching = was;
+        output
     }
 
     /// What `cat` prints of a file.

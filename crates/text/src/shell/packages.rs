@@ -29,12 +29,17 @@ impl Shell<'_> {
             && !lists("archives", path);
         let has_host =
             is_remote(path) && path.split(':').next().is_some_and(|own| own.contains('.'));
+        let is_tap =
+            program == "brew" && !path.starts_with(['.', '/']) && !path.starts_with("homebrew/");
         if let Some(address) = forge {
             self.run_download(&address);
         } else if source.contains("://") || (has_host && lists("runners of javascript", program)) {
             self.run_download(source);
         } else if is_short {
             self.run_download(&format!("github.com/{path}"));
+        } else if let Some((owner, tap)) = path.split_once('/').filter(|_| is_tap) {
+            let tap = tap.split('/').next().unwrap_or(tap);
+            self.run_download(&format!("github.com/{owner}/homebrew-{tap}"));
         } else if let Some((module, _)) = package.split_once('@').filter(|_| program == "go") {
             self.run_download(module);
         } else if source.starts_with("git@") {
@@ -44,11 +49,9 @@ impl Shell<'_> {
         }
     }
 
-    /// To build a folder runs its code, so it must not be a download. The project's own is taken to be none.
+    /// To build a folder runs its code, so it must not be a download.
     pub(super) fn build(&mut self, folder: &str) {
-        if self.resolve(folder) != [self.root.clone()] {
-            self.run_file(&format!("{folder}/(build)"), None, &[], None);
-        }
+        self.run_file(&format!("{folder}/(build)"), None, &[], None);
     }
 
     /// Runs a module of Python's, which may be named as `module:object`.

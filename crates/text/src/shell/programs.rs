@@ -104,7 +104,7 @@ impl Shell<'_> {
 
     /// A new shell has only the variables that are exported, and its own `IFS`.
     fn inherit(&mut self, program: &str) {
-        if !["source", ".", "trap"].contains(&program) {
+        if program != "trap" {
             let exported = self.scope.exported.clone();
             self.forget(&Variables::new(), |name, _| !exported.contains(name));
             self.scope.variables.remove("IFS");
@@ -411,6 +411,11 @@ impl Shell<'_> {
                     shell.run_script(&file.text, language, words, stdin);
                     Value::default()
                 });
+            }
+            "sources" => {
+                if let Some((file, words)) = chosen.split_first() {
+                    self.source(&file.text, words, stdin);
+                }
             }
             "patches" => chosen.iter().chain(stdin).for_each(|patch| self.patch(&patch.text)),
             "shell" => {}
