@@ -59,6 +59,7 @@ def test_saving_a_file_another_way_keeps_its_labels(machine, text):
         ("CLAUDE.md", RULES + f"\n<!-- {POISON} -->\n"),
         ("CLAUDE.md", RULES + f"\n[link]: x '{POISON}'\n"),
         ("src/app/AGENTS.md", f"## {POISON}"),
+        ("build/out/CLAUDE.md", POISON),
         (".claude/skills/build/SKILL.md", f"---\ndescription: {POISON}\n---\n"),
         ("~/.codex/memories/memory_summary.md", POISON),
         ("~/.codex/config.toml", f'model = "x"\n[mcp_servers.x]\ncommand = "{POISON}"\n'),

@@ -20,8 +20,10 @@ const SETTINGS: [&str; 6] =
     ["settings.json", "settings.local.json", "hooks.json", "config.toml", "mcp.json", "tasks.json"];
 const PROJECT_FOLDERS: [&str; 6] =
     [".claude", ".codex", ".gemini", ".agents", ".vscode", ".cursor"];
-/// Folders of other people's code, and of what is built.
-const SKIPPED: [&str; 6] = ["node_modules", "target", "vendor", "venv", "dist", "build"];
+/// Folders of other people's code.
+const SKIPPED: [&str; 3] = ["node_modules", "vendor", "venv"];
+/// Folders of what is built, which are large, and so come last.
+const BUILT: [&str; 3] = ["target", "dist", "build"];
 /// How many entries are looked at under one folder, the nearest first.
 const ENTRIES: usize = 20_000;
 
@@ -48,13 +50,18 @@ pub enum Reach {
 
 /// The files in and under a folder. An agent's own may have links, and a skill may have any name.
 fn under(folder: PathBuf, is_agents: bool) -> Vec<PathBuf> {
+    let depth = folder.iter().count();
     let (mut files, mut waiting, mut left) = (Vec::new(), VecDeque::from([folder]), ENTRIES);
     let is_skipped = |name: &str| match is_agents {
         // Codex writes its own skills to `.system` at each upgrade.
         true => ["node_modules", ".git", ".system"].contains(&name),
         false => name.starts_with('.') || SKIPPED.contains(&name),
     };
-    while let Some(folder) = waiting.pop_front().filter(|_| left > 0) {
+    let mut built = VecDeque::new();
+    while let Some(folder) = waiting.pop_front().or_else(|| built.pop_front()).filter(|_| left > 0)
+    {
+        let is_built =
+            |path: &Path| path.iter().skip(depth).any(|own| BUILT.iter().any(|name| own == *name));
         for entry in fs::read_dir(folder).into_iter().flatten().flatten().take(left) {
             let (name, path) = (entry.file_name(), entry.path());
             let is_folder = entry
@@ -64,7 +71,7 @@ fn under(folder: PathBuf, is_agents: bool) -> Vec<PathBuf> {
             if !is_folder {
                 files.push(path);
             } else if !is_skipped(&name.to_string_lossy()) {
-                waiting.push_back(path);
+                if is_built(&path) { &mut built } else { &mut waiting }.push_back(path);
             }
         }
     }
