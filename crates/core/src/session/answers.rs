@@ -56,13 +56,16 @@ impl Accepted {
 }
 
 impl<'f> Context<'f> {
+    fn live_answers(self) -> impl Iterator<Item = &'f Accepted> {
+        let (policy, messages) = (self.policy(), self.family.requests.messages);
+        self.session.accepted.iter().filter(move |one| one.is_live(policy, messages, self.now))
+    }
+
     /// The values that have been approved for tools that give pages, in this request.
     pub(crate) fn accepted_pages(self) -> impl Iterator<Item = &'f str> {
-        let (policy, messages) = (self.policy(), self.family.requests.messages);
-        let all = self.session.accepted.iter().filter(move |one| {
-            policy.tools.get(&one.tool).is_some_and(Tool::follows_links)
-                && one.is_live(policy, messages, self.now)
-        });
+        let tools = &self.policy().tools;
+        let all = self.live_answers();
+        let all = all.filter(|one| tools.get(&one.tool).is_some_and(Tool::follows_links));
         all.flat_map(|one| one.args.values().filter_map(|value| value.as_str()))
     }
 
@@ -71,9 +74,8 @@ impl<'f> Context<'f> {
         self,
         Call { tool, args, .. }: &'f Call,
     ) -> impl Iterator<Item = &'f Fields> {
-        let messages = self.family.requests.messages;
-        let all = self.session.accepted.iter();
-        all.filter(move |one| one.tool == *tool && one.is_live(self.policy(), messages, self.now))
+        self.live_answers()
+            .filter(move |one| one.tool == *tool)
             .filter(move |one| {
                 one.parties
                     .as_ref()

@@ -40,10 +40,14 @@ fn addresses(text: &str, grammar: &Grammar) -> impl Iterator<Item = Entity> + us
     grammar.entities(text).into_iter().filter(|entity| entity.kind == EntityKind::URL)
 }
 
+fn whole(value: &str, grammar: &Grammar) -> Option<Entity> {
+    addresses(value, grammar).find(|address| address.place.len() == value.len())
+}
+
 /// The index key and the site of a value that is one whole address. There is none if anyone can have pages on
 /// that site, or if the address has another in it, as a redirect does.
 pub fn link_and_site(value: &str, grammar: &Grammar) -> Option<(String, String)> {
-    let address = addresses(value, grammar).find(|address| address.place.len() == value.len())?;
+    let address = whole(value, grammar)?;
     let site = site(&address.key).filter(|site| !crate::shell::is_shared_host(site))?;
     (!without_scheme(value).contains("//")).then(|| (address.index_key(), site.into()))
 }
@@ -53,7 +57,7 @@ pub(super) fn reading(
     grammar: &Grammar,
     is_linked: impl FnOnce(&str) -> bool,
 ) -> Option<Reading> {
-    let address = addresses(value, grammar).find(|address| address.place.len() == value.len())?;
+    let address = whole(value, grammar)?;
     let linked = site(&address.key).filter(|_| is_linked(&address.index_key()));
     let scheme = address.key.strip_suffix(without_scheme(&address.key))?;
     let mut keys = vec![[scheme, &bare(&address.key)].concat()];
