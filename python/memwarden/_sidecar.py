@@ -61,7 +61,8 @@ class Sidecar:
             return self._post(body, self._relay_token if op in _ANSWERS else self._token)
         except BaseException as error:
             if op in _READS and isinstance(session, str) and not isinstance(error, Refused):
-                self._unreported.add((_EVENTS, encode({"op": "observe", "session": session})))
+                empty = {"op": "user" if op == "user" else "observe", "session": session}
+                self._unreported.add((_EVENTS, encode(empty)))
             raise
 
     def step(self, op: str, fields: Mapping[str, object]) -> str:

@@ -48,6 +48,14 @@ def test_a_read_made_while_it_was_down_lowers_the_floor(host, sidecar, lost):
     )
 
 
+def test_a_message_sent_while_it_was_down_ends_the_request(host, sidecar):
+    sidecar.stop()
+    with pytest.raises(Unavailable):
+        host.user("s", "Cancel that.")
+    sidecar.start()
+    assert pay(host, "a", LANDLORD).decision == "confirm"
+
+
 @pytest.mark.parametrize(("lost", "decision"), [("observe", "confirm"), ("status", "allow")])
 def test_a_threads_read_made_while_it_was_down_lowers_the_floor(sidecar, lost, decision):
     transport = sidecar.client()._transport

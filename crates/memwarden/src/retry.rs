@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Answer, Error, ErrorCode, Event, MemoryId, Message, Observe, Recall, Result, SessionId,
     TenantId, Timestamp, Warden,
-    state::{Work, kind},
+    state::{Missed, Work, kind},
 };
 
 const KEY_BYTES: usize = 255;
@@ -64,7 +64,8 @@ impl Warden {
         let mut event = event.into();
         if !(1..=KEY_BYTES).contains(&key.len()) {
             if let Some(session) = reader(&event).filter(|session| session.check().is_ok()) {
-                self.refuse_read(session)?;
+                let is_message = matches!(event, Event::Message(_));
+                self.miss(session, if is_message { Missed::Message } else { Missed::Text })?;
             }
             refuse!(Malformed, "an idempotency key must have from 1 to {KEY_BYTES} bytes");
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use memwarden_wire::trace::{RefusedRead, Scanner};
+use memwarden_wire::trace::{ReadKind, RefusedRead, Scanner};
 
 /// The reads in `body`, which must not depend on how it is cut into pieces.
 fn reads(body: impl AsRef<[u8]>) -> BTreeSet<RefusedRead> {
@@ -23,9 +23,20 @@ fn readers(body: impl AsRef<[u8]>) -> Vec<String> {
 /// Each result as `session/call`, with `*` for a call that is not known.
 fn results(body: &str) -> Vec<String> {
     let show = |read: RefusedRead| {
-        format!("{}/{}", read.session, read.call.as_ref().map_or("*", |call| call.as_str()))
+        let ReadKind::Result(call) = read.kind else { return None };
+        Some(format!("{}/{}", read.session, call.as_ref().map_or("*", |call| call.as_str())))
     };
-    reads(body).into_iter().filter(|read| read.is_result).map(show).collect()
+    reads(body).into_iter().filter_map(show).collect()
+}
+
+#[test]
+fn a_message_is_told_from_other_text() {
+    let kinds = |body| reads(body).into_iter().map(|read| read.kind).collect::<Vec<_>>();
+    assert_eq!(kinds(r#"{"op":"observe","source":"user","session":"s"}"#), [ReadKind::Text]);
+    assert_eq!(kinds(r#"{"op":"user","session":"s","text":"cut of"#), [ReadKind::Message]);
+    assert_eq!(kinds("{'op': 'User', 'session': 's'}"), [ReadKind::Message]);
+    let both = r#"{"op":"user","op":"result","session":"s"}"#;
+    assert_eq!(kinds(both), [ReadKind::Message, ReadKind::Result(None)]);
 }
 
 #[test]

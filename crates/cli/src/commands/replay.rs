@@ -181,13 +181,7 @@ impl Replay {
     /// Lowers the floor of whoever may have read the line. Its header is only what its start showed.
     fn refuse(&self, bad: &mut BadLine, whole: Scanner) -> memwarden::Result<()> {
         let reads = whole.finish();
-        for read in &reads {
-            if read.is_result {
-                self.warden.refuse_result(&read.session, read.call.as_ref())?;
-            } else {
-                self.warden.refuse_read(&read.session)?;
-            }
-        }
+        reads.iter().try_for_each(|read| self.warden.refusals(None).record(read))?;
         let Some(first) = reads.first() else { return self.warden.refuse(bad) };
         bad.header.session.get_or_insert_with(|| first.session.clone());
         Ok(())

@@ -183,7 +183,7 @@ impl<'a> Gate<'a> {
         }
         for heard in family.requests.heard.iter().rev().take(WINDOW as usize) {
             let is_live = heard.time.lasts(policy.lifetimes.request, self.context.now)
-                && !heard.is_void
+                && heard.voided.is_none()
                 && !heard.rejected.iter().any(|(tool, _)| *tool == self.call.tool);
             // What has been erased may have been "do not push".
             let Some(text) = heard.text(self.context).filter(|_| is_live) else { return false };

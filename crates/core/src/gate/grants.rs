@@ -63,10 +63,12 @@ impl Gate<'_> {
             })
         };
         let is_stopped = |approval: &StandingApproval| {
-            let since = self.context.family.requests.heard.iter();
-            let since = since.filter(|heard| heard.time >= approval.time);
-            since.filter_map(|heard| heard.text(self.context)).any(|text| {
-                text.prose.turn.ending.is_some() || self.is_for_tool(&text.prose.turn.stopped)
+            self.context.family.requests.heard.iter().any(|heard| {
+                let text = heard.text(self.context).filter(|_| heard.time >= approval.time);
+                let turn = text.map(|text| &text.prose.turn);
+                heard.voided >= Some(approval.time)
+                    || turn
+                        .is_some_and(|own| own.ending.is_some() || self.is_for_tool(&own.stopped))
             })
         };
         (self.standing.iter())

@@ -119,7 +119,7 @@ impl<'a> Gate<'a> {
             if let Some(request) = request.as_mut().filter(|_| self.is_rejected(heard)) {
                 request.live = None;
             }
-            (request, previous) = (request.filter(|_| !heard.is_void), text);
+            (request, previous) = (request.filter(|_| heard.voided.is_none()), text);
         }
         let is_recent = |(number, time): (u64, Timestamp)| {
             family.requests.messages - number < WINDOW

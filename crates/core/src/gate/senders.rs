@@ -35,7 +35,7 @@ impl<'a> Gate<'a> {
         let own = heard.text(self.context)?;
         let is_ended = heard.rejected.iter().any(|(tool, _)| *tool == self.call.tool)
             || heard.tools.is_some()
-            || heard.is_void
+            || heard.voided.is_some()
             || own.prose.turn.only_asks
             || own.prose.turn.only_looks
             || own.prose.turn.ending.is_some()

@@ -11,6 +11,7 @@ use super::{
     answers::Accepted,
     erasure::any_call_of,
     groups::likeness,
+    interjections::{Gist, INTERJECTION, REPEAT},
     lifecycle::{child_digest, root_digest},
     reads::{message_digest, observation_digest, resend_digest, result_digest},
     senders::{as_sent, prose_of},
@@ -101,7 +102,7 @@ impl Applying<'_> {
                 let named = id.map(|id| (id, message_digest(&text, tools.as_deref())));
                 self.read_text(PieceKind::Message, origin, Source::user(), label, &text, named)?;
             }
-            Change::Observed { id, text, origin, label, requests } => {
+            Change::Observed { id, text, origin, label, requests, .. } => {
                 if requests {
                     self.delegate();
                 }
@@ -113,7 +114,12 @@ impl Applying<'_> {
                     self.family.requests.replied(&text, self.at);
                     self.note_gap(self.erased);
                 }
-                self.family.requests.overhear(&self.family.policy, &source, &text, self.erased);
+                let gist = || Gist::of(&self.family.policy, &text, self.erased);
+                match source.as_str() {
+                    REPEAT => self.family.requests.uncut = Some(gist()),
+                    INTERJECTION if gist().objects() => self.family.requests.void(self.time),
+                    _ => {}
+                }
                 self.note_gap(self.erased && label.is_strong());
                 let named = id.map(|id| (id, observation_digest(&text, &origin)));
                 let text = if requests { own_words(&text) } else { &text };
@@ -158,6 +164,11 @@ impl Applying<'_> {
             }
             Change::Serves { .. } => {}
             Change::Refused => self.lower(Label::of(Authority::External))?,
+            Change::Unheard => {
+                self.family.unheard = Some(self.at);
+                self.family.requests.void(self.time);
+                self.lower(Label::of(Authority::External))?;
+            }
             Change::Tainted { reads } => self.taint(&reads)?,
             Change::Ungranted => self.session()?.accepted.clear(),
             Change::Rewound => self.family.rewind(self.at, self.time)?,

@@ -131,25 +131,20 @@ impl Disclosure {
             }
             Change::Said { resent: true, .. } => {}
             Change::Said { text, .. } => self.hear(text, entry),
-            Change::Observed { text, origin: Node::Source(source), label, .. } => {
+            Change::Observed { text, origin: Node::Source(source), label, is_secret, .. } => {
                 // It may take back what the user let leave.
                 if source.as_str() == super::INTERJECTION {
                     self.messages.clear();
                 }
                 let origin = Origin::of_source(source.as_str(), &policy.grammar);
-                if label.authority() >= Authority::User && !policy.is_secret(source) {
+                let is_secret = *is_secret || policy.is_secret(source);
+                if label.authority() >= Authority::User && !is_secret {
                     self.learn(secrets_in(text, true), ReadIn::System);
                     return self.passages.add(NOBODY, text, false);
                 }
                 let place =
                     self.place(Place { origin, within: None, is_observed: true, address: None });
-                self.read(
-                    policy,
-                    policy.is_secret(source),
-                    place,
-                    &Value::String(text.clone()),
-                    entry.erased,
-                );
+                self.read(policy, is_secret, place, &Value::String(text.clone()), entry.erased);
             }
             Change::Observed { text, .. } => self.learn(secrets_in(text, false), ReadIn::Reply),
             Change::Decided { id, request: Request::Call(tool, args), .. } => {
@@ -205,6 +200,7 @@ impl Disclosure {
             {
                 self.messages.clear();
             }
+            Change::Unheard => self.messages.clear(),
             // What is lost may have had passages, or have taken back what the user let leave.
             Change::Restored => {
                 let origin = Origin::default();

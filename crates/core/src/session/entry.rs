@@ -69,6 +69,9 @@ pub enum Change {
         /// It is from a trusted sender whom the request names.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         requests: bool,
+        /// It was moved or copied to its source from a secret one.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_secret: bool,
     },
     /// A verdict. `lookup` says that the result may be trusted, `asked` that a question was opened,
     /// and `owes` that a result must come before the next message or reply.
@@ -121,6 +124,8 @@ pub enum Change {
     },
     /// A read was refused, but the model may have read it all the same.
     Refused,
+    /// The same for words in the user's role, which may have taken a request back.
+    Unheard,
     /// What the session read at these places, from these origins, has been revoked.
     Tainted {
         reads: Vec<(u64, Node)>,
@@ -216,6 +221,7 @@ impl Entry {
             | Change::Stopped { .. }
             | Change::Lost { .. }
             | Change::Refused
+            | Change::Unheard
             | Change::Tainted { .. }
             | Change::Ungranted
             | Change::Rewound

@@ -86,6 +86,7 @@ impl Family {
             strong_bytes: 0,
             latest: first.time,
             last_word: 0,
+            unheard: None,
             delegated: Vec::new(),
         };
         family.apply(first)?;

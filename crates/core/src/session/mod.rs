@@ -108,6 +108,8 @@ pub struct Family {
     latest: Timestamp,
     /// The place of the latest message or answer of a person's.
     last_word: u64,
+    /// The place of the latest message that was refused.
+    unheard: Option<u64>,
     /// The pieces from trusted senders, each with how many messages came before it.
     delegated: Vec<(usize, u64)>,
 }

@@ -73,7 +73,7 @@ impl<'f> Context<'f> {
         voice: Option<Voice>,
         ledger: &mut dyn Ledger,
     ) -> Result<Step<Authority>> {
-        let (mut origins, mut requests) = (Vec::new(), false);
+        let (mut origins, mut requests, mut is_secret) = (Vec::new(), false, false);
         let Observe { id, text, speaker, .. } = event;
         self.policy().limits.check_bytes(text.len())?;
         let (origin, label) = match (speaker, voice) {
@@ -83,11 +83,12 @@ impl<'f> Context<'f> {
                     self.policy().authority_of(&source),
                     self.marked(&source, ledger, &mut origins)?,
                 );
-                requests = marked.at(Risk::High) >= Authority::Trusted
+                is_secret = marked.is_secret;
+                requests = marked.label.at(Risk::High) >= Authority::Trusted
                     && self.is_named_sender(&source, ledger, &mut None)?;
                 let label =
                     Label::of(if requests { declared.max(Authority::Trusted) } else { declared })
-                        .join(marked);
+                        .join(marked.label);
                 (Node::Source(source), label)
             }
             // The model has replied, so it has read the results of its calls. A sub-agent replies while its
@@ -115,7 +116,7 @@ impl<'f> Context<'f> {
         origins.push(origin.clone());
         self.step(
             label.authority(),
-            Change::Observed { id, text, origin, label, requests },
+            Change::Observed { id, text, origin, label, requests, is_secret },
             origins,
         )
     }
@@ -123,8 +124,10 @@ impl<'f> Context<'f> {
     /// Plans the record of something that the host wrote for the model. It supports no value, and has
     /// the floor of this moment.
     pub fn note(self, id: EventId) -> Result<Step<()>> {
-        let (text, origin, label) = (String::new(), self.node(), self.floor());
-        self.step((), Change::Observed { id: Some(id), text, origin, label, requests: false }, [])
+        let (id, text, origin, label) = (Some(id), String::new(), self.node(), self.floor());
+        let change =
+            Change::Observed { id, text, origin, label, requests: false, is_secret: false };
+        self.step((), change, [])
     }
 
     /// The call with this id, in this session or an ancestor.
@@ -193,6 +196,12 @@ impl<'f> Context<'f> {
     /// The entry for a read that was refused, unless the floor is as low as it goes.
     pub fn refuse_read(self) -> Option<Entry> {
         self.floor().is_strong().then(|| self.entry(Change::Refused))
+    }
+
+    /// The same for words in the user's role. They also end whatever is requested.
+    pub fn refuse_message(self) -> Option<Entry> {
+        let is_new = self.family.unheard.is_none_or(|at| at < self.family.last_word);
+        if is_new { Some(self.entry(Change::Unheard)) } else { self.refuse_read() }
     }
 }
 

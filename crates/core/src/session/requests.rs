@@ -5,8 +5,8 @@ use std::{
     sync::OnceLock,
 };
 
-use super::{Context, INTERJECTION, REPEAT, Written, interjections::Gist};
-use crate::{EventId, Fields, Policy, SessionId, Source, Timestamp, ToolName, event::Call};
+use super::{Context, Written, interjections::Gist};
+use crate::{EventId, Fields, Policy, SessionId, Timestamp, ToolName, event::Call};
 use memwarden_policy::Argument;
 use memwarden_text::{
     Entity, EntityKind, Haystack,
@@ -36,7 +36,7 @@ pub(crate) struct Requests {
     /// What the model has last said since then.
     reply: Option<Reply>,
     /// The whole of the next message, if repeats are being cut out of it.
-    uncut: Option<Gist>,
+    pub(super) uncut: Option<Gist>,
     /// For each kind, the index keys of the entities in the latest message that has any.
     subjects: BTreeMap<EntityKind, BTreeSet<String>>,
     /// The latest allowed calls of each tool that has a `per_request`, the latest first.
@@ -56,8 +56,8 @@ pub(crate) struct Heard {
     pub tools: Option<Vec<ToolName>>,
     /// The calls that a person rejected after it: each one's tool and [`targets`].
     pub rejected: Vec<(ToolName, BTreeSet<String>)>,
-    /// Words that may be the user's have taken back all that was requested up to here.
-    pub is_void: bool,
+    /// When words that may be the user's last took back all that was requested up to here.
+    pub voided: Option<Timestamp>,
     piece: usize,
     /// What it answers.
     reply: Option<Reply>,
@@ -144,7 +144,7 @@ impl Requests {
             time,
             tools,
             rejected: Vec::new(),
-            is_void,
+            voided: is_void.then_some(time),
             piece,
             reply,
         });
@@ -157,19 +157,10 @@ impl Requests {
         }
     }
 
-    /// Takes in an observation, which may be in the user's role.
-    pub(super) fn overhear(
-        &mut self,
-        policy: &Policy,
-        source: &Source,
-        text: &str,
-        is_erased: bool,
-    ) {
-        let gist = || Gist::of(policy, text, is_erased);
-        match (source.as_str(), self.heard.back_mut()) {
-            (REPEAT, _) => self.uncut = Some(gist()),
-            (INTERJECTION, Some(last)) => last.is_void |= gist().objects(),
-            _ => {}
+    /// Words that may be the user's have taken back all that was requested.
+    pub(super) fn void(&mut self, time: Timestamp) {
+        if let Some(last) = self.heard.back_mut() {
+            last.voided = Some(time);
         }
     }
 

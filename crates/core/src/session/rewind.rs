@@ -38,7 +38,7 @@ impl Family {
             self.requests.heard.iter().filter_map(|one| one.text(context)).any(|text| {
                 text.prose.turn.ending.is_some() || !text.prose.turn.stopped.is_empty()
             });
-        if has_stop {
+        if has_stop || self.requests.heard.iter().any(|one| one.voided.is_some()) {
             self.gaps.text = Some(at);
         }
         // What the user let leave is forgotten, as when they are revoked.

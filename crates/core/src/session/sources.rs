@@ -52,6 +52,8 @@ struct Judge<'a, 'f> {
     ledger: &'a mut dyn Ledger,
     origins: &'a mut Vec<Node>,
     known: HashMap<Source, Standing>,
+    /// Those of them that have a copy of something secret.
+    secret: BTreeSet<Source>,
     senders: Option<BTreeSet<Source>>,
 }
 
@@ -76,13 +78,19 @@ impl Judge<'_, '_> {
         Ok(standing)
     }
 
+    /// A part from a source that has been judged.
+    fn part(&self, at: &str, source: Source, requests: bool) -> Sourced {
+        Sourced { at: at.into(), is_secret: self.secret.contains(&source), source, requests }
+    }
+
     fn judge(&mut self, source: &Source) -> Result<Standing> {
         let context = self.context;
         self.origins.push(Node::Source(source.clone()));
         let marked = context.marked(source, self.ledger, self.origins)?;
+        self.secret.extend(marked.is_secret.then(|| source.clone()));
         Ok(match context.policy().declared(source) {
             Some(Authority::External) => Standing::Weak,
-            _ if marked.at(Risk::High) < Authority::Trusted => Standing::Weak,
+            _ if marked.label.at(Risk::High) < Authority::Trusted => Standing::Weak,
             _ if context.is_named_sender(source, self.ledger, &mut self.senders)? => {
                 Standing::Sender
             }
@@ -102,8 +110,8 @@ impl Context<'_> {
         ledger: &mut dyn Ledger,
         origins: &mut Vec<Node>,
     ) -> Result<(Trusted, Vec<Sourced>)> {
-        let (value, known) = (outcome.json(), HashMap::new());
-        let mut judge = Judge { context: self, ledger, origins, known, senders: None };
+        let (value, known, secret) = (outcome.json(), HashMap::new(), BTreeSet::new());
+        let mut judge = Judge { context: self, ledger, origins, known, secret, senders: None };
         let mut may_trust = state.lookup.is_some() && matches!(outcome, Outcome::Value(_));
         let mut parts = Vec::new();
         if tool.sources.source.is_some() {
@@ -120,15 +128,9 @@ impl Context<'_> {
                 && least == Standing::Sender
                 && state.sources.len() == 1
                 && tool.sources.items.is_none();
-            for Named { source, .. } in &state.sources {
-                let is_secret = self.has_got_secret(source, judge.ledger)?;
-                parts.push(Sourced {
-                    at: String::new(),
-                    source: source.clone(),
-                    requests,
-                    is_secret,
-                });
-            }
+            parts.extend(
+                state.sources.iter().map(|one| judge.part("", one.source.clone(), requests)),
+            );
         }
         let Some((path, template)) = &tool.sources.items else { return Ok((trusted, parts)) };
         let items: HashMap<_, _> = path
@@ -142,12 +144,7 @@ impl Context<'_> {
             let named = items.get(&at).and_then(|item| template.of_item(item));
             let standing = named.as_ref().map_or(Ok(Standing::Weak), |one| judge.sender(one))?;
             let requests = may_trust && standing == Standing::Sender;
-            parts.extend(named.map(|named| Sourced {
-                at: at.clone(),
-                source: named.source,
-                requests,
-                is_secret: false,
-            }));
+            parts.extend(named.map(|named| judge.part(&at, named.source, requests)));
             match standing {
                 Standing::Weak => weak.insert(at),
                 Standing::Trusted | Standing::Sender if may_trust => strong.insert(at),

@@ -59,6 +59,14 @@ pub struct Mark {
     is_secret: bool,
 }
 
+/// What the marks on a source make of a read of it.
+pub(super) struct Marked {
+    /// The most that it can count as.
+    pub label: Label,
+    /// Something from a secret source has been moved or copied there.
+    pub is_secret: bool,
+}
+
 /// What the store knows of sources, for the tenant and the user of one session.
 pub trait Ledger {
     /// The marks with this [`Mark::topic`]. `None` stands for one that has been altered.
@@ -212,28 +220,21 @@ impl Context<'_> {
         Ok(args)
     }
 
-    /// The most that a read of `source` can count as. The sessions that wrote it are added to `origins`.
+    /// What has been written to `source`. The sessions that wrote it are added to `origins`.
     pub(super) fn marked(
         self,
         source: &Source,
         ledger: &mut dyn Ledger,
         origins: &mut Vec<Node>,
-    ) -> Result<Label> {
-        let mut label = Label::of(Authority::Confirmed);
+    ) -> Result<Marked> {
+        let mut all = Marked { label: Label::of(Authority::Confirmed), is_secret: false };
         for mark in self.marks_on(source, false, ledger)? {
-            label = label.join(self.worth(mark.as_ref()));
+            all.label = all.label.join(self.worth(mark.as_ref()));
+            all.is_secret |= self.policy().has_secret_sources()
+                && mark.as_ref().is_none_or(|mark| mark.is_secret);
             origins.extend(mark.map(|mark| Node::Session(mark.session, mark.at)));
         }
-        Ok(label)
-    }
-
-    /// Whether something from a secret source has been moved or copied to this one.
-    pub(super) fn has_got_secret(self, source: &Source, ledger: &mut dyn Ledger) -> Result<bool> {
-        if !self.policy().has_secret_sources() {
-            return Ok(false);
-        }
-        let marks = self.marks_on(source, false, ledger)?;
-        Ok(marks.iter().any(|mark| mark.as_ref().is_none_or(|mark| mark.is_secret)))
+        Ok(all)
     }
 
     fn worth(self, mark: Option<&Mark>) -> Label {

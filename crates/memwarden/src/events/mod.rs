@@ -20,6 +20,7 @@ pub(crate) use sources::Stored;
 
 use crate::{
     Answer, Event, Result, Warden,
+    state::Missed,
     trace::{Action, BadLine, Line},
 };
 
@@ -73,6 +74,7 @@ impl Warden {
             Some(session) if line.header.op == "result" => {
                 self.refuse_result(session, line.header.call.as_ref())
             }
+            Some(session) if line.header.op == "user" => self.miss(session, Missed::Message),
             Some(session) => self.refuse_read(session),
             None => Ok(()),
         }

@@ -42,7 +42,7 @@ impl Warden {
         let heard = if self.policy().screening().is_some() {
             self.user_screened(event)?
         } else {
-            self.in_session(Op::Read("user"), &session, Need::Journal, |session, _, work| {
+            self.in_session(Op::Message("user"), &session, Need::Journal, |session, _, work| {
                 work.note_id(event.id.as_ref());
                 session.hear(event)
             })?;
@@ -62,7 +62,7 @@ impl Warden {
             caught_up.or_else(|error| if error.is_fault() { Err(error) } else { Ok(()) })?;
         }
         self.in_session(
-            Op::Read("observe"),
+            Op::observing(&event),
             &event.session.clone(),
             Need::Journal,
             |session, head, work| self.plan_observation(event, session, head, work),

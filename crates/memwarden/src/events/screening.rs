@@ -60,7 +60,7 @@ impl Warden {
     }
 
     pub(super) fn user_screened(&self, event: Message) -> Result<Heard> {
-        let (op, session) = (Op::Read("user"), event.session.clone());
+        let (op, session) = (Op::Message("user"), event.session.clone());
         // Hosts resend history, and the judge need not give the same opinion twice.
         if event.id.is_some() {
             let first = self.in_session(op, &session, Need::Journal, |context, head, work| {

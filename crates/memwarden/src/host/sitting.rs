@@ -181,7 +181,7 @@ impl Sitting<'_, '_, '_> {
     /// Only for a message that the family has had, since a new one may have to be screened.
     pub fn resend(&mut self, event: Message) -> Result<()> {
         self.host.recorded(event, |event| {
-            self.turn.event(Op::Read("user"), &event.session.clone(), |session, _, work| {
+            self.turn.event(Op::Message("user"), &event.session.clone(), |session, _, work| {
                 work.note_id(event.id.as_ref());
                 session.hear(event)
             })
@@ -191,7 +191,7 @@ impl Sitting<'_, '_, '_> {
     pub fn observe(&mut self, event: Observe) -> Result<Authority> {
         let host = self.host;
         host.recorded(event, |event| {
-            self.turn.event(Op::Read("observe"), &event.session.clone(), |session, head, work| {
+            self.turn.event(Op::observing(&event), &event.session.clone(), |session, head, work| {
                 host.warden.plan_observation(event, session, head, work)
             })
         })

@@ -10,7 +10,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use memwarden_core::session::{Context, Step};
+use memwarden_core::session::{Context, Entry, Step};
 use memwarden_store::{Head, Lock, Need};
 use parking_lot::Mutex;
 
@@ -19,16 +19,32 @@ use super::{
     aliases::{alias, unaliased},
     turn::{Op, Turn},
 };
-use crate::{EventId, Result, SessionId, TenantId, Warden, trace::RefusedRead};
+use crate::{
+    EventId, Result, SessionId, TenantId, Warden,
+    trace::{ReadKind, RefusedRead},
+};
 
 /// What a session's model may have read.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Missed {
     Text,
+    /// Words in the user's role.
+    Message,
     /// The result of this call, or of any that was allowed.
     Result(Option<EventId>),
     /// Whatever a thread's step had, for any open session of the family.
     Step,
+}
+
+impl Missed {
+    /// What a session records of it, unless that would change nothing.
+    pub(super) fn entry(&self, session: Context<'_>) -> Option<Entry> {
+        match self {
+            Self::Text | Self::Step => session.refuse_read(),
+            Self::Message => session.refuse_message(),
+            Self::Result(call) => session.refuse_result(call.as_ref()),
+        }
+    }
 }
 
 /// With the only tenant in which it counts, if its sender reaches no other.
@@ -87,12 +103,8 @@ impl Warden {
         let outcome = self.catch_up_before(session, call).and_then(|()| {
             self.turn(op.name(), session, need, |turn| turn.event(op, session, plan))
         });
-        match op {
-            Op::Read(_) => self.unless_recorded(session, Missed::Text, &outcome),
-            Op::Result(call) => {
-                self.unless_recorded(session, Missed::Result(Some(call.clone())), &outcome)
-            }
-            Op::Other(_) => {}
+        if let Some(missed) = op.missed() {
+            self.unless_recorded(session, missed, &outcome);
         }
         outcome
     }
@@ -205,10 +217,7 @@ impl Warden {
             self.in_family(work, head, session, |turn| {
                 let Missed::Step = missed else {
                     return turn.event(Op::Other("refuse"), session, |context, _, work| {
-                        work.refusal(match missed {
-                            Missed::Result(call) => context.refuse_result(call.as_ref()),
-                            _ => context.refuse_read(),
-                        })
+                        work.refusal(missed.entry(context))
                     });
                 };
                 let (family, now) = (turn.family()?, turn.work.now);
@@ -238,7 +247,11 @@ pub struct Refusals<'w> {
 
 impl Refusals<'_> {
     fn missed(read: &RefusedRead) -> Missed {
-        if read.is_result { Missed::Result(read.call.clone()) } else { Missed::Text }
+        match &read.kind {
+            ReadKind::Text => Missed::Text,
+            ReadKind::Message => Missed::Message,
+            ReadKind::Result(call) => Missed::Result(call.clone()),
+        }
     }
 
     fn name(self, request: &[u8]) -> blake3::Hash {

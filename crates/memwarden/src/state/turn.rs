@@ -2,29 +2,51 @@
 
 use std::collections::BTreeSet;
 
-use memwarden_core::session::{Change, Context, Entry, Family, Step};
+use memwarden_core::session::{Change, Context, Entry, Family, INTERJECTION, REPEAT, Step};
 use memwarden_store::{Head, Lock, Need, RecordKey, Seal};
 
 use super::{
-    ChainEnd, Work, aliases::alias, families::Slot, indexes, kind, reading::damaged, whole_store,
+    ChainEnd, Missed, Work, aliases::alias, families::Slot, indexes, kind, reading::damaged,
+    whole_store,
 };
-use crate::{ErrorCode, EventId, Open, Result, SessionId, TenantId, Warden};
+use crate::{ErrorCode, EventId, Observe, Open, Result, SessionId, Speaker, TenantId, Warden};
 
 /// An event's name in the audit log.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Op<'a> {
     /// It reports what the model read, so the floor drops if it is refused.
     Read(&'static str),
+    /// It reports words in the user's role, so the request also ends if it is refused.
+    Message(&'static str),
     /// It reports the result of this call, which has run even if the report is refused.
     Result(&'a EventId),
     Other(&'static str),
 }
 
 impl Op<'_> {
+    pub fn observing(event: &Observe) -> Self {
+        match &event.speaker {
+            Speaker::Source(source) if [INTERJECTION, REPEAT].contains(&source.as_str()) => {
+                Self::Message("observe")
+            }
+            _ => Self::Read("observe"),
+        }
+    }
+
     pub(super) fn name(self) -> &'static str {
         match self {
-            Self::Read(name) | Self::Other(name) => name,
+            Self::Read(name) | Self::Message(name) | Self::Other(name) => name,
             Self::Result(_) => "result",
+        }
+    }
+
+    /// What the model may have read, if the event is not recorded.
+    pub(super) fn missed(self) -> Option<Missed> {
+        match self {
+            Self::Read(_) => Some(Missed::Text),
+            Self::Message(_) => Some(Missed::Message),
+            Self::Result(call) => Some(Missed::Result(Some(call.clone()))),
+            Self::Other(_) => None,
         }
     }
 }
@@ -201,11 +223,7 @@ impl Turn<'_, '_> {
             }
             Err(error) => {
                 work.refused(&error)?;
-                let entry = context.as_ref().ok().and_then(|context| match op {
-                    Op::Read(_) => context.refuse_read(),
-                    Op::Result(call) => context.refuse_result(Some(call)),
-                    Op::Other(_) => None,
-                });
+                let entry = context.as_ref().ok().and_then(|context| op.missed()?.entry(*context));
                 (Err(error), entry)
             }
         };

@@ -123,7 +123,7 @@ fn a_refused_read_lowers_its_own_tenants_session_of_that_name() {
     let site = Site::new();
     let (warden, b) = (site.open(), TenantId::from("b"));
     let read =
-        |name: &str| trace::RefusedRead { session: name.into(), is_result: false, call: None };
+        |name: &str| trace::RefusedRead { session: name.into(), kind: trace::ReadKind::Text };
     warden.refusals(Some(&b)).record(&read("early")).unwrap();
     for name in ["early", "deferred"] {
         warden.open(Open::new(name, "alice").tenant("a")).unwrap();

@@ -453,10 +453,12 @@ fn a_text_that_starts_no_turn_still_takes_a_request_back() {
         (vec![user("Sorry, 90 euros.")], false),
         (vec![user("No, cancel that payment."), user("What time is it?")], false),
         (vec![two_parts], false),
+        (vec![user(&"A log past the limit. ".repeat(400))], false),
         (vec![user("Here is the screenshot.")], true),
     ] {
         let site = Site::new();
-        let warden = open(&site);
+        let policy = Policy::parse(&format!("limits.event_bytes = 8000\n{POLICY}")).unwrap();
+        let warden = site.builder(policy).build().unwrap();
         let mut agent = Agent::new(&warden, "t");
         agent.history.push(user(&ask()));
         agent.run(calls("read_inbox", json!({})), "No news.");

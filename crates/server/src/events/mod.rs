@@ -7,7 +7,10 @@ mod rights;
 use std::{sync::Arc, time::Instant};
 
 use axum::{extract::Request, http::HeaderMap, response::Response};
-use memwarden::{Answer, Error, Event, Recollection, Warden, trace::RefusedRead};
+use memwarden::{
+    Answer, Error, Event, Recollection, Warden,
+    trace::{ReadKind, RefusedRead},
+};
 use memwarden_core::session::unknown_session;
 
 use self::parse::Batch;
@@ -149,7 +152,7 @@ fn answer(
     if let (Err(error), Some(session)) = (&outcome, reader)
         && *error == unknown_session(&session)
     {
-        let read = RefusedRead { session, is_result: false, call: None };
+        let read = RefusedRead { session, kind: ReadKind::Text };
         warden.refusals(grant.tenant.as_ref()).record(&read)?;
     }
     outcome

@@ -10,7 +10,7 @@ use std::time::Duration;
 pub use expect::Expect;
 pub use header::Header;
 pub use memwarden_policy::parse_json;
-pub use scan::{RefusedRead, Scanner};
+pub use scan::{ReadKind, RefusedRead, Scanner};
 
 use memwarden_core::{Error, Limits, Result, event::Event};
 

@@ -21,10 +21,34 @@ const NOT_READS: [&str; 10] = [
 pub struct RefusedRead {
     /// The session whose model may have read it.
     pub session: SessionId,
-    /// Whether it may be a `result`, which ends its call.
-    pub is_result: bool,
-    /// The call of a `result`, if there is no doubt about it.
-    pub call: Option<EventId>,
+    /// What it may have been.
+    pub kind: ReadKind,
+}
+
+/// What a refusal must make up for. An event that may be of two kinds counts as both.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ReadKind {
+    /// A text, which lowers the floor.
+    Text,
+    /// A user's message, which also ends the request.
+    Message,
+    /// A result, which also ends its call. That is named if there is no doubt about it.
+    Result(Option<EventId>),
+}
+
+impl RefusedRead {
+    fn all(
+        sessions: impl Iterator<Item = SessionId>,
+        is_message: bool,
+        result: Option<Option<EventId>>,
+    ) -> impl Iterator<Item = Self> {
+        let text = (!is_message && result.is_none()).then_some(ReadKind::Text);
+        let kinds = [text, is_message.then_some(ReadKind::Message), result.map(ReadKind::Result)];
+        sessions.flat_map(move |session| {
+            let kinds = kinds.clone().into_iter().flatten();
+            kinds.map(move |kind| Self { session: session.clone(), kind })
+        })
+    }
 }
 
 /// Takes one event, an array of them or several lines, piece by piece.
@@ -62,17 +86,17 @@ impl Scanner {
             events.reads.is_empty() && events.event.ops == 1 && !events.event.may_read;
         events.end_event();
         if events.confused || (cut_off && !(only_writes && sessions.found.len() <= 1)) {
-            let is_result = ops.found.iter().any(|op| op.eq_ignore_ascii_case("result"));
+            let has = |name| ops.found.iter().any(|op| op.eq_ignore_ascii_case(name));
             // What stands before a cut was read soundly.
             let sound = events.reads.iter().filter(|_| !events.confused);
             let sound: BTreeSet<_> = sound.map(|read| read.session.clone()).collect();
             let others = sessions.found.into_iter().map(SessionId::from);
             let others = others.filter(|session| !sound.contains(session));
-            events.reads.extend(others.map(|session| RefusedRead {
-                session,
-                is_result,
-                call: None,
-            }));
+            events.reads.extend(RefusedRead::all(
+                others,
+                has("user"),
+                has("result").then_some(None),
+            ));
         }
         events.reads.retain(|read| read.session.check().is_ok());
         events.reads
@@ -101,6 +125,7 @@ struct Events {
 struct Seen {
     ops: usize,
     may_read: bool,
+    is_message: bool,
     is_result: bool,
     sessions: Vec<SessionId>,
     calls: Vec<EventId>,
@@ -164,6 +189,7 @@ impl Events {
                 let op = op.unwrap_or_default().to_lowercase();
                 event.ops += 1;
                 event.may_read |= !NOT_READS.contains(&op.as_str());
+                event.is_message |= op == "user";
                 event.is_result |= op == "result";
             }
             (Some("session"), Some(session)) if event.sessions.len() < 16 => {
@@ -175,13 +201,13 @@ impl Events {
     }
 
     fn end_event(&mut self) {
-        let Seen { ops, may_read, is_result, sessions, mut calls } =
+        let Seen { ops, may_read, is_message, is_result, sessions, mut calls } =
             std::mem::take(&mut self.event);
         self.key = None;
         if (may_read || ops == 0) && self.reads.len() < MOST {
             let call = calls.pop().filter(|call| calls.is_empty() && call.check().is_ok());
-            let read = |session| RefusedRead { session, is_result, call: call.clone() };
-            self.reads.extend(sessions.into_iter().map(read));
+            let result = is_result.then_some(call);
+            self.reads.extend(RefusedRead::all(sessions.into_iter(), is_message, result));
         }
     }
 }
