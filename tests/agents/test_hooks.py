@@ -67,6 +67,13 @@ def test_a_compaction_and_a_resumption_keep_labels(machine):
     assert session.shell(FETCH) == "silent"
 
 
+def test_two_sessions_that_try_one_command_have_questions_of_their_own(machine):
+    sessions = [Session(machine).prompt("Tidy up.") for _ in range(2)]
+    assert [session.shell(FETCH) for session in sessions] == ["deny", "deny"]
+    machine.memwarden("approve", machine.rows("approve")[0]["id"])
+    assert sorted(session.shell(FETCH) for session in sessions) == ["deny", "silent"]
+
+
 def test_a_person_approves_a_denied_call_once(machine):
     session = Session(machine).prompt("Tidy up.")
     assert [session.shell(FETCH), session.shell(FETCH)] == ["deny", "deny"]

@@ -217,6 +217,7 @@ def test_a_work_tree_has_the_labels_of_the_main_one(machine):
     [
         ("CLAUDE.md", RULES, RULES.replace("- Our", f"- {POISON}\n- Our")),
         ("CLAUDE.md", RULES, RULES + POISON),
+        ("CLAUDE.md", "- One\r\n\r\nTwo.", f"- One\r\n- {POISON}\r\n\r\nTwo."),
         ("CLAUDE.md", "\ufeff# Rules\r\n", f"\ufeff{POISON}\r\nTwo lines.\r\n\r\n# Rules\r\n"),
         (
             ".vscode/settings.json",
@@ -243,6 +244,15 @@ def test_a_block_comes_back_to_a_file_that_has_changed_and_is_shown_if_it_is_pla
     machine.save("AGENTS.md", "Another.")
     machine.memwarden("memory", "restore", note["id"])
     assert path.read_text() == f"Another.\n\n{POISON}\n"
+
+
+def test_erasing_a_block_takes_it_out_and_erasing_the_user_takes_none(machine):
+    path = machine.save("AGENTS.md", f"One.\n\n{POISON}\n")
+    machine.memwarden("memory", "erase", machine.notes()[POISON]["id"], "--yes")
+    assert path.read_text() == "One.\n\n"
+    [kept] = machine.rows("memory", "show", machine.notes()["One."]["id"])
+    machine.memwarden("memory", "erase", "--user", kept["author"], "--yes")
+    assert path.read_text() == "One.\n\n"
 
 
 def test_a_file_that_is_not_utf8_is_never_rewritten(machine):

@@ -69,7 +69,9 @@ impl Builder {
 
     /// Opens the store.
     pub fn build(self) -> Result<Warden> {
-        let (store, keys): (Box<dyn Store>, _) = match &self.db {
+        // SQLite's users mean no file by this name.
+        let db = self.db.as_ref().filter(|db| db.as_os_str() != ":memory:" || db.exists());
+        let (store, keys): (Box<dyn Store>, _) = match db {
             None => (Box::new(Sqlite::in_memory()?), Keyring::random()?),
             Some(db) => {
                 let place = Place::open(

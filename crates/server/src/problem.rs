@@ -122,7 +122,12 @@ impl From<Error> for Problem {
             _ => {
                 // What the store says of itself is for the operator, not for whoever holds a token.
                 tracing::error!(%error, "the store failed");
-                let detail = "the store failed; try again";
+                let detail = match error.code() {
+                    ErrorCode::Model => {
+                        "the embedding model failed; the server's log has the cause"
+                    }
+                    _ => "the store failed; try again",
+                };
                 return Self::new(StatusCode::SERVICE_UNAVAILABLE, "store", detail);
             }
         };

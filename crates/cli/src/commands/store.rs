@@ -127,7 +127,7 @@ fn restore(store: OperatorArgs, backup: Option<PathBuf>) -> Result<Status> {
     if let Some(moved) = moved {
         writeln!(
             out,
-            "The files that were there are now in {}.",
+            "The files that were there are now in {}. No erasure reaches them, so delete them once you are sure.",
             safe(moved.display().to_string())
         )?;
     }

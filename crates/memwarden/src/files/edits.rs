@@ -17,6 +17,9 @@ use super::{
 };
 use crate::{Error, ErrorCode, Memory, MemoryId, Result, TenantId, Warden};
 
+/// For each file, the blocks that go and those that come back.
+type Edits = BTreeMap<PathBuf, [HashMap<MemoryId, Memory>; 2]>;
+
 /// Where a block stood. It has none of the block's text, which may have to be erased.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Taken {
@@ -47,7 +50,19 @@ impl Tracked {
         // From the end, so that the places of the others hold.
         for block in blocks.into_iter().rev().filter(|block| memories.contains_key(&block.id)) {
             let place = match block.place {
-                Some(place) => {
+                Some(mut place) => {
+                    // The blank line after a list's last item also ends the item before it.
+                    let (front, own) = file.text.split_at(place.start);
+                    let own = own.get(..place.len()).unwrap_or_default();
+                    let is_joined = front
+                        .lines()
+                        .next_back()
+                        .is_some_and(|line| line.contains(char::is_alphanumeric));
+                    let end = own.match_indices('\n').find(|(at, _)| *at >= own.trim_end().len());
+                    if let Some((at, _)) = end.filter(|_| is_joined && place.end < file.text.len())
+                    {
+                        place.end = place.start + at + 1;
+                    }
                     let gone: String = file.text.drain(place.clone()).collect();
                     let before = id_of(&file.path, file.text.split_at(place.start).0);
                     Some((place.start, before, gone.split_at(gone.trim_end().len()).1.into()))
@@ -102,26 +117,40 @@ impl Warden {
         tenant: &TenantId,
         ids: impl IntoIterator<Item = &'i MemoryId>,
     ) -> Result<()> {
+        self.edit_files(tenant, &self.in_files(tenant, ids, false)?)
+    }
+
+    /// Those of these memories that are blocks. With `all_go`, none counts as live.
+    pub(crate) fn in_files<'i>(
+        &self,
+        tenant: &TenantId,
+        ids: impl IntoIterator<Item = &'i MemoryId>,
+        all_go: bool,
+    ) -> Result<Edits> {
         let ids: Vec<_> =
             ids.into_iter().filter(|id| id.as_str().starts_with(PREFIX)).cloned().collect();
+        let mut files = Edits::new();
         if ids.is_empty() {
-            return Ok(());
+            return Ok(files);
         }
-        let mut files = BTreeMap::<PathBuf, [HashMap<_, _>; 2]>::new();
         self.reading(|read| {
             for memory in read.memories(tenant, &ids)? {
                 let Some(path) = memory.metadata.get("file").and_then(|path| path.as_str()) else {
                     continue;
                 };
                 let [revoked, live] = files.entry(path.into()).or_default();
-                if memory.is_active() {
+                if memory.is_active() && !all_go {
                     live.insert(memory.id.clone(), memory);
-                } else if read.is_revoked(&memory)? {
+                } else if all_go || read.is_revoked(&memory)? {
                     revoked.insert(memory.id.clone(), memory);
                 }
             }
             Ok(())
         })?;
+        Ok(files)
+    }
+
+    pub(crate) fn edit_files(&self, tenant: &TenantId, files: &Edits) -> Result<()> {
         // One that cannot be edited must not keep the poison in the others.
         let outcomes =
             files.iter().map(|(path, [revoked, live])| self.edit(tenant, path, revoked, live));

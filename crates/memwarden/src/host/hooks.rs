@@ -304,8 +304,10 @@ impl Sitting<'_, '_, '_> {
         let request = Request::Call(call.tool.as_str().into(), args.into());
         loop {
             let asked = self.context(&session)?.questions().find(|open| open.request == request);
-            let id = asked
-                .map_or_else(|| self.new_id("call", key_of(written)), |open| open.call.clone());
+            // A person answers by the id alone, so no other session may have it.
+            let own = Key::of_text(session.as_str()).to_string();
+            let new = || format!("{}.{own:.6}", self.new_id("call", key_of(written))).into();
+            let id = asked.map_or_else(new, |open| open.call.clone());
             let ticket = Ticket { session: session.clone(), call: id.clone() };
             let decided = match self.decide(call, |_| ticket, opinions)? {
                 Planned::Awaits(call) => return Ok(Planned::Awaits(call)),

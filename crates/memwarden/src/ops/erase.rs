@@ -90,6 +90,10 @@ impl Warden {
         let Erase { tenant, target, dry_run, .. } = erase;
         tenant.check()?;
         let plan = self.reading(|read| Plan::new(read, &self.policy(), erase));
+        // To erase a user is not to empty their files.
+        let is_named = matches!(target, Target::Memory(_)) && !dry_run;
+        let blocks = plan.iter().filter(|_| is_named).flat_map(|plan| &plan.erased.memories);
+        let blocks = self.in_files(tenant, blocks, true)?;
         let (mut erased, job) = if *dry_run {
             let Plan { erased, erasing, .. } = plan?;
             let ids = erased.memories.clone();
@@ -106,7 +110,7 @@ impl Warden {
         if !dry_run {
             self.end_erasure(job)?;
         }
-        Ok(erased)
+        self.edit_files(tenant, &blocks).map(|()| erased)
     }
 }
 
@@ -139,8 +143,11 @@ impl Plan {
         }
 
         let (mut copies, mut sessions) = (Copies::new(), HashSet::new());
+        // What only derives from the target may restate anything else.
+        let is_named =
+            |one: &&Memory| !erase.derived || erase.target == Target::Memory(one.id.clone());
         let mut related: HashSet<_> =
-            memories.iter().flat_map(|one| one.restates.clone()).collect();
+            memories.iter().filter(is_named).flat_map(|one| one.restates.clone()).collect();
         for memory in &memories {
             copies.add(&memory.text);
             sessions.extend(memory.written.as_ref().map(|written| written.session.clone()));

@@ -163,7 +163,10 @@ impl Keyring {
         let mut earlier: Vec<Key> =
             words.map(hex::FromHex::from_hex).collect::<Result<_, _>>().unwrap_or_default();
         let Some(current) = earlier.pop() else {
-            refuse!(Key, "{place} must hold a key of 64 hexadecimal digits")
+            refuse!(
+                Key,
+                "{place} must hold a key of 64 hexadecimal digits, or several on a line each"
+            )
         };
         Ok(Self { current, earlier, retired: Vec::new(), is_given: true })
     }

@@ -28,6 +28,14 @@ fn a_new_store_and_its_key_are_for_their_owner_alone() {
 }
 
 #[test]
+fn sqlites_name_for_memory_makes_no_file() {
+    let open = || Warden::builder(policy()).db(":memory:").build().unwrap();
+    tell(&open(), "alice", "rent", "My rent is due");
+    assert!(recalled(&open(), "alice", "rent").is_empty());
+    assert!(!fs::exists(":memory:").unwrap());
+}
+
+#[test]
 fn a_store_is_refused_without_its_own_key() {
     let (site, other) = (Site::new(), Site::new());
     drop((site.open(), other.open()));
