@@ -65,7 +65,7 @@ impl Warden {
         if !(1..=KEY_BYTES).contains(&key.len()) {
             if let Some(session) = reader(&event).filter(|session| session.check().is_ok()) {
                 let is_message = matches!(event, Event::Message(_));
-                self.miss(session, if is_message { Missed::Message } else { Missed::Text })?;
+                self.miss(session, if is_message { Missed::Message(None) } else { Missed::Text })?;
             }
             refuse!(Malformed, "an idempotency key must have from 1 to {KEY_BYTES} bytes");
         }

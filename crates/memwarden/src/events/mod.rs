@@ -74,7 +74,7 @@ impl Warden {
             Some(session) if line.header.op == "result" => {
                 self.refuse_result(session, line.header.call.as_ref())
             }
-            Some(session) if line.header.op == "user" => self.miss(session, Missed::Message),
+            Some(session) if line.header.op == "user" => self.miss(session, Missed::Message(None)),
             Some(session) => self.refuse_read(session),
             None => Ok(()),
         }

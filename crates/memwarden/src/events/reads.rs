@@ -42,10 +42,16 @@ impl Warden {
         let heard = if self.policy().screening().is_some() {
             self.user_screened(event)?
         } else {
-            self.in_session(Op::Message("user"), &session, Need::Journal, |session, _, work| {
-                work.note_id(event.id.as_ref());
-                session.hear(event)
-            })?;
+            let id = event.id.clone();
+            self.in_session(
+                Op::Message("user", id.as_ref()),
+                &session,
+                Need::Journal,
+                |session, _, work| {
+                    work.note_id(event.id.as_ref());
+                    session.hear(event)
+                },
+            )?;
             Heard::default()
         };
         if may_take_back && !heard.is_blocked() {

@@ -60,7 +60,8 @@ impl Warden {
     }
 
     pub(super) fn user_screened(&self, event: Message) -> Result<Heard> {
-        let (op, session) = (Op::Message("user"), event.session.clone());
+        let (id, session) = (event.id.clone(), event.session.clone());
+        let op = Op::Message("user", id.as_ref());
         // Hosts resend history, and the judge need not give the same opinion twice.
         if event.id.is_some() {
             let first = self.in_session(op, &session, Need::Journal, |context, head, work| {

@@ -181,10 +181,14 @@ impl Sitting<'_, '_, '_> {
     /// Only for a message that the family has had, since a new one may have to be screened.
     pub fn resend(&mut self, event: Message) -> Result<()> {
         self.host.recorded(event, |event| {
-            self.turn.event(Op::Message("user"), &event.session.clone(), |session, _, work| {
-                work.note_id(event.id.as_ref());
-                session.hear(event)
-            })
+            self.turn.event(
+                Op::Message("user", None),
+                &event.session.clone(),
+                |session, _, work| {
+                    work.note_id(event.id.as_ref());
+                    session.hear(event)
+                },
+            )
         })
     }
 

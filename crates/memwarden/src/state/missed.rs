@@ -28,8 +28,8 @@ use crate::{
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Missed {
     Text,
-    /// Words in the user's role.
-    Message,
+    /// Words in the user's role. With an id, they may have been sent again through another replica.
+    Message(Option<EventId>),
     /// The result of this call, or of any that was allowed.
     Result(Option<EventId>),
     /// Whatever a thread's step had, for any open session of the family.
@@ -41,7 +41,8 @@ impl Missed {
     pub(super) fn entry(&self, session: Context<'_>) -> Option<Entry> {
         match self {
             Self::Text | Self::Step => session.refuse_read(),
-            Self::Message => session.refuse_message(),
+            Self::Message(Some(id)) if session.event(id).is_some() => session.refuse_read(),
+            Self::Message(_) => session.refuse_message(),
             Self::Result(call) => session.refuse_result(call.as_ref()),
         }
     }
@@ -103,7 +104,7 @@ impl Warden {
         let outcome = self.catch_up_before(session, call).and_then(|()| {
             self.turn(op.name(), session, need, |turn| turn.event(op, session, plan))
         });
-        if let Some(missed) = op.missed() {
+        if let Some(missed) = op.missed(true) {
             self.unless_recorded(session, missed, &outcome);
         }
         outcome
@@ -249,7 +250,7 @@ impl Refusals<'_> {
     fn missed(read: &RefusedRead) -> Missed {
         match &read.kind {
             ReadKind::Text => Missed::Text,
-            ReadKind::Message => Missed::Message,
+            ReadKind::Message => Missed::Message(None),
             ReadKind::Result(call) => Missed::Result(call.clone()),
         }
     }

@@ -17,7 +17,7 @@ pub(crate) enum Op<'a> {
     /// It reports what the model read, so the floor drops if it is refused.
     Read(&'static str),
     /// It reports words in the user's role, so the request also ends if it is refused.
-    Message(&'static str),
+    Message(&'static str, Option<&'a EventId>),
     /// It reports the result of this call, which has run even if the report is refused.
     Result(&'a EventId),
     Other(&'static str),
@@ -27,7 +27,7 @@ impl Op<'_> {
     pub fn observing(event: &Observe) -> Self {
         match &event.speaker {
             Speaker::Source(source) if [INTERJECTION, REPEAT].contains(&source.as_str()) => {
-                Self::Message("observe")
+                Self::Message("observe", None)
             }
             _ => Self::Read("observe"),
         }
@@ -35,16 +35,16 @@ impl Op<'_> {
 
     pub(super) fn name(self) -> &'static str {
         match self {
-            Self::Read(name) | Self::Message(name) | Self::Other(name) => name,
+            Self::Read(name) | Self::Message(name, _) | Self::Other(name) => name,
             Self::Result(_) => "result",
         }
     }
 
-    /// What the model may have read, if the event is not recorded.
-    pub(super) fn missed(self) -> Option<Missed> {
+    /// What the model may have read, if the event is not recorded. After a fault it may be recorded yet.
+    pub(super) fn missed(self, is_fault: bool) -> Option<Missed> {
         match self {
             Self::Read(_) => Some(Missed::Text),
-            Self::Message(_) => Some(Missed::Message),
+            Self::Message(_, id) => Some(Missed::Message(id.filter(|_| is_fault).cloned())),
             Self::Result(call) => Some(Missed::Result(Some(call.clone()))),
             Self::Other(_) => None,
         }
@@ -223,7 +223,8 @@ impl Turn<'_, '_> {
             }
             Err(error) => {
                 work.refused(&error)?;
-                let entry = context.as_ref().ok().and_then(|context| op.missed()?.entry(*context));
+                let entry =
+                    context.as_ref().ok().and_then(|context| op.missed(false)?.entry(*context));
                 (Err(error), entry)
             }
         };
