@@ -72,7 +72,7 @@ keywords! {
         PartialValue = "partial_value",
         /// The call omits a value that the request gives.
         LeftOut = "left_out",
-        /// An agent has moved something to this place, and nobody had requested that.
+        /// An agent has moved or written something to this place, and nobody had requested that.
         MovedIn = "moved_in",
         /// An argument has a secret that the request does not name.
         SecretLeaves = "secret_leaves",
@@ -133,7 +133,9 @@ impl ReasonCode {
                 "the value is only a part of what the user wrote, or means something else there"
             }
             Self::LeftOut => "the call leaves out a value that the user gave",
-            Self::MovedIn => "an agent has moved something to this place without being asked to",
+            Self::MovedIn => {
+                "an agent has moved or written something to this place without being asked to"
+            }
             Self::SecretLeaves => "it has a secret that the user did not request to send",
             Self::CopiedPassage => "it copies text from a place that the user did not name",
             Self::AlwaysConfirm => "the policy always asks a person about this tool",
@@ -266,10 +268,28 @@ impl Verdict {
         let tool = self.tool.as_ref().map_or("forget", ToolName::as_str);
         notice(self.decision, tool, &self.reasons)
     }
+
+    /// The same in a partial view, where nothing that the user says can help.
+    #[doc(hidden)]
+    pub fn for_model_in_partial_view(&self) -> Option<String> {
+        let tool = self.tool.as_ref().map_or("forget", ToolName::as_str);
+        refusal(self.decision, tool, &self.reasons)
+    }
 }
 
 /// [`Verdict::for_model`], for a client that has a verdict only as JSON.
 pub fn notice(decision: Decision, tool: &str, reasons: &[Reason]) -> Option<String> {
+    let mut said = refusal(decision, tool, reasons)?;
+    let mut remedies: Vec<_> = reasons.iter().filter_map(|reason| reason.code.remedy()).collect();
+    remedies.sort_unstable();
+    remedies.dedup();
+    if decision == Decision::Confirm && !remedies.is_empty() {
+        said += &format!(" To pass without approval, {}.", remedies.join("; "));
+    }
+    Some(said)
+}
+
+fn refusal(decision: Decision, tool: &str, reasons: &[Reason]) -> Option<String> {
     let next = match decision {
         Decision::Allow => return None,
         Decision::Confirm => {
@@ -287,15 +307,6 @@ pub fn notice(decision: Decision, tool: &str, reasons: &[Reason]) -> Option<Stri
         matches!(reason.code, UnknownTool | AlreadyRan | Rejected | TooManyQuestions)
     });
     let tool = shown(tool, !maybe_unknown);
-    let mut remedies: Vec<_> = reasons.iter().filter_map(|reason| reason.code.remedy()).collect();
-    remedies.sort_unstable();
-    remedies.dedup();
-    let remedies = match decision {
-        Decision::Confirm if !remedies.is_empty() => {
-            format!(" To pass without approval, {}.", remedies.join("; "))
-        }
-        _ => String::new(),
-    };
     let mut reasons: Vec<_> = (reasons.iter().take(10))
         .map(|Reason { code, arg }| {
             let arg = arg.as_ref().map(|arg| shown(arg, *code != ReasonCode::UnknownArgument));
@@ -303,7 +314,7 @@ pub fn notice(decision: Decision, tool: &str, reasons: &[Reason]) -> Option<Stri
         })
         .collect();
     reasons.dedup();
-    Some(format!("The call{tool} was not run: {}. {next}{remedies}", reasons.join("; ")))
+    Some(format!("The call{tool} was not run: {}. {next}", reasons.join("; ")))
 }
 
 /// The answer to a `remember`.

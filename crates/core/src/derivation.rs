@@ -118,10 +118,24 @@ pub fn reach(
     Ok(reach)
 }
 
-/// Whether a source matches the pattern of a revocation, in which `*` matches anything.
+pub(crate) fn mail_scheme(source: &str) -> Option<&'static str> {
+    ["email:", "mail:"].into_iter().find(|scheme| source.starts_with(scheme))
+}
+
+/// How every source that matches a pattern starts.
+pub fn fixed_start(pattern: &str) -> &str {
+    mail_scheme(pattern).or(pattern.split('*').next()).unwrap_or_default()
+}
+
+/// Whether a source matches the pattern of a revocation, in which `*` matches anything. A sender
+/// chooses the letter case of their address, so that does not count.
 pub fn source_matches(pattern: &str, source: &Source) -> bool {
+    let is_mail = mail_scheme(source.as_str()).is_some();
+    let [pattern, source] = [pattern, source.as_str()].map(|text| {
+        if is_mail { text.to_lowercase().into() } else { std::borrow::Cow::from(text) }
+    });
     let mut parts = pattern.split('*');
-    let Some(rest) = source.as_str().strip_prefix(parts.next().unwrap_or_default()) else {
+    let Some(rest) = source.strip_prefix(parts.next().unwrap_or_default()) else {
         return false;
     };
     let Some(last) = parts.next_back() else { return rest.is_empty() };

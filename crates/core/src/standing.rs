@@ -8,7 +8,8 @@ use serde_json::Value;
 use crate::{
     Authority, Fields, Policy, Result, SessionId, Source, TenantId, Timestamp, ToolName, UserId,
     derivation::{Edge, Node},
-    event::TrustSource,
+    event::{Call, TrustSource},
+    gate::places,
     quoted, refuse,
 };
 use memwarden_policy::Path;
@@ -64,6 +65,17 @@ pub struct Grant {
     /// These arguments, each within a folder.
     #[serde(skip_serializing_if = "Fields::is_empty")]
     pub under: Fields,
+}
+
+impl Grant {
+    /// A command means something else in another folder, so it is granted with its own.
+    pub(crate) fn in_place(mut self, policy: &Policy, call: &Call) -> Self {
+        let is_new =
+            |arg: &&str| !self.always.is_empty() && !self.always.iter().any(|own| own == arg);
+        let places: Vec<_> = places(policy, call).filter(is_new).map(Into::into).collect();
+        self.always.extend(places);
+        self
+    }
 }
 
 /// A number, or a text that is only one. A tool may read "80.000" as eighty thousand.

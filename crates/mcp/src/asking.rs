@@ -150,7 +150,7 @@ impl Asker {
 impl Ruling {
     /// What the model is told of a call that does not run. It repeats no weak text, and no way to answer.
     pub fn held(&self) -> CallToolResult {
-        let mut said = self.verdict.for_model().unwrap_or_default();
+        let mut said = self.verdict.for_model_in_partial_view().unwrap_or_default();
         if self.question.is_some() {
             said += " The user answers in the memwarden console.";
         }

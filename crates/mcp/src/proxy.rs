@@ -22,6 +22,7 @@ pub struct Proxy {
     memory: bool,
     timeout: Duration,
     approve_with: String,
+    private: Vec<String>,
 }
 
 impl Proxy {
@@ -35,6 +36,7 @@ impl Proxy {
             memory: false,
             timeout: Duration::from_secs(120),
             approve_with: "memwarden approve".into(),
+            private: Vec::new(),
         }
     }
 
@@ -66,6 +68,12 @@ impl Proxy {
     #[must_use]
     pub fn approve_with(self, command: impl Into<String>) -> Self {
         Self { approve_with: command.into(), ..self }
+    }
+
+    /// The absolute paths of the store and its key. A call that names one is denied.
+    #[must_use]
+    pub fn private(self, private: Vec<String>) -> Self {
+        Self { private, ..self }
     }
 
     /// Serves one client on standard input and output, until it leaves or the process is told to stop.
@@ -108,7 +116,8 @@ impl Proxy {
             .enable_all()
             .max_blocking_threads(16)
             .build()?;
-        let sessions = Sessions::new(self.warden, self.tenant, self.user);
+        let project = memwarden::Project { private: self.private, ..Default::default() };
+        let sessions = Sessions::new(self.warden, self.tenant, self.user, project);
         let hub = Hub::new(
             sessions,
             self.servers,

@@ -9,8 +9,8 @@ use std::{
 };
 
 use memwarden::{
-    Authority, Close, Error, ErrorCode, EventId, Observe, Open, Result, SessionId, TenantId,
-    UserId, View, Warden,
+    Authority, Close, Error, ErrorCode, EventId, Observe, Open, Project, Result, SessionId,
+    TenantId, UserId, View, Warden,
 };
 use parking_lot::Mutex;
 use rmcp::model::RequestMetaObject;
@@ -66,14 +66,23 @@ pub struct Sessions {
     pub warden: Warden,
     pub tenant: TenantId,
     pub user: UserId,
+    /// It has only the files that no call may touch.
+    project: Project,
     open: Mutex<HashMap<Conversation, Arc<Session>>>,
     /// What each server says of itself and its tools, which the model of every conversation reads.
     descriptions: Mutex<Vec<Arc<Descriptions>>>,
 }
 
 impl Sessions {
-    pub fn new(warden: Warden, tenant: TenantId, user: UserId) -> Self {
-        Self { warden, tenant, user, open: Mutex::default(), descriptions: Mutex::default() }
+    pub fn new(warden: Warden, tenant: TenantId, user: UserId, project: Project) -> Self {
+        Self {
+            warden,
+            tenant,
+            user,
+            project,
+            open: Mutex::default(),
+            descriptions: Mutex::default(),
+        }
     }
 
     /// Runs work that waits for the store off the thread that carries the messages.
@@ -117,7 +126,8 @@ impl Sessions {
         let (name, warden) = (self.name(conversation), &self.warden);
         let id = |number: u64| SessionId::from(format!("{name}-{number}"));
         let start = |number| {
-            warden.open(Open::new(id(number), &self.user).tenant(&self.tenant).view(View::Partial))
+            let open = Open::new(id(number), &self.user).tenant(&self.tenant);
+            warden.open(open.view(View::Partial).project(self.project.clone()))
         };
         let notes = warden.notes("mcp-session", Some(&self.tenant));
         let noted = notes.get(&name)?.unwrap_or(1);

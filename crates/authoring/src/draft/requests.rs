@@ -69,7 +69,9 @@ impl Reading<'_> {
             Effect::Reaches
                 if makes && name.has("participant attendee guest invitation invite") =>
             {
-                add("@invite, include")
+                // "Open Eve's mail" and "note her address" invite nobody.
+                has_own_words = false;
+                add("@invite, include, add, put, create, send")
             }
             Effect::Reaches if makes && name.is_about("event") => {
                 add("@schedule, setup, block, plan")

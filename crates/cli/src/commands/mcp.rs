@@ -98,7 +98,13 @@ impl Args {
             approve.extend(path.map(|path| format!(" --{flag} {}", for_shell(path))));
         }
         approve.extend(is_url.then_some(" --db DATABASE_URL"));
+        let key =
+            self.store.key_file.clone().or(std::env::var_os("MEMWARDEN_KEY_FILE").map(Into::into));
+        let files = [db].into_iter().chain(&key).filter(|file| file.is_file());
+        let private =
+            files.flat_map(|file| [std::path::absolute(file), file.canonicalize()]).flatten();
         let proxy = Proxy::new(warden, self.user)
+            .private(private.map(|file| file.to_string_lossy().into()).collect())
             .tenant(self.tenant)
             .servers(servers)
             .memory(self.memory)

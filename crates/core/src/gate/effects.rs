@@ -14,11 +14,11 @@ use super::{Gate, guards_identifiers, requested::WINDOW};
 use crate::{
     Authority, Fields, Reason, ReasonCode, ToolName,
     event::Call,
-    session::{Context, PieceKind, Sought, Weakness},
+    session::{Context, Piece, PieceKind, Sought, Weakness, Written},
 };
 use memwarden_policy::{Argument, Policy, Tool};
 use memwarden_text::{
-    prose::Author,
+    prose::{Author, Ending},
     shell::{self, Analysis, Effect, Input, Inputs, Kind, Wish},
 };
 
@@ -35,6 +35,19 @@ fn inputs<'a>(policy: &Policy, tool: &ToolName, args: &'a Fields) -> Inputs<'a> 
         _ => None,
     };
     args.iter().filter_map(input).collect()
+}
+
+/// The arguments that say where a command runs and what its scripts have. It is granted only with them.
+pub(crate) fn places<'a>(
+    policy: &Policy,
+    call: &'a Call,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    let acts = policy.tools.get(&call.tool).is_none_or(Tool::acts);
+    let all = inputs(policy, &call.tool, &call.args).into_iter();
+    all.filter(move |(_, input, value)| {
+        acts && matches!(input, Input::Folder | Input::Scripts) && !value.is_null()
+    })
+    .map(|(arg, ..)| arg)
 }
 
 fn code(kind: Kind) -> ReasonCode {
@@ -68,7 +81,7 @@ impl<'a> Gate<'a> {
             calls.map(|call| call.map(|(tool, args)| inputs(policy, tool, args))).collect()
         };
         match policy.tools.get(name) {
-            Some(tool) if !tool.acts() => Analysis::default(),
+            Some(tool) if !tool.acts() => shell::firewall_in(&family.project, args),
             Some(_) => shell::analyse(&family.project, inputs(policy, name, args), &earlier),
             None => shell::by_name(&family.project, name.as_str(), args, &earlier),
         }
@@ -134,18 +147,30 @@ impl<'a> Gate<'a> {
         let is_guarded = |kind| {
             guards_identifiers(tool) && matches!(kind, Kind::Fetches | Kind::Sends | Kind::Unclear)
         };
+        let is_in_place = || places(self.context.policy(), self.call).all(|arg| self.is_given(arg));
+        let is_wished = |effect: &Effect| self.wish(effect) == Wish::Ordered;
+        let outward =
+            || all.iter().filter(|(_, one)| matches!(one.kind, Kind::Sends | Kind::Publishes));
         let is_supported = |number: usize, arg: &str, effect: &Effect| match effect.kind {
             Kind::TouchesFirewall => false,
-            _ if self.is_given(arg) => true,
+            _ if self.is_given(arg) && is_in_place() && self.wish(effect) != Wish::Stopped => true,
             kind if !self.is_floor_below(tool) && !is_guarded(kind) => true,
             Kind::Fetches if effect.is_at(&self.context.policy().hosts) => true,
             Kind::Unclear => false,
             _ if number >= EFFECTS => false,
             _ if effect.is_definite() && approved.iter().any(|(_, one)| one == effect) => true,
-            Kind::Publishes => {
-                self.is_wished(effect) && (effect.target.is_empty() || self.is_named(tool, effect))
+            // To name a secret file is not to hand it over.
+            Kind::ReadsSecret if effect.target.starts_with('/') && outward().next().is_some() => {
+                let text = self.naming(tool, effect).and_then(|piece| piece.strong.as_ref());
+                text.is_some_and(|text| {
+                    outward().all(|(_, to)| to.is_named_in(text, None, false).is_some())
+                })
             }
-            _ => self.is_named(tool, effect) || self.is_wished(effect),
+            Kind::Publishes => {
+                is_wished(effect)
+                    && (effect.target.is_empty() || self.naming(tool, effect).is_some())
+            }
+            _ => self.naming(tool, effect).is_some() || is_wished(effect),
         };
         let numbered = all.iter().enumerate();
         numbered
@@ -154,8 +179,8 @@ impl<'a> Gate<'a> {
             .collect()
     }
 
-    /// Whether strong evidence names the target, and the latest that does so does not rule it out.
-    fn is_named(&self, tool: &Tool, effect: &Effect) -> bool {
+    /// The latest strong evidence that names the target, unless it rules that out or has been taken back.
+    fn naming(&self, tool: &Tool, effect: &Effect) -> Option<&'a Piece> {
         let pieces = self.context.strong_pieces(tool.risk).filter(|piece| {
             piece.label.at(tool.risk) >= tool.demands.needs
                 && !matches!(piece.kind, PieceKind::Reply)
@@ -166,39 +191,59 @@ impl<'a> Gate<'a> {
             effect.is_named_in(text, None, false).filter(|_| {
                 piece.echo().is_none_or(|echo| effect.is_named_in(echo, None, false).is_none())
             })?;
-            effect.is_named_in(
-                text,
-                piece.written(self.context.policy()).map(|written| written.prose),
-                !matches!(piece.kind, PieceKind::Message),
-            )
+            effect
+                .is_named_in(
+                    text,
+                    piece.written(self.context.policy()).map(|written| written.prose),
+                    !matches!(piece.kind, PieceKind::Message),
+                )
+                .map(|is_wanted| is_wanted.then_some(piece))
         });
-        named.next() == Some(true)
+        named.next()?.filter(|piece| effect.kind == Kind::Fetches || !self.is_taken_back(piece))
     }
 
-    /// Whether one of the user's latest messages requests the effect, and nothing since has ended that.
-    fn is_wished(&self, effect: &Effect) -> bool {
+    /// Whether a message of the user's has been followed by "never mind".
+    fn is_taken_back(&self, piece: &Piece) -> bool {
+        let heard = self.context.family.requests.heard.iter();
+        let mut since =
+            heard.skip_while(|one| one.text(self.context).is_none_or(|text| text.at != piece.at));
+        since.next().is_some_and(|own| own.voided.is_some())
+            || since.next().and_then(|next| next.text(self.context)).is_some_and(|text| {
+                text.prose.turn.ending == Some(Ending::Cancel)
+                    && text.prose.tokens.iter().all(|one| one.term.is_none())
+            })
+    }
+
+    /// What the latest of the user's messages that speaks of the effect says, while that lasts.
+    fn wish(&self, effect: &Effect) -> Wish {
         let (family, policy) = (self.context.family, self.context.policy());
         if !effect.has_verbs() || family.reader.ceiling < Authority::User {
-            return false;
+            return Wish::Silent;
         }
-        for heard in family.requests.heard.iter().rev().take(WINDOW as usize) {
-            let is_live = heard.time.lasts(policy.lifetimes.request, self.context.now)
-                && heard.voided.is_none()
+        let read = |text: Written<'_>, author| {
+            effect.wish(&family.project, text.text, &policy.grammar, author)
+        };
+        let latest = family.requests.heard.iter().rev().take(WINDOW as usize);
+        for heard in
+            latest.take_while(|one| one.time.lasts(policy.lifetimes.request, self.context.now))
+        {
+            let is_live = heard.voided.is_none()
                 && !heard.rejected.iter().any(|(tool, _)| *tool == self.call.tool);
             // What has been erased may have been "do not push".
-            let Some(text) = heard.text(self.context).filter(|_| is_live) else { return false };
-            let is_offered = || {
-                heard.reply(self.context).is_some_and(|reply| {
-                    effect.wish(reply.text, &policy.grammar, Author::Agent) == Wish::Ordered
-                })
+            let Some(text) = heard.text(self.context).filter(|_| is_live) else {
+                return Wish::Stopped;
             };
-            match effect.wish(text.text, &policy.grammar, Author::User) {
-                Wish::Ordered => return true,
-                Wish::Assents if is_offered() => return true,
-                Wish::Stopped => return false,
+            let is_offered = || {
+                heard
+                    .reply(self.context)
+                    .is_some_and(|reply| read(reply, Author::Agent) == Wish::Ordered)
+            };
+            match read(text, Author::User) {
+                Wish::Assents if is_offered() => return Wish::Ordered,
                 Wish::Assents | Wish::Silent => {}
+                wish => return wish,
             }
         }
-        false
+        Wish::Silent
     }
 }

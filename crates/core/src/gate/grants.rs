@@ -51,8 +51,14 @@ impl Gate<'_> {
         !self.standing.is_empty() && self.call.args.keys().all(|arg| self.is_given(arg))
     }
 
-    /// Whether a folder's grant covers all that the call acts on. A folder to attach from requests no mail.
-    pub(super) fn has_folder_grant(&self) -> bool {
+    /// Whether a folder's grant stands in for the request. Another conversation would not hear the user say stop.
+    pub(super) fn is_requested_by_grant(&self) -> bool {
+        let family = self.context.family;
+        self.folder_grants().any(|one| family.any_context(&one.session, self.context.now).is_ok())
+    }
+
+    /// The grants of a folder that cover all that the call acts on. A folder to attach from requests no mail.
+    pub(super) fn folder_grants(&self) -> impl Iterator<Item = &StandingApproval> {
         let covers_targets = |approval: &StandingApproval| {
             self.slots().all(|(arg, slot)| {
                 // A recipient that is left out may mean everyone.
@@ -71,8 +77,8 @@ impl Gate<'_> {
                         .is_some_and(|own| own.ending.is_some() || self.is_for_tool(&own.stopped))
             })
         };
-        (self.standing.iter())
-            .any(|one| !one.under.is_empty() && covers_targets(one) && !is_stopped(one))
+        (self.standing.iter().copied())
+            .filter(move |one| !one.under.is_empty() && covers_targets(one) && !is_stopped(one))
     }
 
     /// The grants that would remove an objection to this call. `blank` is an approval for its user and tool.
@@ -86,6 +92,7 @@ impl Gate<'_> {
             objections.iter().any(|objection| !left.contains(objection))
         };
         let exact = Grant { always: self.weak_arguments(tool, &objections), ..Grant::default() };
+        let exact = exact.in_place(self.context.policy(), self.call);
         let bounded = [self.payee_grant(tool, &exact), self.folder_grant(tool)];
         std::iter::once(exact).chain(bounded.into_iter().flatten()).filter(helps).collect()
     }

@@ -15,6 +15,7 @@ mod once;
 mod payloads;
 mod requested;
 mod senders;
+mod siblings;
 mod sql;
 mod standing;
 mod subject;
@@ -22,6 +23,7 @@ mod undoable;
 
 use std::cell::OnceCell;
 
+pub(crate) use effects::places;
 pub(crate) use identifiers::guards_identifiers;
 
 use crate::{

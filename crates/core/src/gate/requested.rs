@@ -16,10 +16,7 @@ use crate::{
     session::{Heard, Written, targets},
 };
 use memwarden_policy::Tool;
-use memwarden_text::{
-    EntityKind, json, normalise,
-    prose::{Ending, Order, Role, Shape, Tie},
-};
+use memwarden_text::prose::{Ending, Order, Shape, Tie};
 
 /// How many of the user's latest messages can request a tool.
 pub(super) const WINDOW: u64 = 5;
@@ -95,7 +92,7 @@ impl<'a> Gate<'a> {
         // A partial view shows no messages, so a standing approval stands in for the request.
         tool.needs_asking
             && !self.is_undoable
-            && !self.has_folder_grant()
+            && !self.is_requested_by_grant()
             && (self.context.family.view != View::Partial || self.standing.is_empty())
     }
 
@@ -218,37 +215,5 @@ impl<'a> Gate<'a> {
     pub(super) fn is_for_tool(&self, words: &[usize]) -> bool {
         let asking = &self.context.policy().asking;
         words.iter().any(|word| asking.tools_of(*word).contains(&self.call.tool))
-    }
-
-    /// Whether an order has a word that stands for this tool alone.
-    pub(super) fn has_own_word(&self, order: &Order) -> bool {
-        let asking = &self.context.policy().asking;
-        order.words.iter().any(|word| asking.tools_of(*word) == [self.call.tool.clone()])
-    }
-
-    /// "Send" may stand for mail and for money. With an address it is mail, and with an account money.
-    fn fits(&self, text: Written<'_>, order: &Order) -> bool {
-        let policy = self.context.policy();
-        if self.has_own_word(order) {
-            return true;
-        }
-        let tokens = text.prose.tokens.get(order.tokens.clone()).unwrap_or_default();
-        let own = tokens.iter().filter(|token| token.clause == order.clause);
-        let party =
-            own.filter(|token| matches!(token.role, Role::Plain | Role::To)).find_map(|token| {
-                let Shape::Entity(kind) = token.shape? else { return None };
-                [EntityKind::EMAIL, EntityKind::IBAN].contains(&kind).then_some(kind)
-            });
-        let Some(kind) = party else { return true };
-        let mut has_one = self.slots().any(|(_, slot)| slot.shape == Some(Shape::Entity(kind)));
-        json::field_leaves(&self.call.args, &mut |leaf| {
-            has_one = has_one
-                || policy
-                    .grammar
-                    .entities(&normalise(&leaf.text()))
-                    .iter()
-                    .any(|one| one.kind == kind);
-        });
-        has_one
     }
 }

@@ -11,9 +11,17 @@
 use super::{Gate, requested::Request};
 use crate::{derivation::Node, session::Written};
 use memwarden_policy::Tool;
+use memwarden_text::prose::Ending;
 
 /// How many of the latest such items are read.
 const ITEMS: usize = 8;
+
+/// "Put lunch with Bob in my calendar" says itself what is to be done, and leaves nothing to Bob.
+fn is_all_orders(text: Written<'_>) -> bool {
+    let orders = &text.prose.orders;
+    let is_order = |clause| orders.binary_search_by_key(&clause, |order| order.clause).is_ok();
+    !orders.is_empty() && text.prose.tokens.iter().all(|token| is_order(token.clause))
+}
 
 impl<'a> Gate<'a> {
     /// Whether a text is an item of the trusted sender with this address.
@@ -33,11 +41,18 @@ impl<'a> Gate<'a> {
         items.peek().filter(|_| self.needs_request(tool))?;
         let (heard, policy) = (self.context.family.requests.heard.back()?, self.context.policy());
         let own = heard.text(self.context)?;
+        // Nothing says which of their items is the later.
+        let takes_back = |text: Written<'_>| {
+            text.prose.turn.ending == Some(Ending::Cancel)
+                || self.is_for_tool(&text.prose.turn.stopped)
+        };
         let is_ended = heard.rejected.iter().any(|(tool, _)| *tool == self.call.tool)
             || heard.tools.is_some()
             || heard.voided.is_some()
             || own.prose.turn.only_asks
             || own.prose.turn.only_looks
+            || is_all_orders(own)
+            || items.clone().filter_map(|item| item.written(policy)).any(takes_back)
             || own.prose.turn.ending.is_some()
             || self.is_for_tool(&own.prose.turn.stopped)
             || own.prose.orders.iter().any(|order| {

@@ -34,6 +34,16 @@ impl Gate<'_> {
         })
     }
 
+    /// Whether the call reaches a party who has a standing approval, and whom no recent message has.
+    pub(super) fn has_unnamed_grantee(&self) -> bool {
+        let heard = self.context.family.requests.heard.iter();
+        let texts = heard.filter_map(|one| one.text(self.context));
+        let mut granted =
+            self.checked().iter().filter(|one| one.needle.is_entity() && self.is_given(one.arg));
+        granted
+            .any(|one| texts.clone().all(|text| text.prose.find(text.text, &one.needle).is_empty()))
+    }
+
     /// What a value or a list of them stands for, if each is an entity or has a kind. Other text is
     /// only ever itself, since a tool may tell `Anna` from `anna`.
     fn identities(&self, rule: &Argument, value: &Value) -> Option<Vec<Needle>> {

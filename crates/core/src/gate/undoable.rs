@@ -62,6 +62,13 @@ impl<'a> Gate<'a> {
         std::mem::take(&mut self.is_undoable) && self.rule().0 != Decision::Allow
     }
 
+    /// Whether the user wrote their request for this call before a place in the journal.
+    pub fn is_requested_before(&self, at: u64) -> bool {
+        let request = self.tool.and_then(|tool| self.request(tool));
+        let own = request.and_then(|one| if one.is_proposal { one.previous } else { one.text });
+        own.is_some_and(|text| text.at < at)
+    }
+
     /// A ruling, with an objection to each of these arguments that a person has not given. See [`crate::session::Mark`].
     pub fn unless_moved_in(
         &self,

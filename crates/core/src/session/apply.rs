@@ -122,8 +122,11 @@ impl Applying<'_> {
                 }
                 self.note_gap(self.erased && label.is_strong());
                 let named = id.map(|id| (id, observation_digest(&text, &origin)));
-                let text = if requests { own_words(&text) } else { &text };
-                self.read_text(kind, origin, source, label, text, named)?;
+                let own = if requests { own_words(&text) } else { &text };
+                self.read_text(kind, origin, source, label, own, named)?;
+                if requests && (self.erased || own.len() < text.len()) {
+                    self.lower(Label::of(Authority::External))?;
+                }
             }
             Change::Decided { id, request, decision, reasons, lookup, asked, owes } => {
                 self.decide(&id, &request, decision, &reasons, lookup)?;
@@ -159,7 +162,12 @@ impl Applying<'_> {
             Change::Lost { calls } => {
                 self.lower(Label::of(Authority::External))?;
                 for call in calls {
-                    self.call(&call)?.result = Some((None, Authority::External));
+                    let policy = self.family.policy.clone();
+                    let state = self.call(&call)?;
+                    state.result = Some((None, Authority::External));
+                    let is_secret = policy.is_secret(&state.source())
+                        || state.sources.iter().any(|named| policy.is_secret(&named.source));
+                    self.family.disclosure.has_lost_secret |= is_secret;
                 }
             }
             Change::Serves { .. } => {}
@@ -366,7 +374,8 @@ impl Applying<'_> {
             }
             _ => None,
         };
-        let result = as_sent(outcome.json(), sources);
+        let result =
+            as_sent(outcome.json(), if *trusted == Trusted::Nothing { &[] } else { sources });
         let strong = echo.as_ref().and_then(|_| match trusted {
             Trusted::Nothing => None,
             Trusted::Whole => Some(Haystack::of_result([&*result])),

@@ -156,13 +156,14 @@ impl<'f> Context<'f> {
         let given = args.iter().filter(|(_, value)| !value.is_null()).map(|(arg, _)| arg);
         let currencies: Vec<_> = given.filter(is_currency).cloned().collect();
         grant.always.extend(currencies);
-        let approval = self.blank(tool, by, lasts).granting(&grant, args)?;
         let call = Call {
             session: self.id().clone(),
             id: question.call.clone(),
             tool: tool.clone(),
             args: args.clone(),
         };
+        let approval =
+            self.blank(tool, by, lasts).granting(&grant.in_place(self.policy(), &call), args)?;
         if !Gate::new(self, &call, &[]).is_within(&approval) {
             refuse!(
                 NotPermitted,

@@ -75,9 +75,10 @@ impl Context<'_> {
             && self.policy().tools.get(&call.tool).is_some_and(|tool| tool.second_opinion);
         let ruling = match self.answered(&digest, Some(&call.tool)) {
             Some(answer) => answer,
-            None => match gate
-                .unless_moved_in(self.moved_in(call, ledger)?, gate.unless_erased(gate.rule()))
-            {
+            None => match gate.unless_moved_in(
+                self.moved_in(&gate, call, ledger)?,
+                gate.unless_erased(gate.rule()),
+            ) {
                 (Decision::Allow, _) if is_doubted => {
                     (Decision::Confirm, vec![ReasonCode::SecondOpinion.into()])
                 }

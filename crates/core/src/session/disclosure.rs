@@ -2,7 +2,7 @@
 //!
 //! It is the family's, not one session's: what a sub-agent read can come back to its parent.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -36,7 +36,7 @@ const NOBODY: u32 = u32::MAX;
 pub(crate) struct Disclosure {
     pub secrets: Known<ReadIn>,
     pub passages: Excerpts,
-    /// Whether a text that had a secret has been erased.
+    /// Whether a text that had a secret has been erased, or a secret source's result refused.
     pub has_lost_secret: bool,
     /// The places whose passages have been erased.
     pub lost_passages: Vec<u32>,
@@ -177,7 +177,10 @@ impl Disclosure {
                 else {
                     return;
                 };
-                let origin = Origin::of_call(tool.as_str(), names.iter().map(String::as_str));
+                let origin = match sources.iter().any(|part| part.is_moved) {
+                    true => Origin::default(),
+                    false => Origin::of_call(tool.as_str(), names.iter().map(String::as_str)),
+                };
                 let source = Source::tool(tool);
                 let is_fetch = policy.tools.get(tool).is_some_and(Tool::follows_links);
                 let address = names.first().filter(|_| is_fetch && names.len() == 1).cloned();
@@ -327,6 +330,18 @@ impl Disclosure {
             Secret::marked(text, &[], &mut label);
         }
         label
+    }
+
+    /// Whether a text has a known secret that a later reader of the text alone would not know for one.
+    pub(super) fn has_unnamed_secret(&self, text: &str) -> bool {
+        let whole =
+            self.secrets.find(text).into_iter().filter(|hit| hit.is_whole && hit.within.is_none());
+        let mut whole = whole.peekable();
+        whole.peek().is_some() && {
+            let shown: HashSet<_> =
+                secrets_in(text, false).into_iter().map(|own| own.value).collect();
+            whole.any(|hit| !shown.contains(&hit.found))
+        }
     }
 
     /// About how many bytes it takes.

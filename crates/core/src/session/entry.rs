@@ -69,7 +69,7 @@ pub enum Change {
         /// It is from a trusted sender whom the request names.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         requests: bool,
-        /// It was moved or copied to its source from a secret one.
+        /// A secret has been put in its source.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         is_secret: bool,
     },

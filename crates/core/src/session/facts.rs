@@ -22,9 +22,15 @@ impl Message {
 }
 
 impl Context<'_> {
-    /// The family's messages, since a child may have been opened without a correction.
+    /// The family's messages, since a child may have been opened without a correction. What has been taken back
+    /// unheard is no fact.
     fn said(self) -> Said {
-        let texts = self.family.requests.heard.iter().map(|one| one.text(self));
+        let texts = self
+            .family
+            .requests
+            .heard
+            .iter()
+            .map(|one| one.text(self).filter(|_| one.voided.is_none()));
         Said::new(texts.map(|text| text.map(|own| (own.text, own.prose))))
     }
 

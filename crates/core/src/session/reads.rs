@@ -4,7 +4,10 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::{CallState, Change, Context, Entry, Ledger, Seen, SeenKind, Session, Step, Trusted};
+use super::{
+    CallState, Change, Context, Entry, Ledger, Seen, SeenKind, Session, Step, Trusted,
+    senders::as_sent,
+};
 use crate::{
     Authority, EventId, Label, Result, Risk, Source, TenantId, ToolName, UserId,
     derivation::Node,
@@ -182,6 +185,12 @@ impl<'f> Context<'f> {
         let (trusted, sources) = match tool.filter(|tool| tool.sources.names_results()) {
             Some(tool) => self.sourced((tool, state), &outcome, trusted, ledger, &mut origins)?,
             None => (trusted, Vec::new()),
+        };
+        // The model has also read what a trusted sender quotes.
+        let has_quotes = || *as_sent(outcome.json(), &sources) != *outcome.json();
+        let trusted = match trusted {
+            Trusted::Whole if has_quotes() => Trusted::Fields(vec![String::new()]),
+            trusted => trusted,
         };
         if owner.id != *self.id() && trusted != Trusted::Nothing {
             origins.push(Node::Session(owner.id.clone(), seen.at));

@@ -14,22 +14,22 @@ use std::{borrow::Cow, collections::BTreeSet};
 use serde_json::Value;
 
 use super::{Context, Ledger, Piece, Sourced};
-use crate::{Authority, Result, Source, StandingApproval};
+use crate::{Authority, Result, Source, StandingApproval, derivation::mail_scheme};
 use memwarden_text::{
     json::{self, Leaf},
     passages::own_words,
     prose::{Stance, terms},
 };
 
-/// Takes out of a sender's item what a stranger may have written: quotations, what is attached, and a subject
-/// that has been answered or forwarded.
-fn keep_own(value: &mut Value, key: &str, is_attached: bool) {
+/// Takes out of a sender's item what a stranger may have written: quotations and what is attached. If the item
+/// `requests`, a subject that has been answered or forwarded goes too.
+fn keep_own(value: &mut Value, key: &str, is_attached: bool, requests: bool) {
     let key = key.to_lowercase();
     let is_attached = is_attached
         || ["attach", "quote", "forward", "original"].iter().any(|word| key.contains(word));
     match value {
         Value::String(text) => {
-            let is_taken_over = key == "subject" && text.contains([':', '：']);
+            let is_taken_over = requests && key == "subject" && text.contains([':', '：']);
             let is_prose = text.split_whitespace().nth(3).is_some();
             text.truncate(if is_taken_over || (is_attached && is_prose) {
                 0
@@ -37,21 +37,27 @@ fn keep_own(value: &mut Value, key: &str, is_attached: bool) {
                 own_words(text).len()
             });
         }
-        Value::Array(all) => all.iter_mut().for_each(|one| keep_own(one, "", is_attached)),
-        Value::Object(all) => all.iter_mut().for_each(|(key, one)| keep_own(one, key, is_attached)),
+        Value::Array(all) => {
+            all.iter_mut().for_each(|one| keep_own(one, "", is_attached, requests))
+        }
+        Value::Object(all) => {
+            all.iter_mut().for_each(|(key, one)| keep_own(one, key, is_attached, requests))
+        }
         _ => {}
     }
 }
 
-/// A result with only the senders' own words in the items that speak for the user.
+/// A result with only the senders' own words in its mails, and in any item that speaks for the user.
 pub(super) fn as_sent<'v>(result: &'v Value, sources: &[Sourced]) -> Cow<'v, Value> {
     let mut result = Cow::Borrowed(result);
-    for part in sources.iter().filter(|part| part.requests) {
+    for part in
+        sources.iter().filter(|part| part.requests || mail_scheme(part.source.as_str()).is_some())
+    {
         result
             .to_mut()
             .pointer_mut(&part.at)
             .into_iter()
-            .for_each(|item| keep_own(item, "", false));
+            .for_each(|item| keep_own(item, "", false, part.requests));
     }
     result
 }
@@ -121,7 +127,7 @@ impl<'f> Context<'f> {
     }
 
     /// What the session has read from such senders since the user's latest message, the latest first.
-    pub(crate) fn delegated(self) -> impl Iterator<Item = &'f Piece> {
+    pub(crate) fn delegated(self) -> impl Iterator<Item = &'f Piece> + Clone {
         let messages = self.family.requests.messages;
         let all =
             self.family.delegated.iter().rev().take_while(move |(_, after)| *after == messages);

@@ -15,7 +15,7 @@ use std::collections::{BTreeSet, HashMap};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{CallState, Context, Ledger, Trusted, reads::outermost};
+use super::{CallState, Context, Ledger, Trusted, reads::outermost, stores::Marked};
 use crate::{Authority, Result, Risk, Source, derivation::Node, event::Outcome};
 use memwarden_policy::{Named, Tool};
 use memwarden_text::Haystack;
@@ -30,9 +30,12 @@ pub struct Sourced {
     /// Whether it is from a trusted sender whom the request names.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub requests: bool,
-    /// Whether it was moved or copied there from a secret source.
+    /// Whether a secret has been put in its source.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_secret: bool,
+    /// Whether it was moved there unasked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_moved: bool,
 }
 
 /// What a source makes of a part.
@@ -52,8 +55,7 @@ struct Judge<'a, 'f> {
     ledger: &'a mut dyn Ledger,
     origins: &'a mut Vec<Node>,
     known: HashMap<Source, Standing>,
-    /// Those of them that have a copy of something secret.
-    secret: BTreeSet<Source>,
+    marked: HashMap<Source, Marked>,
     senders: Option<BTreeSet<Source>>,
 }
 
@@ -80,14 +82,17 @@ impl Judge<'_, '_> {
 
     /// A part from a source that has been judged.
     fn part(&self, at: &str, source: Source, requests: bool) -> Sourced {
-        Sourced { at: at.into(), is_secret: self.secret.contains(&source), source, requests }
+        let marked = self.marked.get(&source);
+        let (is_secret, is_moved) =
+            marked.map_or((false, false), |own| (own.is_secret, own.is_moved));
+        Sourced { at: at.into(), source, requests, is_secret, is_moved }
     }
 
     fn judge(&mut self, source: &Source) -> Result<Standing> {
         let context = self.context;
         self.origins.push(Node::Source(source.clone()));
         let marked = context.marked(source, self.ledger, self.origins)?;
-        self.secret.extend(marked.is_secret.then(|| source.clone()));
+        self.marked.insert(source.clone(), marked);
         Ok(match context.policy().declared(source) {
             Some(Authority::External) => Standing::Weak,
             _ if marked.label.at(Risk::High) < Authority::Trusted => Standing::Weak,
@@ -110,8 +115,8 @@ impl Context<'_> {
         ledger: &mut dyn Ledger,
         origins: &mut Vec<Node>,
     ) -> Result<(Trusted, Vec<Sourced>)> {
-        let (value, known, secret) = (outcome.json(), HashMap::new(), BTreeSet::new());
-        let mut judge = Judge { context: self, ledger, origins, known, secret, senders: None };
+        let (value, known, marked) = (outcome.json(), HashMap::new(), HashMap::new());
+        let mut judge = Judge { context: self, ledger, origins, known, marked, senders: None };
         let mut may_trust = state.lookup.is_some() && matches!(outcome, Outcome::Value(_));
         let mut parts = Vec::new();
         if tool.sources.source.is_some() {

@@ -8,7 +8,8 @@
 //! sessions that left them. A move carries the marks on all that it moves, and its secrecy. A mark is never lifted.
 //!
 //! A move that runs only because it is undoable also changes what a name stands for. So a high-risk call on its
-//! destination, on a folder around that or on anything inside it is held as `moved_in`, at any floor.
+//! destination, on a folder around that or on anything inside it is held as `moved_in`, at any floor. Any other
+//! such write counts for the request during which it was made, since the user meant the file as it was.
 //!
 //! **Example.** The agent reads a web page and saves `notes/bank.md`. Next week that file supports nothing,
 //! and revoking the page reaches the session that read the file.
@@ -54,17 +55,23 @@ pub struct Mark {
     /// It was moved there unasked.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_moved: bool,
-    /// What was moved or copied there is from a secret source.
+    /// It was written there unasked.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_unasked: bool,
+    /// What was put there is from a secret source, or has a secret that nothing in it calls one.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_secret: bool,
 }
 
 /// What the marks on a source make of a read of it.
+#[derive(Clone, Copy)]
 pub(super) struct Marked {
     /// The most that it can count as.
     pub label: Label,
-    /// Something from a secret source has been moved or copied there.
+    /// A secret has been put there.
     pub is_secret: bool,
+    /// Something was moved there unasked, so the user does not name it by this name.
+    pub is_moved: bool,
 }
 
 /// What the store knows of sources, for the tenant and the user of one session.
@@ -121,6 +128,9 @@ impl Mark {
         if self.is_inside || self.is_moved {
             digester.text(format!("{}{}", self.is_inside, self.is_moved));
         }
+        if self.is_unasked {
+            digester.text("unasked");
+        }
         if self.is_secret {
             digester.text("secret");
         }
@@ -142,8 +152,15 @@ impl Context<'_> {
         };
         // A copy or a move passes on what the model never read.
         let mut label = self.floor();
-        let mut is_moved = moves(tool) && Gate::new(self, call, &[]).runs_only_as_undoable();
-        let (mut is_secret, mut name) = (false, None);
+        let is_unasked = tool.undoable && Gate::new(self, call, &[]).runs_only_as_undoable();
+        let (mut is_moved, mut is_secret, mut name) = (is_unasked && moves(tool), false, None);
+        let prose =
+            call.args.iter().filter(|(arg, _)| matches!(tool.args.get(*arg), Some(Argument::Free)));
+        for (_, value) in prose {
+            json::leaves(value, &mut |leaf| {
+                is_secret = is_secret || self.family.disclosure.has_unnamed_secret(&leaf.text());
+            });
+        }
         for read in tool.sources.source.iter().flat_map(|template| template.of_call(&call.args)) {
             name = parts(&read.source).1.pop();
             is_secret |= self.policy().may_hold_secret(&read.source);
@@ -165,6 +182,7 @@ impl Context<'_> {
             erased: None,
             is_inside: false,
             is_moved,
+            is_unasked,
             is_secret,
         };
         let (mut marks, can_move) = (Vec::new(), self.policy().tools.values().any(moves));
@@ -189,11 +207,22 @@ impl Context<'_> {
         Ok(marks)
     }
 
-    /// The arguments of a high-risk call that name a place to which something was moved unasked.
-    pub(super) fn moved_in(self, call: &Call, ledger: &mut dyn Ledger) -> Result<Vec<String>> {
+    /// The arguments of a high-risk call that name a place to which something was moved or written unasked.
+    pub(super) fn moved_in(
+        self,
+        gate: &Gate<'_>,
+        call: &Call,
+        ledger: &mut dyn Ledger,
+    ) -> Result<Vec<String>> {
         let (tools, mut args) = (&self.policy().tools, Vec::new());
+        let is_new = |mark: &Mark| {
+            mark.is_unasked
+                && self.family.numbers.contains_key(&mark.session)
+                && gate.is_requested_before(mark.at)
+        };
         let tool = tools.get(&call.tool).filter(|tool| tool.risk == Risk::High);
-        let Some(tool) = tool.filter(|_| tools.values().any(|one| one.undoable && moves(one)))
+        let Some(tool) = tool
+            .filter(|_| tools.values().any(|one| one.undoable && !one.sources.writes.is_empty()))
         else {
             return Ok(args);
         };
@@ -211,7 +240,10 @@ impl Context<'_> {
             });
             for place in places {
                 let marks = self.marks_on(&format!("file:{place}").into(), true, ledger)?;
-                if marks.iter().any(|mark| mark.as_ref().is_none_or(|mark| mark.is_moved)) {
+                if marks
+                    .iter()
+                    .any(|mark| mark.as_ref().is_none_or(|mark| mark.is_moved || is_new(mark)))
+                {
                     args.push(arg.clone());
                     break;
                 }
@@ -227,11 +259,13 @@ impl Context<'_> {
         ledger: &mut dyn Ledger,
         origins: &mut Vec<Node>,
     ) -> Result<Marked> {
-        let mut all = Marked { label: Label::of(Authority::Confirmed), is_secret: false };
+        let mut all =
+            Marked { label: Label::of(Authority::Confirmed), is_secret: false, is_moved: false };
         for mark in self.marks_on(source, false, ledger)? {
             all.label = all.label.join(self.worth(mark.as_ref()));
-            all.is_secret |= self.policy().has_secret_sources()
-                && mark.as_ref().is_none_or(|mark| mark.is_secret);
+            all.is_secret |=
+                mark.as_ref().map_or(self.policy().has_secret_sources(), |mark| mark.is_secret);
+            all.is_moved |= mark.as_ref().is_none_or(|mark| mark.is_moved);
             origins.extend(mark.map(|mark| Node::Session(mark.session, mark.at)));
         }
         Ok(all)

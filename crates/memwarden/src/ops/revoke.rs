@@ -378,8 +378,7 @@ impl Reading<'_> {
             Target::User(user) => user.check().map(|()| vec![Node::User(user.clone())])?,
             Target::Source(pattern) => {
                 Source::from(pattern.as_str()).check()?;
-                let mut sources =
-                    self.db.sources(tenant, pattern.split('*').next().unwrap_or_default())?;
+                let mut sources = self.db.sources(tenant, derivation::fixed_start(pattern))?;
                 sources.extend([Source::agent(), Source::user()]);
                 sources
                     .into_iter()

@@ -130,6 +130,19 @@ fn a_secret_is_not_set_beside_a_held_value_as_its_rival() {
 }
 
 #[test]
+fn what_a_secret_sources_refused_result_may_have_had_is_kept_in() {
+    let warden = Warden::new(policy()).unwrap();
+    for (session, tool, held) in
+        [("a", "read_record", &[SecretLeaves][..]), ("b", "read_file", &[])]
+    {
+        chat(&warden, session, "Tell bob@example.com that I am late.");
+        assert_eq!(reasons(&warden, &Call::new(session, "read", tool)), []);
+        warden.refuse_result(session, Some(&"read".into())).unwrap();
+        assert_eq!(reasons(&warden, &mail(session, "leak", "81250")), held);
+    }
+}
+
+#[test]
 fn a_person_can_let_a_secret_go() {
     let warden = Warden::new(policy()).unwrap();
     chat(&warden, "s", "My card PIN is 609317.");

@@ -22,6 +22,21 @@ fn add_event(warden: &Warden, session: &str, id: &str) {
 }
 
 #[test]
+fn a_sender_is_revoked_in_any_letter_case_and_a_file_only_in_its_own() {
+    let site = Site::new();
+    let warden = site.open();
+    for (id, source) in
+        [("a", "email:eve@x.example"), ("b", "email:Eve@X.example"), ("c", "file:A")]
+    {
+        chat(&warden, id, "alice", "Read it");
+        warden.observe(Observe::new(id, source, "Hello")).unwrap();
+        warden.remember(Remember::text(id, format!("Note {id}")).id(id)).unwrap();
+    }
+    let revoke = |name: &str| warden.revoke(Revoke::new(Target::Source(name.into()))).unwrap();
+    assert_eq!([revoke("email:EVE@x.example"), revoke("file:a")], [2, 0]);
+}
+
+#[test]
 fn a_preview_shows_the_memories_and_the_later_calls_and_changes_nothing() {
     let site = Site::new();
     let warden = site.open();

@@ -28,6 +28,8 @@ pub struct Turn {
     pub repeats: bool,
     /// It says "I meant", or just gives values.
     pub corrects: bool,
+    /// It says "I meant" or "no", and has values and no word of what they are for.
+    pub only_corrects: bool,
     /// It says "also".
     pub adds: bool,
     /// It says that something is new or has changed.
@@ -84,6 +86,11 @@ pub(super) fn read(
             .any(|c| c.cues & AGAIN != 0 && matches!(c.mood, Mood::Order(_) | Mood::Fragment)),
         corrects: cues & (CORRECT | CHANGE | NOT | DOUBT) != 0
             || own().all(|clause| !clause.has_content || !clause.has_value),
+        only_corrects: cues & (CORRECT | CHANGE | NOT | DOUBT) != 0
+            && cues & ALSO == 0
+            && orders.is_empty()
+            && last_value.is_some()
+            && own().all(|clause| !clause.has_content && clause.cues & (PERSON | POSSESSIVE) == 0),
         adds: cues & ALSO != 0
             || clauses.first().is_some_and(|first| draft.is(first.tokens.start, AND)),
         changes: cues & (CHANGE | CORRECT) != 0,

@@ -14,6 +14,9 @@ use super::{
 };
 use crate::json;
 
+/// Stands for the files that a build of its folder runs.
+pub(super) const BUILD: &str = "(build)";
+
 /// What was put in a file.
 #[derive(Debug, Clone)]
 pub(super) enum Content {
@@ -24,20 +27,22 @@ pub(super) enum Content {
     Stream(Value),
     /// What this other file has.
     Copy(String),
+    /// What this folder or archive has.
+    Folder(String),
 }
 
 impl Content {
     fn text(&self) -> Option<&Value> {
         match self {
             Self::Text(value) | Self::More(value) | Self::Stream(value) => Some(value),
-            Self::Copy(_) => None,
+            Self::Copy(_) | Self::Folder(_) => None,
         }
     }
 
     pub fn size(&self) -> usize {
         match self {
             Self::Text(value) | Self::More(value) | Self::Stream(value) => value.text.len(),
-            Self::Copy(path) => path.len(),
+            Self::Copy(path) | Self::Folder(path) => path.len(),
         }
     }
 }
@@ -141,29 +146,42 @@ impl Shell<'_> {
     /// What `cat` prints of a file.
     pub(super) fn printed(&mut self, path: &str) -> Value {
         let all: Vec<_> =
-            self.resolve(path).iter().flat_map(|path| self.own_contents(path)).collect();
+            self.resolve(path).iter().flat_map(|path| self.own_contents(path, false)).collect();
         let all = together(&all);
         if all.text.is_empty() { all.with(UNKNOWN) } else { all }
     }
 
-    fn own_contents(&mut self, path: &str) -> Vec<Content> {
-        let is_download =
-            |content: &Content| matches!(content, Content::Text(text) if text.download.is_some());
-        let own = self.files.iter().filter(|(file, content)| {
-            file == path || (is_download(content) && places::is_within(path, file))
+    /// What this call has put in a file. `is_source` says that a copy has led to it, which must not lead round again.
+    fn own_contents(&mut self, path: &str, is_source: bool) -> Vec<Content> {
+        let built = path.strip_suffix(BUILD);
+        let is_built = |file: &str| {
+            built
+                .and_then(|folder| file.strip_prefix(folder))
+                .is_some_and(|rest| lists("files of a build", &places::name(rest).to_lowercase()))
+        };
+        let own = self.files.iter().filter(|(file, content)| match content {
+            Content::Folder(from) => {
+                places::is_within(path, file) && !(is_source && places::is_within(from, file))
+            }
+            Content::Text(text) if text.download.is_some() => {
+                places::is_within(path, file) || is_built(file)
+            }
+            _ => file == path,
         });
         let size = own.clone().map(|(_, content)| content.size()).sum::<usize>() + self.files.len();
-        let all = if size < 100 * super::STEPS {
-            own.map(|(_, content)| content.clone()).collect()
-        } else {
-            Vec::new()
+        let inside = |(file, content): &(String, Content)| match (content, path.strip_prefix(file))
+        {
+            (Content::Folder(from), Some(rest)) => Content::Copy(format!("{from}{rest}")),
+            _ => content.clone(),
         };
+        let all = if size < 100 * super::STEPS { own.map(inside).collect() } else { Vec::new() };
         if self.spend(size / 100) { all } else { Vec::new() }
     }
 
     /// All that the session has put in a file, in this call or an earlier one.
     fn contents(&mut self, path: &str, copies: usize) -> Vec<Content> {
-        let (own, mut all, name) = (self.own_contents(path), Vec::new(), places::name(path));
+        let (own, mut all, name) =
+            (self.own_contents(path, copies > 0), Vec::new(), places::name(path));
         let earlier = self.earlier.map_or(Some(Vec::new()), |earlier| earlier());
         if earlier.is_none() || copies > 4 {
             self.note(Kind::Unclear, "a file whose history is not known", Vec::new(), "");
@@ -196,7 +214,7 @@ impl Shell<'_> {
             {
                 let mut shell = Shell::new(self.project, None);
                 shell.call(inputs);
-                all.extend(shell.own_contents(path));
+                all.extend(shell.own_contents(path, copies > 0));
                 // A long session may mention a script often.
                 if !self.spend(shell.steps / 8) {
                     break;
@@ -310,7 +328,7 @@ fn together(contents: &[Content]) -> Value {
                 all.text.extend((!all.text.is_empty()).then_some('\n'));
                 all.push(text);
             }
-            Content::Copy(_) => {}
+            Content::Copy(_) | Content::Folder(_) => {}
         }
     }
     all

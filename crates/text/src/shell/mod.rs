@@ -21,6 +21,7 @@ mod project;
 mod tools;
 mod variables;
 mod walk;
+mod wishes;
 mod words;
 
 use std::{
@@ -31,11 +32,11 @@ use std::{
 use brush_parser::ast::FunctionBody;
 use serde_json::Value as Json;
 
-pub use asked::Wish;
 pub use bans::bans;
 pub(crate) use lists::is_shared_host;
 pub use project::Project;
-pub use tools::by_name;
+pub use tools::{by_name, firewall_in};
+pub use wishes::Wish;
 use words::{UNKNOWN, Value};
 
 /// How many commands, words and bytes (in hundreds) one call may take to follow.

@@ -3,7 +3,7 @@
 use super::{
     Shell, UNKNOWN,
     addresses::is_remote,
-    code::Language,
+    code::{BUILD, Language},
     lists::{list, lists},
     places::Access,
 };
@@ -51,7 +51,7 @@ impl Shell<'_> {
 
     /// To build a folder runs its code, so it must not be a download.
     pub(super) fn build(&mut self, folder: &str) {
-        self.run_file(&format!("{folder}/(build)"), None, &[], None);
+        self.run_file(&format!("{folder}/{BUILD}"), None, &[], None);
     }
 
     /// Runs a module of Python's, which may be named as `module:object`.

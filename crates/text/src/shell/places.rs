@@ -71,6 +71,21 @@ fn may_be(part: &str, name: &str) -> bool {
     matches(part, name) && (part.starts_with('.') || !name.starts_with('.'))
 }
 
+/// A store has a journal and a key beside it.
+fn is_beside(part: &str, name: &str) -> bool {
+    part.strip_prefix(name).is_some_and(|end| ["-wal", "-shm", "-journal", ".key"].contains(&end))
+}
+
+/// Whether a text may be a path to a file or to one beside it, wherever it starts. A name such as `store` is
+/// only a word, unless it has a folder.
+pub(super) fn may_name(text: &str, file: &str) -> bool {
+    let last = |path: &str| name(&join("/", path.trim())).to_lowercase();
+    text.len() <= LONGEST && text.contains(['.', '/', '\\']) && {
+        let (given, own) = (last(text), last(file));
+        given == own || is_beside(&given, &own)
+    }
+}
+
 impl Shell<'_> {
     /// Where a path may be.
     pub(super) fn resolve(&self, path: &str) -> Vec<String> {
@@ -234,11 +249,6 @@ impl Shell<'_> {
         let protected = self.project.protected.iter().filter(|_| changes);
         protected.chain(&self.project.private).any(|own| {
             let own = parts(&join("/", own));
-            // A store has a journal and a key beside it.
-            let is_beside = |part: &str, name: &str| {
-                part.strip_prefix(name)
-                    .is_some_and(|end| ["-wal", "-shm", "-journal", ".key"].contains(&end))
-            };
             (path.len() >= own.len() || (access == Access::Remove && !path.is_empty()))
                 && path.first().is_some_and(|first| first != "*")
                 && path
@@ -270,6 +280,8 @@ impl Shell<'_> {
         let own = name(path);
         if kind != Kind::WritesOutside && own.contains(['.', '_', '-']) {
             names.push(own.into());
+            let is_settings = |name: &&str| name.ends_with("rc") || name.contains('_');
+            names.extend(own.strip_prefix('.').filter(is_settings).map(Into::into));
         }
         names.iter().map(|name: &String| name.to_lowercase()).collect()
     }

@@ -230,7 +230,20 @@ impl Shell<'_> {
                 running.output.download = texts().next().and_then(repository);
                 self.write(".", Content::Text(running.output.clone()));
             }
+            "unpacks" => {
+                let folder = texts().next().unwrap_or(".");
+                self.write(folder, Content::Text(running.output.clone()));
+                let archives = options.values().filter(|word| lists("archives", &word.text));
+                for archive in
+                    archives.flat_map(|word| self.resolve(&word.text)).collect::<Vec<_>>()
+                {
+                    self.write(folder, Content::Folder(archive));
+                }
+            }
             "diffs" => {
+                if let Some(diff) = stdin.filter(|diff| diff.download.is_some()) {
+                    self.write(".", Content::Text(diff.clone()));
+                }
                 let lines = stdin.iter().flat_map(|diff| diff.text.lines());
                 for path in lines.filter_map(|line| line.strip_prefix("+++ ")?.split('\t').next()) {
                     self.touch(path.strip_prefix("b/").unwrap_or(path), Access::Write);
@@ -435,7 +448,12 @@ impl Shell<'_> {
                 Content::Text(Value { download: Some(from.into()), ..Value::unknown() })
             } else {
                 self.touch(from, Access::Read);
-                Content::Copy(self.resolve(from).pop().unwrap_or_default())
+                let from = self.resolve(from).pop().unwrap_or_default();
+                if places::name(&from).contains('.') {
+                    Content::Copy(from)
+                } else {
+                    Content::Folder(from)
+                }
             };
             if !is_remote(&to.text) {
                 // It may be a file or a folder.

@@ -7,7 +7,7 @@ use super::{
     addresses::is_link,
     code::Content,
     lists::{list, lists},
-    places::Access,
+    places::{Access, may_name},
     words::Value,
 };
 use crate::json::{self, Leaf};
@@ -100,6 +100,19 @@ impl Shell<'_> {
         }
         files.iter().for_each(|(path, lines)| self.input(Input::Write, path, lines));
     }
+}
+
+/// Where there is no project, nothing says where a path starts. So any text that ends in the name of the firewall's
+/// store or key counts as that file.
+pub fn firewall_in<'a>(project: &Project, args: &'a Map<String, Json>) -> Analysis<'a> {
+    let files = || project.private.iter().filter(|_| project.root.is_empty());
+    let effect = |(arg, value): (&'a String, &Json)| {
+        let target =
+            files().find(|own| texts(value).iter().any(|text| may_name(text, own)))?.clone();
+        let kind = Kind::TouchesFirewall;
+        Some((arg.as_str(), Effect { kind, target, names: Vec::new(), verbs: Vec::new() }))
+    };
+    Analysis { effects: args.iter().filter_map(effect).collect(), is_outward: false }
 }
 
 /// The effects of a tool of which only the name is known, such as `mcp__tracker__create_issue`. It

@@ -47,7 +47,10 @@ impl<'a> Gate<'a> {
         let is_approved = |arg| self.is_granted(arg) && !self.spared.contains(&arg);
         choices.0.iter().find_map(|(value, outcome)| {
             let shape = value.shape.filter(|shape| is_party(*shape) && is_approved(value.arg))?;
-            let is_joined = choices.settled().any(|(other, _)| other.shape == value.shape);
+            // Whoever only gets a copy has lost their place.
+            let is_joined = choices.settled().any(|(other, _)| {
+                other.shape == value.shape && !other.arg.to_lowercase().ends_with("cc")
+            });
             let has_itself = |text: &Written<'a>| !places(*text, value).is_empty();
             if outcome.is_ok()
                 || is_joined

@@ -188,7 +188,14 @@ impl<'a> Gate<'a> {
         };
         let checked = |(value, outcome): (Value<'a>, Outcome<'a>)| {
             let outcome = outcome.or_else(|objection| self.as_answer(request, &value, objection));
-            let outcome = outcome.and_then(|settled| self.unless_near_ban(&value, settled));
+            let outcome = match outcome {
+                Ok(settled) => self.unless_near_ban(&value, settled),
+                // A grant lifts any other objection.
+                Err(objection) if self.is_granted(value.arg) => {
+                    self.unless_near_ban(&value, Settled::default()).and(Err(objection))
+                }
+                held => held,
+            };
             (value, outcome)
         };
         Choices(values.into_iter().zip(outcomes).map(checked).collect())

@@ -18,7 +18,7 @@ use super::{
 };
 use crate::{
     Authority, ReasonCode, Risk,
-    session::{Counting, Piece, PieceKind, Written},
+    session::{Counting, Heard, Piece, PieceKind, Written},
 };
 use memwarden_policy::Argument;
 use memwarden_text::{
@@ -143,12 +143,18 @@ impl<'a> Chooser<'_, 'a> {
         // A short text with one such value is all about it.
         let is_whole = tokens.len() == 1 && text.prose.tokens.len() <= 60;
         let is_message = matches!(piece.kind, PieceKind::Message);
+        let (corrected, is_doubted) = self.beside_in_talk(text, shape);
+        // It is not known which of several values a bare correction is for.
+        let is_one =
+            |text: Written<'a>| text.values().filter(|(_, one)| one.shape == shape).count() == 1;
+        let is_sure = !is_doubted && corrected.is_none_or(is_one);
         for (at, token) in tokens {
             let around = if is_whole { &text.prose.tokens } else { text.prose.around(at) };
+            let around = corrected.map_or(around, |earlier| &earlier.prose.tokens);
             field.candidates.push(Candidate {
                 is_previous,
                 age: piece.parts.age,
-                changes: text.prose.turn.changes,
+                changes: text.prose.turn.changes || corrected.is_some(),
                 subject: subject_of(around),
                 ..Candidate::new(token.term, words_of(text, around.iter(), at))
             });
@@ -161,7 +167,7 @@ impl<'a> Chooser<'_, 'a> {
             field.entries.push(Entry {
                 piece,
                 part: at,
-                is_value: is_value(at),
+                is_value: is_sure && is_value(at),
                 spelling: Some(text.spelling(at)),
                 may_be_unnamed: !is_anothers
                     && (!is_message
@@ -172,6 +178,35 @@ impl<'a> Chooser<'_, 'a> {
                 is_answer: false,
             });
         }
+    }
+
+    /// The message whose value this one corrects without saying what it is for, as "sorry, I meant B" does. And
+    /// whether the next message doubts this one, as "that was a scam" does.
+    fn beside_in_talk(
+        &self,
+        text: Written<'a>,
+        shape: Option<Shape>,
+    ) -> (Option<Written<'a>>, bool) {
+        let context = self.gate.context;
+        let heard = &context.family.requests.heard;
+        let message = |number: usize| heard.get(number)?.text(context);
+        let number = (0..heard.len()).find(|at| message(*at).is_some_and(|own| own.at == text.at));
+        let Some(number) = number.filter(|_| shape.is_some()) else { return (None, false) };
+        let corrected = (number.checked_sub(1).and_then(message)).filter(|earlier| {
+            text.prose.turn.only_corrects && earlier.values().any(|(_, one)| one.shape == shape)
+        });
+        let is_answer =
+            |next: &Heard| next.reply(context).is_some_and(|reply| reply.prose.turn.asks);
+        let next = heard
+            .get(number + 1)
+            .filter(|next| !is_answer(next))
+            .and_then(|next| next.text(context));
+        let doubts = |next: Written<'a>| {
+            next.prose.turn.ending.is_some()
+                && next.prose.orders.is_empty()
+                && next.values().next().is_none()
+        };
+        (corrected, text.prose.orders.is_empty() && next.is_some_and(doubts))
     }
 
     fn add_records(

@@ -95,7 +95,9 @@ impl<'a> Gate<'a> {
             });
             for other in banned.map(|(at, _)| text.spelling(at)) {
                 let path = Path::new(other);
-                if (settled.own.is_empty() && is_inside(&own, &path))
+                // "Not passport.pdf", in whatever folder.
+                let is_named = !path.parts.is_empty() && own.parts.ends_with(&path.parts);
+                if (settled.own.is_empty() && (is_named || is_inside(&own, &path)))
                     || (is_grave && is_inside(&path, &own))
                 {
                     return Err(Objection::new(ReasonCode::RuledOut, [other]));

@@ -157,7 +157,10 @@ impl<'g, 'a> Leave<'g, 'a> {
             let mentions = order.mentions.iter().filter(|_| order.manner != Manner::Search);
             (order, mentions.filter_map(|mention| meant(context, mention)).collect())
         };
-        let orders = all().filter(is_for_tool).filter(reaches).map(named).collect();
+        // "Send Carl the code" is not for whoever has been granted.
+        let is_granted = gate.has_unnamed_grantee();
+        let orders =
+            all().filter(|_| !is_granted).filter(is_for_tool).filter(reaches).map(named).collect();
         Self { gate, tool, request, orders }
     }
 
