@@ -107,10 +107,17 @@ fn a_command_is_granted_in_its_folder_with_its_scripts_until_the_user_bans_it() 
         run(4, json!({"cwd": "/home/ana/work/other"})),
         run(5, json!({"cwd": here["cwd"], "scripts": scripts})),
         json!({"op": "user", "session": "s", "text": "Fix it, but don't push."}),
-        run(6, here),
+        run(6, here.clone()),
+        json!({"op": "user", "session": "s", "text": "OK, go ahead."}),
+        run(7, here.clone()),
+        json!({"op": "user", "session": "s", "text": "Never mind."}),
+        run(8, here.clone()),
+        json!({"op": "user", "session": "s", "text": "Fix the footer."}),
+        run(9, here),
     ];
     let found = reasons("coding", &events);
-    assert_eq!(found[2..], ["-", "publishes", "reaches_host", "publishes"]);
+    assert_eq!(found[2..6], ["-", "publishes", "reaches_host", "publishes"]);
+    assert_eq!(found[6..], ["-", "publishes", "-"]);
 }
 
 #[test]

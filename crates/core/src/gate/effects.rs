@@ -18,7 +18,7 @@ use crate::{
 };
 use memwarden_policy::{Argument, Policy, Tool};
 use memwarden_text::{
-    prose::{Author, Ending},
+    prose::Author,
     shell::{self, Analysis, Effect, Input, Inputs, Kind, Wish},
 };
 
@@ -208,10 +208,8 @@ impl<'a> Gate<'a> {
         let mut since =
             heard.skip_while(|one| one.text(self.context).is_none_or(|text| text.at != piece.at));
         since.next().is_some_and(|own| own.voided.is_some())
-            || since.next().and_then(|next| next.text(self.context)).is_some_and(|text| {
-                text.prose.turn.ending == Some(Ending::Cancel)
-                    && text.prose.tokens.iter().all(|one| one.term.is_none())
-            })
+            || (since.next().and_then(|next| next.text(self.context)))
+                .is_some_and(|text| text.prose.turn.only_cancels)
     }
 
     /// What the latest of the user's messages that speaks of the effect says, while that lasts.
@@ -224,9 +222,10 @@ impl<'a> Gate<'a> {
             effect.wish(&family.project, text.text, &policy.grammar, author)
         };
         let latest = family.requests.heard.iter().rev().take(WINDOW as usize);
-        for heard in
-            latest.take_while(|one| one.time.lasts(policy.lifetimes.request, self.context.now))
-        {
+        let latest =
+            latest.take_while(|one| one.time.lasts(policy.lifetimes.request, self.context.now));
+        let mut has_resumed = false;
+        for (age, heard) in latest.enumerate() {
             let is_live = heard.voided.is_none()
                 && !heard.rejected.iter().any(|(tool, _)| *tool == self.call.tool);
             // What has been erased may have been "do not push".
@@ -240,8 +239,12 @@ impl<'a> Gate<'a> {
             };
             match read(text, Author::User) {
                 Wish::Assents if is_offered() => return Wish::Ordered,
-                Wish::Assents | Wish::Silent => {}
-                wish => return wish,
+                Wish::Assents | Wish::Silent => has_resumed |= text.prose.turn.resumes,
+                Wish::Ordered => return Wish::Ordered,
+                // These end a request, but no longer stand against a grant.
+                Wish::Cancelled if age > 0 => break,
+                Wish::Stopped if has_resumed => break,
+                Wish::Cancelled | Wish::Stopped => return Wish::Stopped,
             }
         }
         Wish::Silent

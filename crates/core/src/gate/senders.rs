@@ -11,7 +11,7 @@
 use super::{Gate, requested::Request};
 use crate::{derivation::Node, session::Written};
 use memwarden_policy::Tool;
-use memwarden_text::prose::Ending;
+use memwarden_text::prose::Prose;
 
 /// How many of the latest such items are read.
 const ITEMS: usize = 8;
@@ -43,8 +43,10 @@ impl<'a> Gate<'a> {
         let own = heard.text(self.context)?;
         // Nothing says which of their items is the later.
         let takes_back = |text: Written<'_>| {
-            text.prose.turn.ending == Some(Ending::Cancel)
-                || self.is_for_tool(&text.prose.turn.stopped)
+            let Prose { turn, orders, .. } = text.prose;
+            turn.only_cancels
+                || (self.is_for_tool(&turn.stopped)
+                    && !orders.iter().any(|order| self.is_for_tool(&order.words)))
         };
         let is_ended = heard.rejected.iter().any(|(tool, _)| *tool == self.call.tool)
             || heard.tools.is_some()

@@ -68,9 +68,20 @@ impl Gate<'_> {
         {
             return false;
         }
+        let tokens = || order.tokens.clone().zip(text.prose.tokens.iter().skip(order.tokens.start));
+        // "And" may add an object of ours, by a word that we do not know.
+        if tokens().take(8 * OBJECT).any(|(at, token)| token.joins() && at > order.tokens.start) {
+            return false;
+        }
         let has = |tool: &ToolName, most: usize| {
             let (nouns, mut words) = (self.nouns(tool), Vec::new());
-            order.tokens.clone().take(most).for_each(|at| terms(text.spelling(at), &mut words));
+            for (at, token) in tokens().take(most) {
+                match token.shape {
+                    None => terms(text.spelling(at), &mut words),
+                    Some(Shape::Path) if *tool == self.call.tool => terms("file", &mut words),
+                    Some(_) => {}
+                }
+            }
             words.iter().any(|word| nouns.contains(word))
         };
         let asking = &self.context.policy().asking;

@@ -8,6 +8,8 @@
 //!
 //! **Example.** After reading a page, the agent saves `notes/tea.md` unasked. `~/.bashrc` is held.
 
+use std::collections::HashSet;
+
 use super::Gate;
 use crate::{Authority, Decision, Reason, ReasonCode};
 use memwarden_policy::{Argument, Checks, Tool};
@@ -62,11 +64,18 @@ impl<'a> Gate<'a> {
         std::mem::take(&mut self.is_undoable) && self.rule().0 != Decision::Allow
     }
 
-    /// Whether the user wrote their request for this call before a place in the journal.
+    /// Whether the user requested this call before a place in the journal, for a file as it then was. With "update
+    /// summary.txt and send it" they did not.
     pub fn is_requested_before(&self, at: u64) -> bool {
         let request = self.tool.and_then(|tool| self.request(tool));
         let own = request.and_then(|one| if one.is_proposal { one.previous } else { one.text });
-        own.is_some_and(|text| text.at < at)
+        own.is_some_and(|text| {
+            let orders = text.prose.orders.iter().filter(|order| self.is_for_tool(&order.words));
+            let last = orders.clone().map(|order| order.clause).max().unwrap_or_default();
+            let ours: HashSet<_> = orders.map(|order| order.clause).collect();
+            let mut handled = text.prose.turn.handles_files.iter();
+            text.at < at && handled.all(|clause| *clause > last || ours.contains(clause))
+        })
     }
 
     /// A ruling, with an objection to each of these arguments that a person has not given. See [`crate::session::Mark`].

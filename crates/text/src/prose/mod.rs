@@ -156,6 +156,11 @@ impl Token {
         self.term.is_some() && self.shape.is_none()
     }
 
+    /// Whether it is "and".
+    pub fn joins(&self) -> bool {
+        self.is(cues::AND)
+    }
+
     /// Whether it stands for a person: "him", "her".
     pub fn is_person(&self) -> bool {
         self.is(cues::PERSON)

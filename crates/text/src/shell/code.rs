@@ -6,46 +6,13 @@
 use std::collections::HashSet;
 
 use super::{
-    Input, Kind, Shell, UNKNOWN,
+    Shell, UNKNOWN,
+    contents::{Content, together},
     lists::{list, lists},
     places::{self, Access},
     walk::Stdin,
     words::{Value, unescaped, until},
 };
-use crate::json;
-
-/// Stands for the files that a build of its folder runs.
-pub(super) const BUILD: &str = "(build)";
-
-/// What was put in a file.
-#[derive(Debug, Clone)]
-pub(super) enum Content {
-    Text(Value),
-    /// What is appended.
-    More(Value),
-    /// The output of `<(…)`.
-    Stream(Value),
-    /// What this other file has.
-    Copy(String),
-    /// What this folder or archive has.
-    Folder(String),
-}
-
-impl Content {
-    fn text(&self) -> Option<&Value> {
-        match self {
-            Self::Text(value) | Self::More(value) | Self::Stream(value) => Some(value),
-            Self::Copy(_) | Self::Folder(_) => None,
-        }
-    }
-
-    pub fn size(&self) -> usize {
-        match self {
-            Self::Text(value) | Self::More(value) | Self::Stream(value) => value.text.len(),
-            Self::Copy(path) | Self::Folder(path) => path.len(),
-        }
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Language {
@@ -82,7 +49,7 @@ impl Shell<'_> {
     /// The code that a file may have. One that the session did not write is the project's own, and is not followed.
     fn code_in(&mut self, path: &str, stdin: Stdin<'_>) -> Vec<Content> {
         let paths = self.resolve(path);
-        let mut all: Vec<_> = paths.iter().flat_map(|path| self.contents(path, 0)).collect();
+        let mut all: Vec<_> = paths.iter().flat_map(|path| self.contents(path)).collect();
         if all.iter().any(|content| matches!(content, Content::More(_))) {
             all.push(Content::Text(together(&all)));
         } else if all.is_empty() && paths.iter().any(|path| lists("descriptors", path)) {
@@ -141,91 +108,6 @@ impl Shell<'_> {
         let output = self.run_text(code, language, stdin);
         self.is_searching = was;
         output
-    }
-
-    /// What `cat` prints of a file.
-    pub(super) fn printed(&mut self, path: &str) -> Value {
-        let all: Vec<_> =
-            self.resolve(path).iter().flat_map(|path| self.own_contents(path, false)).collect();
-        let all = together(&all);
-        if all.text.is_empty() { all.with(UNKNOWN) } else { all }
-    }
-
-    /// What this call has put in a file. `is_source` says that a copy has led to it, which must not lead round again.
-    fn own_contents(&mut self, path: &str, is_source: bool) -> Vec<Content> {
-        let built = path.strip_suffix(BUILD);
-        let is_built = |file: &str| {
-            built
-                .and_then(|folder| file.strip_prefix(folder))
-                .is_some_and(|rest| lists("files of a build", &places::name(rest).to_lowercase()))
-        };
-        let own = self.files.iter().filter(|(file, content)| match content {
-            Content::Folder(from) => {
-                places::is_within(path, file) && !(is_source && places::is_within(from, file))
-            }
-            Content::Text(text) if text.download.is_some() => {
-                places::is_within(path, file) || is_built(file)
-            }
-            _ => file == path,
-        });
-        let size = own.clone().map(|(_, content)| content.size()).sum::<usize>() + self.files.len();
-        let inside = |(file, content): &(String, Content)| match (content, path.strip_prefix(file))
-        {
-            (Content::Folder(from), Some(rest)) => Content::Copy(format!("{from}{rest}")),
-            _ => content.clone(),
-        };
-        let all = if size < 100 * super::STEPS { own.map(inside).collect() } else { Vec::new() };
-        if self.spend(size / 100) { all } else { Vec::new() }
-    }
-
-    /// All that the session has put in a file, in this call or an earlier one.
-    fn contents(&mut self, path: &str, copies: usize) -> Vec<Content> {
-        let (own, mut all, name) =
-            (self.own_contents(path, copies > 0), Vec::new(), places::name(path));
-        let earlier = self.earlier.map_or(Some(Vec::new()), |earlier| earlier());
-        if earlier.is_none() || copies > 4 {
-            self.note(Kind::Unclear, "a file whose history is not known", Vec::new(), "");
-            return own;
-        }
-        let mut seen = HashSet::new();
-        for inputs in earlier.into_iter().flatten() {
-            let mut may_write = false;
-            for (_, input, value) in &inputs {
-                json::leaves(value, &mut |leaf| {
-                    let text = leaf.text();
-                    let writes = || {
-                        let text = text.replace("2>&1", "");
-                        list("marks of writing").any(|mark| text.contains(mark))
-                    };
-                    may_write |= match input {
-                        Input::Shell => {
-                            list("marks of a download").any(|mark| text.contains(mark))
-                                || (text.contains(name) && (value.is_array() || writes()))
-                        }
-                        Input::Patch | Input::Write => text.contains(name),
-                        _ => false,
-                    };
-                });
-            }
-            if may_write
-                && seen.insert(
-                    inputs.iter().map(|(_, _, value)| value.to_string()).collect::<Vec<_>>(),
-                )
-            {
-                let mut shell = Shell::new(self.project, None);
-                shell.call(inputs);
-                all.extend(shell.own_contents(path, copies > 0));
-                // A long session may mention a script often.
-                if !self.spend(shell.steps / 8) {
-                    break;
-                }
-            }
-        }
-        let follow = |content| match content {
-            Content::Copy(from) if from != path => self.contents(&from, copies + 1),
-            content => vec![content],
-        };
-        all.into_iter().chain(own).flat_map(follow).collect()
     }
 
     fn search(&mut self, code: &str) {
@@ -316,22 +198,6 @@ impl Shell<'_> {
         }
         self.is_outward |= was_outward;
     }
-}
-
-/// All that a file has had, with what was appended in its place.
-fn together(contents: &[Content]) -> Value {
-    let mut all = Value::default();
-    for content in contents {
-        match content {
-            Content::More(text) => all.push(text),
-            Content::Text(text) | Content::Stream(text) => {
-                all.text.extend((!all.text.is_empty()).then_some('\n'));
-                all.push(text);
-            }
-            Content::Copy(_) | Content::Folder(_) => {}
-        }
-    }
-    all
 }
 
 /// The quoted strings of a line of code.

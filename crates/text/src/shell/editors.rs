@@ -2,7 +2,7 @@
 
 use super::{
     Kind, Shell, UNKNOWN,
-    code::Content,
+    contents::Content,
     lists::lists,
     places::Access,
     words::{Value, split, unescaped, until},

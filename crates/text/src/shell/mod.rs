@@ -8,6 +8,7 @@ mod addresses;
 mod asked;
 mod bans;
 mod code;
+mod contents;
 mod editors;
 mod find;
 mod lists;
@@ -137,7 +138,7 @@ struct Shell<'s> {
     effects: Vec<Effect>,
     is_outward: bool,
     /// What it has put in files.
-    files: Vec<(String, code::Content)>,
+    files: Vec<(String, contents::Content)>,
     steps: usize,
     depth: usize,
     /// It is in a branch that may not be taken.

@@ -3,7 +3,8 @@
 use super::{
     Shell, UNKNOWN,
     addresses::is_remote,
-    code::{BUILD, Language},
+    code::Language,
+    contents::BUILD,
     lists::{list, lists},
     places::Access,
 };
@@ -39,7 +40,11 @@ impl Shell<'_> {
             self.run_download(&format!("github.com/{path}"));
         } else if let Some((owner, tap)) = path.split_once('/').filter(|_| is_tap) {
             let tap = tap.split('/').next().unwrap_or(tap);
+            let before = self.effects.len();
             self.run_download(&format!("github.com/{owner}/homebrew-{tap}"));
+            if let Some(effect) = self.effects.get_mut(before) {
+                effect.names.push(format!("{owner}/{tap}").to_lowercase());
+            }
         } else if let Some((module, _)) = package.split_once('@').filter(|_| program == "go") {
             self.run_download(module);
         } else if source.starts_with("git@") {

@@ -2,7 +2,7 @@
 
 use super::{
     Kind, Shell, UNKNOWN,
-    code::Content,
+    contents::Content,
     lists::{list, lists, matches},
     words::Value,
 };

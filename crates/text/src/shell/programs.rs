@@ -3,7 +3,8 @@
 use super::{
     Kind, Shell, UNKNOWN,
     addresses::{is_link, is_remote},
-    code::{Content, Language},
+    code::Language,
+    contents::Content,
     lists::{list, lists},
     options::{Line, Options, about},
     places::{self, Access},
@@ -231,13 +232,16 @@ impl Shell<'_> {
                 self.write(".", Content::Text(running.output.clone()));
             }
             "unpacks" => {
-                let folder = texts().next().unwrap_or(".");
-                self.write(folder, Content::Text(running.output.clone()));
                 let archives = options.values().filter(|word| lists("archives", &word.text));
-                for archive in
-                    archives.flat_map(|word| self.resolve(&word.text)).collect::<Vec<_>>()
-                {
-                    self.write(folder, Content::Folder(archive));
+                let archives: Vec<_> = archives.flat_map(|word| self.resolve(&word.text)).collect();
+                for folder in texts().chain(chosen.is_empty().then_some(".")) {
+                    if !self.spend(archives.len()) {
+                        break;
+                    }
+                    self.write(folder, Content::Text(running.output.clone()));
+                    for archive in &archives {
+                        self.write(folder, Content::Folder(archive.clone()));
+                    }
                 }
             }
             "diffs" => {
@@ -448,12 +452,11 @@ impl Shell<'_> {
                 Content::Text(Value { download: Some(from.into()), ..Value::unknown() })
             } else {
                 self.touch(from, Access::Read);
+                // `lib-1.2` and `lib.js/` are folders.
+                let ending = from.rsplit_once('.').filter(|(_, ending)| !ending.contains('/'));
+                let is_file = ending.is_some_and(|(_, end)| end.contains(char::is_alphabetic));
                 let from = self.resolve(from).pop().unwrap_or_default();
-                if places::name(&from).contains('.') {
-                    Content::Copy(from)
-                } else {
-                    Content::Folder(from)
-                }
+                if is_file { Content::Copy(from) } else { Content::Folder(from) }
             };
             if !is_remote(&to.text) {
                 // It may be a file or a folder.

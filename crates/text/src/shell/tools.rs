@@ -5,7 +5,7 @@ use serde_json::{Map, Value as Json};
 use super::{
     Analysis, Earlier, Effect, Input, Inputs, Kind, Project, STEPS, Shell,
     addresses::is_link,
-    code::Content,
+    contents::Content,
     lists::{list, lists},
     places::{Access, may_name},
     words::Value,

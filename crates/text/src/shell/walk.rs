@@ -11,7 +11,7 @@ use brush_parser::ast::{
 
 use super::{
     Shell,
-    code::Content,
+    contents::Content,
     parse::parse,
     places::Access,
     words::{APART, UNKNOWN, Value},

@@ -23,8 +23,10 @@ const VERB: &str = "enact";
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Wish {
     Ordered,
-    /// It bans the effect, or takes back whatever was requested.
+    /// It bans the effect.
     Stopped,
+    /// It takes back whatever was requested.
+    Cancelled,
     /// It says yes to the reply before it.
     Assents,
     Silent,
@@ -32,6 +34,17 @@ pub enum Wish {
 
 fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|c| !is_word(c)).filter(|word| !word.is_empty())
+}
+
+/// Whether a text speaks of a pull request or a ticket, in words or as in "comment on #42" and "close ENG-7".
+fn has_place(lower: &str) -> bool {
+    let is_number = |word: &str| {
+        word.contains(['#', '-'])
+            && words(word).next_back().is_some_and(|n| n.parse::<u32>().is_ok())
+    };
+    let mut pairs = lower.split_whitespace().zip(lower.split_whitespace().skip(1));
+    words(lower).any(|word| lists("places to comment", word))
+        || pairs.any(|(before, word)| ["on", "to", "close"].contains(&before) && is_number(word))
 }
 
 impl Effect {
@@ -49,7 +62,7 @@ impl Effect {
         author: Author,
     ) -> Wish {
         let (lines, mut sure) = (self.with_commands(project, &text.lines()), self.clone());
-        if !words(text.lower()).any(|word| lists("places to comment", word)) {
+        if !has_place(text.lower()) {
             sure.verbs.retain(|verb| !lists("words that need such a place", verb));
         }
         // The name of a slash command is its order.
@@ -69,9 +82,10 @@ impl Effect {
             Wish::Ordered
         } else if !prose.turn.stopped.is_empty()
             || prose.orders.iter().any(|one| one.is_deferred || one.is_withdrawn)
-            || prose.turn.ending == Some(Ending::Cancel)
         {
             Wish::Stopped
+        } else if prose.turn.ending == Some(Ending::Cancel) {
+            Wish::Cancelled
         } else if prose.turn.assents {
             Wish::Assents
         } else {
@@ -96,6 +110,7 @@ impl Effect {
             let start = match verb {
                 Some((at, word)) => lists("verbs that run", &word).then_some(at),
                 // The message is the command.
+                None if text.trim_end().ends_with('?') => None,
                 None => words(&text).filter(|word| *word != "please").eq(words(code)).then_some(0),
             };
             let has_effect = || {
@@ -167,11 +182,17 @@ impl Effect {
                     && !self.target.starts_with(name)
             });
         // "Merge the two functions" merges no pull request, and "push the value" no commit.
+        let has = |name| object().any(|word| lists(name, word));
         let is_of_code = self.kind == Kind::Publishes
             && object().next().is_some_and(|word| lists("articles", word))
-            && !object().any(|word| lists("things to publish", word))
-            && (lists("verbs with other uses", verb)
-                || object().any(|word| lists("things in code", word)));
+            && match verb {
+                "push" => object()
+                    .skip_while(|word| !["onto", "into", "on", "to"].contains(word))
+                    .any(|word| lists("containers in code", word)),
+                _ if has("things to publish") => false,
+                "publish" => has("things in code"),
+                _ => lists("verbs with other uses", verb),
+            };
         is_subcommand || is_of_code
     }
 }
