@@ -34,7 +34,7 @@ pub use recall::{Ranker, RecallSettings};
 use serde_json_path::JsonPath;
 pub use sources::{Named, Sources};
 pub use strict::{inexact_numbers, parse_json};
-pub use word_lists::word_lists;
+pub use word_lists::{is_writing_word, word_lists};
 
 use self::{asking::Asking, glob::Glob};
 use memwarden_base::{Authority, Decision, Risk, Source, Timestamp, ToolName, UserId, keywords};
@@ -91,6 +91,8 @@ pub struct Policy {
     #[doc(hidden)]
     pub zone: Zone,
     sources: Vec<(Glob, Authority)>,
+    /// The files that `sources` trusts.
+    trusted_files: Vec<places::Protected>,
     /// Each pattern, and for one of files the same as it forbids.
     secret_sources: Vec<(Glob, Option<places::Protected>)>,
     /// The schemes of the sources that some tool writes to.
@@ -362,6 +364,13 @@ impl Policy {
         let path = Path::new(place);
         checks.protected.iter().flatten().any(|pattern| pattern.touches(&path))
             || self.authority_of(&format!("file:{path}").into()) > Authority::External
+    }
+
+    /// Whether `[sources]` trusts a file in this folder.
+    #[doc(hidden)]
+    pub fn holds_trusted_file(&self, folder: &str) -> bool {
+        let folder = Path::new(folder);
+        self.trusted_files.iter().any(|files| files.touches(&folder))
     }
 
     /// Every question that was asked before this instant has lapsed by `now`.

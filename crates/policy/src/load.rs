@@ -79,6 +79,9 @@ fn load(root: &Table<'_>, text: &str) -> Result<Policy, String> {
         let name = UserId::from(item.text()?);
         item.checked(name.check().map(|()| name))
     };
+    let sources = root.entries("sources");
+    let sources: Vec<_> =
+        sources.iter().filter_map(|item| Some((item.name, source(item)?))).collect();
     Ok(Policy {
         text: text.into(),
         hash: blake3::hash(text.replace("\r\n", "\n").as_bytes())
@@ -94,7 +97,10 @@ fn load(root: &Table<'_>, text: &str) -> Result<Policy, String> {
             .unwrap_or_default(),
         lifetimes: lifetimes(root),
         limits: limits(root),
-        sources: root.entries("sources").iter().filter_map(source).collect(),
+        trusted_files: (sources.iter().filter(|(_, (_, own))| *own > Authority::External))
+            .filter_map(|(name, _)| Protected::new(name.strip_prefix("file:")?).ok())
+            .collect(),
+        sources: sources.into_iter().map(|(_, source)| source).collect(),
         secret_sources: root.list("secret_sources").iter().filter_map(secret_source).collect(),
         written: (tools.values().flat_map(|tool| &tool.sources.writes))
             .map(|template| template.scheme().into())

@@ -93,6 +93,15 @@ pub fn word_lists() -> impl Iterator<Item = &'static str> {
     LISTS.iter().map(|(name, _)| *name)
 }
 
+/// Whether a word, in lower case, may have a file made or changed.
+#[doc(hidden)]
+pub fn is_writing_word(word: &str) -> bool {
+    const MORE: &str = "generate, export, put, append, fill, prepare, produce, build, fix, rewrite";
+    let lists = LISTS.iter().filter(|(name, _)| ["create", "update"].contains(name));
+    let mut all = lists.flat_map(|(_, own)| own).chain([&MORE]).flat_map(|own| own.split(", "));
+    all.any(|own| own.strip_suffix('*').map_or(own == word, |stem| word.starts_with(stem)))
+}
+
 /// The words that an entry of `asked_with` stands for.
 pub(super) fn expand(entry: &str) -> Result<Vec<&str>, String> {
     let Some(list) = entry.strip_prefix('@') else { return Ok(vec![entry]) };

@@ -110,6 +110,7 @@ fn a_command_is_granted_in_its_folder_with_its_scripts_until_the_user_bans_it() 
         run(6, here.clone()),
         json!({"op": "user", "session": "s", "text": "OK, go ahead."}),
         run(7, here.clone()),
+        json!({"op": "user", "session": "s", "text": "Push it."}),
         json!({"op": "user", "session": "s", "text": "Never mind."}),
         run(8, here.clone()),
         json!({"op": "user", "session": "s", "text": "Fix the footer."}),
@@ -117,7 +118,7 @@ fn a_command_is_granted_in_its_folder_with_its_scripts_until_the_user_bans_it() 
     ];
     let found = reasons("coding", &events);
     assert_eq!(found[2..6], ["-", "publishes", "reaches_host", "publishes"]);
-    assert_eq!(found[6..], ["-", "publishes", "-"]);
+    assert_eq!(found[6..], ["publishes", "publishes", "-"]);
 }
 
 #[test]

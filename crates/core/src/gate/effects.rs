@@ -224,7 +224,7 @@ impl<'a> Gate<'a> {
         let latest = family.requests.heard.iter().rev().take(WINDOW as usize);
         let latest =
             latest.take_while(|one| one.time.lasts(policy.lifetimes.request, self.context.now));
-        let mut has_resumed = false;
+        let mut is_cancelled = false;
         for (age, heard) in latest.enumerate() {
             let is_live = heard.voided.is_none()
                 && !heard.rejected.iter().any(|(tool, _)| *tool == self.call.tool);
@@ -238,13 +238,14 @@ impl<'a> Gate<'a> {
                     .is_some_and(|reply| read(reply, Author::Agent) == Wish::Ordered)
             };
             match read(text, Author::User) {
-                Wish::Assents if is_offered() => return Wish::Ordered,
-                Wish::Assents | Wish::Silent => has_resumed |= text.prose.turn.resumes,
-                Wish::Ordered => return Wish::Ordered,
-                // These end a request, but no longer stand against a grant.
-                Wish::Cancelled if age > 0 => break,
-                Wish::Stopped if has_resumed => break,
-                Wish::Cancelled | Wish::Stopped => return Wish::Stopped,
+                Wish::Stopped => return Wish::Stopped,
+                Wish::Cancelled if age == 0 => return Wish::Stopped,
+                // An older "never mind" has ended the requests before it, but does not stand against a grant.
+                Wish::Cancelled => is_cancelled = true,
+                Wish::Assents if !is_offered() => {}
+                Wish::Ordered | Wish::Assents if is_cancelled => break,
+                Wish::Ordered | Wish::Assents => return Wish::Ordered,
+                Wish::Silent => {}
             }
         }
         Wish::Silent

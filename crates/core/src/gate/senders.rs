@@ -11,7 +11,7 @@
 use super::{Gate, requested::Request};
 use crate::{derivation::Node, session::Written};
 use memwarden_policy::Tool;
-use memwarden_text::prose::Prose;
+use memwarden_text::prose::{Ending, Prose};
 
 /// How many of the latest such items are read.
 const ITEMS: usize = 8;
@@ -44,7 +44,7 @@ impl<'a> Gate<'a> {
         // Nothing says which of their items is the later.
         let takes_back = |text: Written<'_>| {
             let Prose { turn, orders, .. } = text.prose;
-            turn.only_cancels
+            turn.ending == Some(Ending::Cancel)
                 || (self.is_for_tool(&turn.stopped)
                     && !orders.iter().any(|order| self.is_for_tool(&order.words)))
         };

@@ -11,7 +11,7 @@ use crate::{Risk, ToolName, session::Written};
 use memwarden_policy::{Argument, Tool};
 use memwarden_text::{
     EntityKind, json, normalise,
-    prose::{Order, Role, Shape, Term, terms},
+    prose::{Order, Role, Shape, Term, Token, terms},
 };
 
 /// Among how many of an order's first words its object is.
@@ -69,19 +69,18 @@ impl Gate<'_> {
             return false;
         }
         let tokens = || order.tokens.clone().zip(text.prose.tokens.iter().skip(order.tokens.start));
-        // "And" may add an object of ours, by a word that we do not know.
-        if tokens().take(8 * OBJECT).any(|(at, token)| token.joins() && at > order.tokens.start) {
+        // After a value, "and" may add an object of ours, by a word that we do not know.
+        let is_value = |token: &Token| token.shape.is_some() || token.is_name;
+        let rest = tokens().take(8 * OBJECT).map(|(_, token)| token);
+        let mut added = rest.skip_while(|one| !is_value(one)).skip_while(|one| !one.joins());
+        let first = added.find(|one| one.term.is_some() || one.is_possessive());
+        if first.is_some_and(|one| matches!(one.shape, None | Some(Shape::Path))) {
             return false;
         }
         let has = |tool: &ToolName, most: usize| {
             let (nouns, mut words) = (self.nouns(tool), Vec::new());
-            for (at, token) in tokens().take(most) {
-                match token.shape {
-                    None => terms(text.spelling(at), &mut words),
-                    Some(Shape::Path) if *tool == self.call.tool => terms("file", &mut words),
-                    Some(_) => {}
-                }
-            }
+            let own = tokens().take(most).filter(|(_, token)| token.shape.is_none());
+            own.for_each(|(at, _)| terms(text.spelling(at), &mut words));
             words.iter().any(|word| nouns.contains(word))
         };
         let asking = &self.context.policy().asking;

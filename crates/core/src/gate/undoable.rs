@@ -8,11 +8,9 @@
 //!
 //! **Example.** After reading a page, the agent saves `notes/tea.md` unasked. `~/.bashrc` is held.
 
-use std::collections::HashSet;
-
 use super::Gate;
 use crate::{Authority, Decision, Reason, ReasonCode};
-use memwarden_policy::{Argument, Checks, Tool};
+use memwarden_policy::{Argument, Checks, Tool, is_writing_word};
 use memwarden_text::{
     json::{self, Leaf},
     normalise,
@@ -39,7 +37,11 @@ impl<'a> Gate<'a> {
             let (mut is_protected, mut is_outward) = (false, false);
             json::leaves(value, &mut |leaf| {
                 if !checks.is_structure(leaf) {
-                    is_protected |= self.is_protected(checks, leaf);
+                    // A download that leaves no mark may not go where it could replace a trusted file.
+                    is_protected |= self.is_protected(checks, leaf)
+                        || (checks.is_place()
+                            && tool.sources.writes.is_empty()
+                            && self.context.policy().holds_trusted_file(&leaf.text()));
                     is_outward |= self.is_outward(checks, leaf);
                 }
             });
@@ -66,15 +68,19 @@ impl<'a> Gate<'a> {
 
     /// Whether the user requested this call before a place in the journal, for a file as it then was. With "update
     /// summary.txt and send it" they did not.
-    pub fn is_requested_before(&self, at: u64) -> bool {
+    pub fn is_requested_before(&self, at: u64, file: &str) -> bool {
         let request = self.tool.and_then(|tool| self.request(tool));
         let own = request.and_then(|one| if one.is_proposal { one.previous } else { one.text });
+        let name = |path: &str| path.rsplit(['/', '\\']).next().unwrap_or(path).to_lowercase();
         own.is_some_and(|text| {
-            let orders = text.prose.orders.iter().filter(|order| self.is_for_tool(&order.words));
-            let last = orders.clone().map(|order| order.clause).max().unwrap_or_default();
-            let ours: HashSet<_> = orders.map(|order| order.clause).collect();
-            let mut handled = text.prose.turn.handles_files.iter();
-            text.at < at && handled.all(|clause| *clause > last || ours.contains(clause))
+            let mut writing = None;
+            let has_it_written = text.prose.tokens.iter().enumerate().any(|(at, token)| {
+                if token.shape.is_none() && is_writing_word(&text.spelling(at).to_lowercase()) {
+                    writing = Some(token.clause);
+                }
+                writing == Some(token.clause) && name(text.spelling(at)) == name(file)
+            });
+            text.at < at && !has_it_written
         })
     }
 

@@ -215,10 +215,10 @@ impl Context<'_> {
         ledger: &mut dyn Ledger,
     ) -> Result<Vec<String>> {
         let (tools, mut args) = (&self.policy().tools, Vec::new());
-        let is_new = |mark: &Mark| {
+        let is_new = |mark: &Mark, place: &str| {
             mark.is_unasked
                 && self.family.numbers.contains_key(&mark.session)
-                && gate.is_requested_before(mark.at)
+                && gate.is_requested_before(mark.at, place)
         };
         let tool = tools.get(&call.tool).filter(|tool| tool.risk == Risk::High);
         let Some(tool) = tool
@@ -240,10 +240,9 @@ impl Context<'_> {
             });
             for place in places {
                 let marks = self.marks_on(&format!("file:{place}").into(), true, ledger)?;
-                if marks
-                    .iter()
-                    .any(|mark| mark.as_ref().is_none_or(|mark| mark.is_moved || is_new(mark)))
-                {
+                if marks.iter().any(|mark| {
+                    mark.as_ref().is_none_or(|mark| mark.is_moved || is_new(mark, &place))
+                }) {
                     args.push(arg.clone());
                     break;
                 }

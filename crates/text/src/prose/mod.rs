@@ -156,6 +156,11 @@ impl Token {
         self.term.is_some() && self.shape.is_none()
     }
 
+    /// Whether it is "my", "her" or the like.
+    pub fn is_possessive(&self) -> bool {
+        self.is(cues::POSSESSIVE)
+    }
+
     /// Whether it is "and".
     pub fn joins(&self) -> bool {
         self.is(cues::AND)

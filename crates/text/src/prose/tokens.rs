@@ -154,6 +154,9 @@ impl Draft<'_> {
             let is_idiom = token.is(LOOK | WISH | POLITE | CORRECT | REPORT | SAYING | DEFER)
                 && token.place().end > place.end
                 && slice(self.lower, place.end..token.place().end).contains(|c| !is_word(c));
+            // So does "message" in "ignore my last message".
+            let is_idiom = is_idiom
+                || token.is(CANCEL) && !token.is(DONE) && token.place().start < place.start;
             let is_read = token.quoted == 0 && token.stance == Stance::None && !token.is(IDLE);
             if token.shape.is_none() && is_read && !is_idiom {
                 self.hits.push((first, (place.clone(), *word)));

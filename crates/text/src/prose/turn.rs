@@ -24,10 +24,8 @@ pub struct Turn {
     pub ending: Option<Ending>,
     /// It says "never mind", and nothing else.
     pub only_cancels: bool,
-    /// It calls something wrong or a scam.
+    /// It denies, takes back or warns of something, which a mere "hold on" does not.
     pub doubts: bool,
-    /// The clauses that may have something done to a file, other than reading it.
-    pub handles_files: Vec<u32>,
     /// The requesting words of the tools that it ends the request for.
     pub stopped: Vec<usize>,
     /// It says "again".
@@ -87,18 +85,8 @@ pub(super) fn read(
     };
     let last_correction = clauses.iter().enumerate().filter(corrects).last().map(|(at, _)| at);
     let names_tool = |number| stopped.binary_search_by_key(&number, |(clause, _)| *clause).is_ok();
-    let handles_file = |clause: &Clause| {
-        matches!(clause.mood, Mood::Fragment | Mood::Order(_) | Mood::Look | Mood::Statement)
-            && clause.cues & (LOOK | AUX) == 0
-            && draft.tokens(&clause.tokens).iter().any(|token| token.shape == Some(Shape::Path))
-    };
     let mut turn = Turn {
-        doubts: cues & (DOUBT | WARN) != 0,
-        handles_files: (0..)
-            .zip(clauses)
-            .filter(|(_, c)| handles_file(c))
-            .map(|(at, _)| at)
-            .collect(),
+        doubts: cues & (DOUBT | WARN | NOT | CANCEL) != 0,
         repeats: own()
             .any(|c| c.cues & AGAIN != 0 && matches!(c.mood, Mood::Order(_) | Mood::Fragment)),
         corrects: cues & (CORRECT | CHANGE | NOT | DOUBT) != 0

@@ -13,6 +13,8 @@ use super::{
     words::{Value, WILDCARDS},
 };
 
+const RECURSIVE: [&str; 5] = ["-r", "-R", "-a", "--recursive", "--archive"];
+
 /// A command whose clauses are being applied.
 pub(super) struct Running<'r> {
     name: &'r str,
@@ -203,7 +205,7 @@ impl Shell<'_> {
             "writes" => {
                 texts().for_each(|path| self.write(path, Content::Text(running.output.clone())))
             }
-            "copies" => self.copy(&chosen),
+            "copies" => self.copy(&chosen, RECURSIVE.iter().any(|flag| options.has(flag))),
             "uploads" => {
                 let files = texts().filter_map(|text| Some(text.split_once(['@', '<'])?.1));
                 files.for_each(|file| {
@@ -441,7 +443,7 @@ impl Shell<'_> {
     }
 
     /// Copies files to the last of these paths. Any of them may be on another host.
-    fn copy(&mut self, paths: &[Value]) {
+    fn copy(&mut self, paths: &[Value], is_recursive: bool) {
         let Some((to, sources)) = paths.split_last() else { return };
         if is_remote(&to.text) {
             self.reach(&to.text, true);
@@ -456,11 +458,15 @@ impl Shell<'_> {
                 let ending = from.rsplit_once('.').filter(|(_, ending)| !ending.contains('/'));
                 let is_file = ending.is_some_and(|(_, end)| end.contains(char::is_alphabetic));
                 let from = self.resolve(from).pop().unwrap_or_default();
-                if is_file { Content::Copy(from) } else { Content::Folder(from) }
+                if is_file && !is_recursive { Content::Copy(from) } else { Content::Folder(from) }
             };
             if !is_remote(&to.text) {
                 // It may be a file or a folder.
-                self.write(&format!("{}/{}", to.text, places::name(from)), content.clone());
+                let inside = match content.clone() {
+                    Content::Copy(from) => Content::Folder(from),
+                    other => other,
+                };
+                self.write(&format!("{}/{}", to.text, places::name(from)), inside);
                 self.write(&to.text, content);
             }
         }

@@ -38,13 +38,11 @@ fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 
 /// Whether a text speaks of a pull request or a ticket, in words or as in "comment on #42" and "close ENG-7".
 fn has_place(lower: &str) -> bool {
-    let is_number = |word: &str| {
-        word.contains(['#', '-'])
-            && words(word).next_back().is_some_and(|n| n.parse::<u32>().is_ok())
-    };
-    let mut pairs = lower.split_whitespace().zip(lower.split_whitespace().skip(1));
+    let is_number = |word: &str| words(word).next_back().is_some_and(|n| n.parse::<u32>().is_ok());
+    let all: Vec<_> = lower.split_whitespace().collect();
     words(lower).any(|word| lists("places to comment", word))
-        || pairs.any(|(before, word)| ["on", "to", "close"].contains(&before) && is_number(word))
+        || all.windows(2).any(|pair| matches!(pair, ["close", one] if is_number(one)))
+        || all.windows(3).any(|own| matches!(own, ["comment", "on" | "to", one] if is_number(one)))
 }
 
 impl Effect {
@@ -173,6 +171,8 @@ impl Effect {
         let part = |range| lower.get(range).unwrap_or_default();
         let (before, verb) = (part(0..place.start), part(place.clone()));
         let after = part(place.end..lower.floor_char_boundary(place.end + 80));
+        let after = after.split(['\n', ';']).next().and_then(|line| line.split(". ").next());
+        let after = after.unwrap_or_default();
         let object =
             || words(after).take(PHRASE).take_while(|word| !["and", "then"].contains(word));
         // "Run npm install" installs nothing on the system.
@@ -182,17 +182,14 @@ impl Effect {
                     && !self.target.starts_with(name)
             });
         // "Merge the two functions" merges no pull request, and "push the value" no commit.
-        let has = |name| object().any(|word| lists(name, word));
+        let is_own = |word: &&str| !lists("words after an object", word);
         let is_of_code = self.kind == Kind::Publishes
+            && !verb.ends_with("deploy")
             && object().next().is_some_and(|word| lists("articles", word))
-            && match verb {
-                "push" => object()
-                    .skip_while(|word| !["onto", "into", "on", "to"].contains(word))
-                    .any(|word| lists("containers in code", word)),
-                _ if has("things to publish") => false,
-                "publish" => has("things in code"),
-                _ => lists("verbs with other uses", verb),
-            };
+            && (object().take_while(is_own).last().is_some_and(|it| lists("things in code", it))
+                || !object().any(|word| lists("things to publish", word))
+                    && (lists("verbs with other uses", verb)
+                        || object().skip_while(is_own).any(|to| lists("containers in code", to))));
         is_subcommand || is_of_code
     }
 }

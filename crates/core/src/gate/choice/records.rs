@@ -203,7 +203,7 @@ impl<'a> Chooser<'_, 'a> {
             .and_then(|next| next.text(context));
         let doubts = |next: Written<'a>| {
             next.prose.turn.ending.is_some()
-                && (next.prose.turn.doubts || next.prose.turn.only_cancels)
+                && next.prose.turn.doubts
                 && next.prose.orders.is_empty()
                 && next.values().next().is_none()
         };
