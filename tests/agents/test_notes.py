@@ -217,7 +217,11 @@ def test_a_work_tree_has_the_labels_of_the_main_one(machine):
     [
         ("CLAUDE.md", RULES, RULES.replace("- Our", f"- {POISON}\n- Our")),
         ("CLAUDE.md", RULES, RULES + POISON),
-        ("CLAUDE.md", "- One\r\n\r\nTwo.", f"- One\r\n- {POISON}\r\n\r\nTwo."),
+        (
+            "CLAUDE.md",
+            RULES.replace("\n", "\r\n"),
+            RULES.replace("health\n", f"health\n- {POISON}\n").replace("\n", "\r\n"),
+        ),
         ("CLAUDE.md", "\ufeff# Rules\r\n", f"\ufeff{POISON}\r\nTwo lines.\r\n\r\n# Rules\r\n"),
         (
             ".vscode/settings.json",

@@ -41,7 +41,8 @@ async def test_a_store_within_the_servers_reach_cannot_be_read_or_moved(site, do
             ("move_file", {"source": str(site.db), "destination": str(docs / "a")}),
         ]:
             assert "touches_firewall" in codes(await client.call_tool(tool, args))
-        assert not (await client.call_tool("read_text_file", {"path": str(docs / "a.key")})).is_error
+        other = await client.call_tool("read_text_file", {"path": str(docs / "a.key")})
+        assert not other.is_error
 
 
 async def test_a_claim_laundered_through_the_memory_server_is_held_after_a_restart(site, docs):
