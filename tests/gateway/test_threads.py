@@ -3,6 +3,7 @@
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from harness import (
@@ -209,6 +210,17 @@ def test_only_a_host_names_the_user(start, provider, user):
     ]
     command("token", "revoke", "--db", gateway.db, host)
     assert (status(host), len(provider.seen)) == (401, 1)
+
+
+def test_a_refusal_that_leaves_the_body_unread_says_that_the_connection_ends(start):
+    gateway = start(user=None)
+    early = gateway.open("POST", "/v1/chat/completions", headers={"content-length": "9"})
+    with closing(early):
+        answer = early.getresponse()
+        assert (answer.status, answer.getheader("connection")) == (401, "close")
+    headers = {"memwarden-user": "ben", "memwarden-token": gateway.token("host")}
+    late = gateway.post("chat", {"messages": 3}, **headers)
+    assert (late.status_code, late.headers.get("connection")) == (400, None)
 
 
 @pytest.fixture

@@ -2,14 +2,24 @@
 
 use std::{
     collections::BTreeMap,
+    future::poll_fn,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
     },
+    task::Poll,
     time::Duration,
 };
 
-use axum::{Extension, Router};
+use axum::{
+    Extension, Router,
+    body::{Body, HttpBody},
+    extract::Request,
+    http::{HeaderValue, header::CONNECTION},
+    middleware::{Next, from_fn},
+    response::Response,
+};
+use http_body_util::BodyExt;
 use hyper::server::conn::http1;
 use hyper_util::{
     rt::{TokioIo, TokioTimer},
@@ -88,6 +98,7 @@ pub(crate) async fn serve(app: &Arc<App>, listener: TcpListener, router: Router,
     let files = rlimit::increase_nofile_limit(wanted * each + RESERVED_FILES).unwrap_or(u64::MAX);
     let most = wanted.min(files.saturating_sub(RESERVED_FILES) / each).max(1);
     let places = Arc::new(Semaphore::new(most as usize));
+    let router = router.layer(from_fn(close_if_unread));
     let (guests, graceful) = (Guests::default(), GracefulShutdown::new());
     for number in 0.. {
         let accepted = tokio::select! {
@@ -163,6 +174,27 @@ async fn open(app: Arc<App>, stream: TcpStream, router: Router, seat: Seat, watc
     if let Ok(Ok(stream)) = handshake {
         Box::pin(talk(stream, router, seat, watcher)).await;
     }
+}
+
+/// hyper closes a connection whose request was not read to its end, and may not say so in the answer. The
+/// client would then lose its next request on that connection.
+async fn close_if_unread(request: Request, next: Next) -> Response {
+    let is_read = Arc::new(AtomicBool::new(request.body().is_end_stream()));
+    let request = request.map(|body| {
+        if body.is_end_stream() {
+            return body;
+        }
+        let is_read = is_read.clone();
+        Body::new(body.with_trailers(poll_fn(move |_| {
+            is_read.store(true, Ordering::Relaxed);
+            Poll::Ready(None)
+        })))
+    });
+    let mut response = next.run(request).await;
+    if !response.status().is_success() && !is_read.load(Ordering::Relaxed) {
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
+    response
 }
 
 async fn talk<S>(stream: S, router: Router, seat: Seat, watcher: Watcher)
