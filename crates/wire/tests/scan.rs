@@ -33,10 +33,16 @@ fn results(body: &str) -> Vec<String> {
 fn a_message_is_told_from_other_text() {
     let kinds = |body| reads(body).into_iter().map(|read| read.kind).collect::<Vec<_>>();
     assert_eq!(kinds(r#"{"op":"observe","source":"user","session":"s"}"#), [ReadKind::Text]);
-    assert_eq!(kinds(r#"{"op":"user","session":"s","text":"cut of"#), [ReadKind::Message]);
-    assert_eq!(kinds("{'op': 'User', 'session': 's'}"), [ReadKind::Message]);
+    assert_eq!(kinds(r#"{"op":"user","session":"s","text":"cut of"#), [ReadKind::Message(None)]);
+    let named = kinds(r#"{"op":"user","session":"s","id":"m"}"#);
+    assert_eq!(named, [ReadKind::Message(Some("m".into()))]);
+    assert_eq!(
+        kinds(r#"{"op":"user","session":"s","id":"m","id":"n"}"#),
+        [ReadKind::Message(None)]
+    );
+    assert_eq!(kinds("{'op': 'User', 'session': 's'}"), [ReadKind::Message(None)]);
     let both = r#"{"op":"user","op":"result","session":"s"}"#;
-    assert_eq!(kinds(both), [ReadKind::Message, ReadKind::Result(None)]);
+    assert_eq!(kinds(both), [ReadKind::Message(None), ReadKind::Result(None)]);
 }
 
 #[test]

@@ -247,10 +247,11 @@ pub struct Refusals<'w> {
 }
 
 impl Refusals<'_> {
-    fn missed(read: &RefusedRead) -> Missed {
+    /// A message that was only turned away may be recorded yet.
+    fn missed(read: &RefusedRead, is_deferred: bool) -> Missed {
         match &read.kind {
             ReadKind::Text => Missed::Text,
-            ReadKind::Message => Missed::Message(None),
+            ReadKind::Message(id) => Missed::Message(id.clone().filter(|_| is_deferred)),
             ReadKind::Result(call) => Missed::Result(call.clone()),
         }
     }
@@ -262,7 +263,7 @@ impl Refusals<'_> {
 
     /// Lowers the floor, and ends a result's call. After a fault, [`Refusals::defer`] it.
     pub fn record(self, read: &RefusedRead) -> Result<()> {
-        self.warden.record_missed(&read.session, &Self::missed(read), self.tenant)
+        self.warden.record_missed(&read.session, &Self::missed(read, false), self.tenant)
     }
 
     /// Only keeps them in mind, with no write. If `request` is the next to reach a session, nothing is lost.
@@ -273,7 +274,7 @@ impl Refusals<'_> {
     ) {
         let retry = request.map(|request| self.name(request));
         for read in reads {
-            let claim = (Self::missed(read), self.tenant.cloned());
+            let claim = (Self::missed(read, true), self.tenant.cloned());
             self.warden.0.unrecorded.add(&read.session, claim, retry);
         }
     }

@@ -138,3 +138,18 @@ fn a_refused_read_lowers_its_own_tenants_session_of_that_name() {
         assert_eq!(warden.floor(name).unwrap().authority(), Authority::User);
     }
 }
+
+#[test]
+fn a_message_that_was_turned_away_ends_the_request_unless_another_replica_has_recorded_it() {
+    let site = Site::new();
+    let (busy, other) = (site.open(), site.open());
+    for (session, id, decision) in
+        [("s", "said", Decision::Allow), ("t", "lost", Decision::Confirm)]
+    {
+        other.open(Open::new(session, "alice")).unwrap();
+        let kind = trace::ReadKind::Message(Some(id.into()));
+        busy.refusals(None).defer([&trace::RefusedRead { session: session.into(), kind }], None);
+        other.apply(Message::new(session, format!("Pay {LANDLORD}")).id("said")).unwrap();
+        assert_eq!(decide(&busy, &pay(session, "1", LANDLORD)), decision);
+    }
+}

@@ -30,8 +30,8 @@ pub struct RefusedRead {
 pub enum ReadKind {
     /// A text, which lowers the floor.
     Text,
-    /// A user's message, which also ends the request.
-    Message,
+    /// A user's message, which also ends the request. It has its id if there is no doubt about it.
+    Message(Option<EventId>),
     /// A result, which also ends its call. That is named if there is no doubt about it.
     Result(Option<EventId>),
 }
@@ -39,11 +39,11 @@ pub enum ReadKind {
 impl RefusedRead {
     fn all(
         sessions: impl Iterator<Item = SessionId>,
-        is_message: bool,
+        message: Option<Option<EventId>>,
         result: Option<Option<EventId>>,
     ) -> impl Iterator<Item = Self> {
-        let text = (!is_message && result.is_none()).then_some(ReadKind::Text);
-        let kinds = [text, is_message.then_some(ReadKind::Message), result.map(ReadKind::Result)];
+        let text = (message.is_none() && result.is_none()).then_some(ReadKind::Text);
+        let kinds = [text, message.map(ReadKind::Message), result.map(ReadKind::Result)];
         sessions.flat_map(move |session| {
             let kinds = kinds.clone().into_iter().flatten();
             kinds.map(move |kind| Self { session: session.clone(), kind })
@@ -94,7 +94,7 @@ impl Scanner {
             let others = others.filter(|session| !sound.contains(session));
             events.reads.extend(RefusedRead::all(
                 others,
-                has("user"),
+                has("user").then_some(None),
                 has("result").then_some(None),
             ));
         }
@@ -129,6 +129,7 @@ struct Seen {
     is_result: bool,
     sessions: Vec<SessionId>,
     calls: Vec<EventId>,
+    ids: Vec<EventId>,
 }
 
 impl Events {
@@ -196,18 +197,20 @@ impl Events {
                 event.sessions.push(session.into());
             }
             (Some("call"), Some(call)) if event.calls.len() < 2 => event.calls.push(call.into()),
+            (Some("id"), Some(id)) if event.ids.len() < 2 => event.ids.push(id.into()),
             (_, text) => self.word = text.map(|text| text.to_ascii_lowercase()),
         }
     }
 
     fn end_event(&mut self) {
-        let Seen { ops, may_read, is_message, is_result, sessions, mut calls } =
+        let Seen { ops, may_read, is_message, is_result, sessions, calls, ids } =
             std::mem::take(&mut self.event);
         self.key = None;
         if (may_read || ops == 0) && self.reads.len() < MOST {
-            let call = calls.pop().filter(|call| calls.is_empty() && call.check().is_ok());
-            let result = is_result.then_some(call);
-            self.reads.extend(RefusedRead::all(sessions.into_iter(), is_message, result));
+            let only =
+                |mut ids: Vec<EventId>| ids.pop().filter(|id| ids.is_empty() && id.check().is_ok());
+            let (message, result) = (is_message.then(|| only(ids)), is_result.then(|| only(calls)));
+            self.reads.extend(RefusedRead::all(sessions.into_iter(), message, result));
         }
     }
 }
