@@ -141,8 +141,10 @@ fn in_slot<A>(
     run: impl FnOnce(&mut Turn<'_, '_>) -> Result<A>,
 ) -> Result<A> {
     let policy = work.policy.clone();
-    // The store has gone back in time, and may have lost a weak read.
     if slot.load(&mut work.read(), &policy, &head)?.entries() != head.entries {
+        // If the lock went with its connection, another turn has overtaken this one, and any query fails.
+        work.read().db.heads(Some(&head.tenant), None, 1)?;
+        // Otherwise the store has gone back in time, and may have lost a weak read.
         return Err(damaged(&head.root));
     }
     let mut turn = Turn { work: &mut work, slot, head, is_changed: false, is_broken: false };
