@@ -380,11 +380,6 @@ impl Policy {
             .after(now.since(Timestamp::default()).saturating_sub(self.lifetimes.question))
     }
 
-    #[doc(hidden)]
-    pub fn has_secret_sources(&self) -> bool {
-        !self.secret_sources.is_empty()
-    }
-
     /// Whether all that is read from `source` is secret.
     #[doc(hidden)]
     pub fn is_secret(&self, source: &Source) -> bool {

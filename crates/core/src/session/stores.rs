@@ -262,8 +262,7 @@ impl Context<'_> {
             Marked { label: Label::of(Authority::Confirmed), is_secret: false, is_moved: false };
         for mark in self.marks_on(source, false, ledger)? {
             all.label = all.label.join(self.worth(mark.as_ref()));
-            all.is_secret |=
-                mark.as_ref().map_or(self.policy().has_secret_sources(), |mark| mark.is_secret);
+            all.is_secret |= mark.as_ref().is_none_or(|mark| mark.is_secret);
             all.is_moved |= mark.as_ref().is_none_or(|mark| mark.is_moved);
             origins.extend(mark.map(|mark| Node::Session(mark.session, mark.at)));
         }

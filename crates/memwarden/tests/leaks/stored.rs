@@ -152,3 +152,24 @@ fn a_person_can_let_a_secret_go() {
     assert_eq!(reasons(&warden, &call), [Approved]);
     assert_eq!(reasons(&warden, &mail("s", "again", "609317")), [SecretLeaves]);
 }
+
+#[test]
+fn a_file_too_deep_for_its_marks_to_be_known_may_have_a_secret() {
+    let policy = r#"
+        [tools]
+        read = { risk = "low", source = "file:{path}", args.path.kind = "path" }
+        save = { risk = "low", writes = "file:{path}", args = { path.kind = "path", text = "free" } }
+        mail = { risk = "medium", asked_with = ["*"], args = { to = "checked", body = "free" } }
+    "#;
+    for path in ["notes/a".to_owned(), "notes/".repeat(70) + "a"] {
+        let warden = Warden::new(Policy::parse(policy).unwrap()).unwrap();
+        warden.open(Open::new("monday", "ana")).unwrap();
+        warden.user(Message::new("monday", "My card PIN is 609317.")).unwrap();
+        let save = Call::new("monday", "save", "save").arg("path", &*path).arg("text", "609317");
+        assert_eq!(reasons(&warden, &save), []);
+        chat(&warden, "friday", "Tell bob@example.com that I am late.");
+        assert_eq!(reasons(&warden, &Call::new("friday", "read", "read").arg("path", path)), []);
+        warden.result(ToolResult::value("friday", "read", "609317")).unwrap();
+        assert_is_kept_in(&warden, "friday");
+    }
+}
