@@ -167,8 +167,8 @@ impl Context<'_> {
             label = label.join(Label::of(self.policy().authority_of(&read.source)));
             for mark in self.marks_on(&read.source, true, ledger)? {
                 label = label.join(self.worth(mark.as_ref()));
-                is_secret |= mark.as_ref().is_some_and(|mark| mark.is_secret);
-                is_moved |= mark.is_some_and(|mark| mark.is_moved);
+                is_secret |= mark.as_ref().is_none_or(|mark| mark.is_secret);
+                is_moved |= mark.is_none_or(|mark| mark.is_moved);
             }
         }
         let (session, at, user) =

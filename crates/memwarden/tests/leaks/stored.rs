@@ -159,6 +159,7 @@ fn a_file_too_deep_for_its_marks_to_be_known_may_have_a_secret() {
         [tools]
         read = { risk = "low", source = "file:{path}", args.path.kind = "path" }
         save = { risk = "low", writes = "file:{path}", args = { path.kind = "path", text = "free" } }
+        copy = { risk = "low", source = "file:{from}", writes = "file:{to}", args = { from.kind = "path", to.kind = "path" } }
         mail = { risk = "medium", asked_with = ["*"], args = { to = "checked", body = "free" } }
     "#;
     for path in ["notes/a".to_owned(), "notes/".repeat(70) + "a"] {
@@ -167,9 +168,13 @@ fn a_file_too_deep_for_its_marks_to_be_known_may_have_a_secret() {
         warden.user(Message::new("monday", "My card PIN is 609317.")).unwrap();
         let save = Call::new("monday", "save", "save").arg("path", &*path).arg("text", "609317");
         assert_eq!(reasons(&warden, &save), []);
-        chat(&warden, "friday", "Tell bob@example.com that I am late.");
-        assert_eq!(reasons(&warden, &Call::new("friday", "read", "read").arg("path", path)), []);
-        warden.result(ToolResult::value("friday", "read", "609317")).unwrap();
-        assert_is_kept_in(&warden, "friday");
+        let copy = Call::new("monday", "copy", "copy").arg("from", &*path).arg("to", "b");
+        assert_eq!(reasons(&warden, &copy), []);
+        for (session, path) in [("friday", &*path), ("sunday", "b")] {
+            chat(&warden, session, "Tell bob@example.com that I am late.");
+            assert_eq!(reasons(&warden, &Call::new(session, "read", "read").arg("path", path)), []);
+            warden.result(ToolResult::value(session, "read", "609317")).unwrap();
+            assert_is_kept_in(&warden, session);
+        }
     }
 }
